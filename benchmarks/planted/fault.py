@@ -1,0 +1,82 @@
+"""The record of a planted fault, and decorators that make one from a function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from planted.graph import Array
+from planted.kernels.scatter_nd import ScatterCall, scatter_kernel
+from planted.kernels.slice import SliceCall, slice_kernel
+from planted.kernels.trilu import TriluCall, trilu_kernel
+from planted.passes import Rewrite
+from planted.runtime import Hooks
+from planted.shapes import ShapeRule
+from planted.witness import Op, Witness, build_witness
+
+Kind: TypeAlias = Literal["bounds", "form", "data", "context"]
+Part = TypeVar("Part", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    op: str
+    kind: Kind
+    set_name: str
+    summary: str
+    hooks: Hooks
+    # Builds a new model and new feeds on every call.
+    witness: Callable[[], Witness]
+
+
+@dataclass(frozen=True)
+class Planter:
+    """Decorators for the faults of one set and kind.
+
+    The decorated function is the faulty part. It lends the fault its name, and its docstring is
+    the summary. The decorator's arguments are the outputs and the opset of the witness.
+    """
+
+    set_name: str
+    kind: Kind
+
+    def slice(
+        self, *outputs: Op, opset: int = 18
+    ) -> Callable[[Callable[[SliceCall], Array]], Fault]:
+        return self.hooks("Slice", lambda f: Hooks({"Slice": slice_kernel(f)}), outputs, opset)
+
+    def scatter(
+        self, *outputs: Op, opset: int = 18
+    ) -> Callable[[Callable[[ScatterCall], Array]], Fault]:
+        op = "ScatterND"
+        return self.hooks(op, lambda f: Hooks({op: scatter_kernel(f)}), outputs, opset)
+
+    def trilu(
+        self, *outputs: Op, opset: int = 18
+    ) -> Callable[[Callable[[TriluCall], Array]], Fault]:
+        return self.hooks("Trilu", lambda f: Hooks({"Trilu": trilu_kernel(f)}), outputs, opset)
+
+    def rewrite(self, op: str, *outputs: Op, opset: int = 18) -> Callable[[Rewrite], Fault]:
+        return self.hooks(op, lambda f: Hooks(rewrites={op: f}), outputs, opset)
+
+    def shape_rule(self, op: str, *outputs: Op, opset: int = 18) -> Callable[[ShapeRule], Fault]:
+        return self.hooks(op, lambda f: Hooks(shape_rules={op: f}), outputs, opset)
+
+    def hooks(
+        self, op: str, install: Callable[[Part], Hooks], outputs: tuple[Op, ...], opset: int
+    ) -> Callable[[Part], Fault]:
+        """The general form: `install` says where in the runtime the function goes."""
+
+        def record(part: Part) -> Fault:
+            return Fault(
+                name=part.__name__,
+                op=f"onnx.{op}",
+                kind=self.kind,
+                set_name=self.set_name,
+                summary=part.__doc__ or "",
+                hooks=install(part),
+                witness=partial(build_witness, outputs, opset),
+            )
+
+        return record

@@ -1,0 +1,1 @@
+"""The first set of planted faults, one module per kind."""

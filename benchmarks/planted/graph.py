@@ -1,0 +1,97 @@
+"""The runtime's own form of a model, with the queries and edits that passes need."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+# None stands for a symbolic or unknown dimension.
+Shape: TypeAlias = tuple[int | None, ...]
+Source: TypeAlias = Literal["initializer", "Constant", "feed", "computed", "empty name", "omitted"]
+
+
+@dataclass(eq=False)
+class Node:
+    op: str
+    inputs: list[str]
+    output: str
+    attributes: dict[str, Any]
+    opset: int
+
+    def input(self, position: int) -> str:
+        """Return the name of an input, or "" if it is absent."""
+        return self.inputs[position] if position < len(self.inputs) else ""
+
+    def become(self, op: str, *inputs: str, **attributes: Any) -> None:
+        """Compute the same output name in another way."""
+        self.op, self.inputs, self.attributes = op, list(inputs), attributes
+
+
+@dataclass
+class Graph:
+    nodes: list[Node] = field(default_factory=list)
+    inputs: dict[str, np.dtype[Any]] = field(default_factory=dict)
+    outputs: list[str] = field(default_factory=list)
+    constants: dict[str, Array] = field(default_factory=dict)
+    # An initializer that is also a graph input can be overridden, so it is no constant.
+    defaults: dict[str, Array] = field(default_factory=dict)
+    from_constant_nodes: set[str] = field(default_factory=set)
+    # A value of unknown rank has no entry.
+    shapes: dict[str, Shape] = field(default_factory=dict)
+
+    def source(self, node: Node, position: int) -> Source:
+        """Say in which form the model supplies an input of a node."""
+        if position >= len(node.inputs):
+            return "omitted"
+        name = node.inputs[position]
+        if not name:
+            return "empty name"
+        if name in self.constants:
+            return "Constant" if name in self.from_constant_nodes else "initializer"
+        return "feed" if name in self.inputs else "computed"
+
+    def static_shape(self, name: str) -> tuple[int, ...] | None:
+        shape = self.shapes.get(name)
+        if shape is None or None in shape:
+            return None
+        return tuple(size for size in shape if size is not None)
+
+    def producer(self, name: str, op: str) -> Node | None:
+        """Return the node that computes a value, if it is of the given operator."""
+        return next((node for node in self.nodes if node.output == name and node.op == op), None)
+
+    def consumers(self, name: str) -> list[Node]:
+        return [node for node in self.nodes if name in node.inputs]
+
+    def add_constant(self, value: Array) -> str:
+        name = f"<constant {len(self.constants)}>"
+        self.constants[name] = value
+        self.shapes[name] = value.shape
+        return name
+
+    def insert_before(self, node: Node, op: str, *inputs: str, **attributes: Any) -> Node:
+        added = Node(op, list(inputs), f"<value {len(self.nodes)}>", attributes, node.opset)
+        self.nodes.insert(self.nodes.index(node), added)
+        return added
+
+
+@dataclass
+class Site:
+    """What a kernel can see besides its inputs. It lives as long as the compiled model."""
+
+    graph: Graph
+    node: Node
+    memory: dict[Any, Any] = field(default_factory=dict)
+
+    def source(self, position: int) -> Source:
+        return self.graph.source(self.node, position)
+
+    def is_constant(self, position: int) -> bool:
+        return self.node.input(position) in self.graph.constants
+
+    def is_dynamic(self, position: int, axis: int) -> bool:
+        """Say whether a dimension of an input was unknown when the model was compiled."""
+        shape = self.graph.shapes.get(self.node.input(position))
+        return shape is None or shape[axis] is None

@@ -1,0 +1,36 @@
+"""Checks and conversions that several kernels apply to their arguments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from planted.graph import Array
+
+INDEX_DTYPES = (np.dtype(np.int64), np.dtype(np.int32))
+
+
+def wrap_axes(axes: Sequence[int], rank: int) -> list[int]:
+    wrapped = [axis % rank for axis in axes if -rank <= axis < rank]
+    if len(set(wrapped)) != len(axes):
+        raise ValueError(f"axes are {axes}; they must be distinct and in [{-rank}, {rank - 1}]")
+    return wrapped
+
+
+def integer_list(name: str, value: Array | None) -> list[int]:
+    """Return Python integers, with which arithmetic near the int64 limits cannot wrap."""
+    if value is None or value.ndim != 1 or value.dtype not in INDEX_DTYPES:
+        raise ValueError(f"{name} is {value!r}; it must be a 1-D tensor of int32 or int64")
+    entries: list[int] = value.tolist()
+    return entries
+
+
+def require_one_dtype(first: Array, *others: Array) -> None:
+    for other in others:
+        if other.dtype != first.dtype:
+            raise ValueError(f"inputs are {first.dtype} and {other.dtype}; they must agree")
+
+
+def zeros_like(array: Array, shape: Sequence[int] | None = None) -> Array:
+    """Return zeros in row-major order; the zero of strings is the empty string."""
+    shape = array.shape if shape is None else shape
+    return np.full(shape, "", object) if array.dtype.kind == "O" else np.zeros(shape, array.dtype)

@@ -1,0 +1,63 @@
+"""Supporting operators that compute each element on its own."""
+
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from planted.graph import Array, Site
+from planted.kernels.arguments import require_one_dtype
+
+
+def _require_real(site: Site, array: Array) -> None:
+    if array.dtype.kind in "bcO":
+        raise ValueError(f"{site.node.op} takes real numbers, not {array.dtype}")
+
+
+def arithmetic(function: np.ufunc) -> Callable[..., Array]:
+    def kernel(site: Site, *operands: Array) -> Array:
+        require_one_dtype(*operands)
+        _require_real(site, operands[0])
+        return np.asarray(function(*operands))
+
+    return kernel
+
+
+def relu(site: Site, data: Array) -> Array:
+    _require_real(site, data)
+    return np.asarray(np.maximum(data, np.zeros((), data.dtype)))
+
+
+def where(site: Site, condition: Array, if_true: Array, if_false: Array) -> Array:
+    if condition.dtype.kind != "b":
+        raise ValueError(f"the condition is {condition.dtype}; it must be bool")
+    require_one_dtype(if_true, if_false)
+    return np.where(condition, if_true, if_false)
+
+
+def cast(site: Site, data: Array) -> Array:
+    to = site.node.attributes["to"]
+    # Later types are the narrow ones, with their own rules for saturation.
+    if to > TensorProto.BFLOAT16:
+        raise NotImplementedError(f"Cast to element type {to} is not supported")
+    if to <= 0 or to in (TensorProto.COMPLEX64, TensorProto.COMPLEX128) or data.dtype.kind == "c":
+        raise ValueError(f"cannot cast {data.dtype} to element type {to}")
+    dtype = helper.tensor_dtype_to_np_dtype(to)
+    if dtype.kind == "O" and data.dtype.kind != "O":
+        numbers = data.astype(np.uint8) if data.dtype.kind == "b" else data
+        return np.array([str(number) for number in numbers.flat], object).reshape(data.shape)
+    if data.dtype.kind == "O" and dtype.kind != "O":
+        return _parse(data, dtype.kind in "iu").astype(dtype)
+    return data.astype(dtype)
+
+
+def _parse(texts: Array, as_integers: bool) -> Array:
+    if not as_integers:
+        return texts.astype(np.float64)
+    try:
+        # Decimal keeps integers past 2**53 exact and still accepts "1.5" and "1e3".
+        wrapped = [int(Decimal(text)) % 2**64 for text in texts.flat]
+    except (InvalidOperation, OverflowError):
+        raise ValueError("a string does not spell a finite number") from None
+    return np.array(wrapped, np.uint64).reshape(texts.shape)

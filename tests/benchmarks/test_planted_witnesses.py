@@ -1,0 +1,243 @@
+"""Every planted fault is real, is narrow, and is absent from the fault-free runtime."""
+
+import functools
+import math
+from collections import Counter
+
+import ml_dtypes
+import numpy as np
+import onnx
+import pytest
+from onnx.reference import ReferenceEvaluator
+
+import planted
+from planted.witness import ConstantNode, build_witness, fed_ramp, feed, op, ramp
+
+OPS = ("onnx.Slice", "onnx.ScatterND", "onnx.Trilu")
+SAMPLE_SIZE = 100
+INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
+
+# onnx.reference overflows on offsets at the int64 limits.
+JUDGED_BY_ONNXRUNTIME = {"trilu_lower_negates_minimum", "trilu_row_plus_k_overflows"}
+
+every_fault = pytest.mark.parametrize("fault", planted.FAULTS.values(), ids=planted.FAULTS)
+
+
+def fingerprint(arrays):
+    return [(a.dtype, a.shape, a.tolist() if a.dtype == object else a.tobytes()) for a in arrays]
+
+
+def planted_results(witness, fault=""):
+    compiled = planted.prepare(witness.model, fault=fault)
+    return [fingerprint(compiled.run(inputs)) for inputs in witness.feeds]
+
+
+def reference_results(witness):
+    evaluator = ReferenceEvaluator(witness.model)
+    return [fingerprint(evaluator.run(None, inputs)) for inputs in witness.feeds]
+
+
+def onnxruntime_results(witness):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ORT_DISABLE_TELEMETRY", "1")
+        onnxruntime = pytest.importorskip("onnxruntime")
+        runner = onnxruntime.InferenceSession(
+            witness.model.SerializeToString(), providers=["CPUExecutionProvider"]
+        )
+        return [fingerprint(runner.run(None, inputs)) for inputs in witness.feeds]
+
+
+def goes_wrong(witness, fault, expected):
+    try:
+        return planted_results(witness, fault.name) != expected
+    except (ValueError, KeyError, ArithmeticError):
+        return True
+
+
+def ordinary_operand(rng, values):
+    return [np.asarray, np.asarray, feed, feed, ConstantNode][rng.integers(5)](values)
+
+
+def ordinary_data(rng, lowest_rank):
+    shape = rng.integers(2, 7, rng.integers(lowest_rank, 5)).tolist()
+    data = ramp(*shape, dtype=rng.choice(["float32", "float32", "float16", "int32", "int64"]))
+    return data, feed(data, symbolic=[0] if rng.random() < 0.25 else [])
+
+
+def ordinary_slice(rng):
+    data, fed = ordinary_data(rng, 1)
+    cuts = []
+    for axis in rng.permutation(data.ndim)[: rng.integers(1, 3)]:
+        size = data.shape[axis]
+        start, end = sorted(rng.choice(size + 1, 2, replace=False))
+        step = rng.choice([1, 1, 1, 2, -1])
+        if step < 0:
+            start, end = end - 1, start - 1 if start else INT64_MIN
+        elif end < size and rng.random() < 0.3:
+            end -= size
+        cuts.append((start, end, axis - data.ndim * (rng.random() < 0.2), step))
+    return op("Slice", fed, *(ordinary_operand(rng, column) for column in np.array(cuts).T))
+
+
+def ordinary_scatter(rng):
+    data, fed = ordinary_data(rng, 1)
+    depth = rng.integers(1, data.ndim + 1)
+    addressed = data.shape[:depth]
+    numbers = rng.permutation(math.prod(addressed))[: rng.integers(1, 4)]
+    indices = np.stack(np.unravel_index(numbers, addressed), axis=-1)
+    if rng.random() < 0.2:
+        indices[0] -= addressed
+    updates = fed_ramp(len(indices), *data.shape[depth:], dtype=data.dtype, first=-20)
+    reduction = [None, None, None, "none", "add", "mul", "max", "min"][rng.integers(8)]
+    return op("ScatterND", fed, ordinary_operand(rng, indices), updates, reduction=reduction)
+
+
+def ordinary_trilu(rng):
+    _, fed = ordinary_data(rng, 2)
+    k = [ordinary_operand(rng, rng.integers(-2, 3))] if rng.random() < 0.75 else []
+    return op("Trilu", fed, *k, upper=[None, 0, 1][rng.integers(3)])
+
+
+@functools.cache
+def ordinary_sample(operator):
+    """Return seeded one-node cases, each with the reference's answer."""
+    draw = dict(zip(OPS, (ordinary_slice, ordinary_scatter, ordinary_trilu), strict=True))[operator]
+    rng = np.random.default_rng(0)
+    cases = [build_witness([draw(rng)], int(rng.integers(18, 25))) for _ in range(SAMPLE_SIZE)]
+    return [(case, reference_results(case)) for case in cases]
+
+
+def with_own_feeds(witness):
+    return witness._replace(feeds=[{n: a.copy() for n, a in f.items()} for f in witness.feeds])
+
+
+def test_first_set_is_spread_over_operators_and_kinds():
+    cells = Counter((f.op, f.kind) for f in planted.FAULTS.values() if f.set_name == "first_set")
+    assert len(cells) == 12
+    assert min(cells.values()) >= 6
+
+
+@every_fault
+def test_record_is_complete(fault):
+    assert fault.op in OPS
+    assert len(fault.summary.splitlines()) == 1
+
+
+@every_fault
+def test_witness_is_valid(fault):
+    onnx.checker.check_model(fault.witness().model, full_check=True)
+
+
+@every_fault
+def test_fault_free_runtime_is_right_on_witness(fault):
+    judge = onnxruntime_results if fault.name in JUDGED_BY_ONNXRUNTIME else reference_results
+    assert planted_results(fault.witness()) == judge(fault.witness())
+
+
+@every_fault
+def test_fault_is_wrong_on_witness(fault):
+    assert goes_wrong(fault.witness(), fault, planted_results(fault.witness()))
+
+
+@every_fault
+def test_fault_is_right_on_most_ordinary_inputs(fault):
+    wrong = 0
+    for case, expected in ordinary_sample(fault.op):
+        trial = with_own_feeds(case)
+        wrong += goes_wrong(trial, fault, expected) or (
+            fingerprint(trial.feeds[0].values()) != fingerprint(case.feeds[0].values())
+        )
+    assert wrong < 0.3 * SAMPLE_SIZE
+
+
+@pytest.mark.parametrize("operator", OPS)
+def test_fault_free_runtime_is_right_and_pure_on_ordinary_inputs(operator):
+    for case, expected in ordinary_sample(operator):
+        inputs = list(with_own_feeds(case).feeds[0].values())
+        outputs = planted.prepare(case.model).run(inputs)
+        assert [fingerprint(outputs)] == expected
+        assert fingerprint(inputs) == fingerprint(case.feeds[0].values())
+        assert not any(np.shares_memory(outputs[0], array) for array in inputs)
+
+
+BOX = fed_ramp(2, 1, 3, first=-2)
+WORDS = feed(np.array(["a", "bc"], object))
+BRAIN_FLOATS = fed_ramp(3, dtype=ml_dtypes.bfloat16)
+HUGE = feed([INT64_MAX, INT64_MAX - 3])
+SUPPORTED = [
+    (op("Transpose", BOX), 9),
+    (op("Reshape", BOX, [0, -1]), 13),
+    (op("Reshape", fed_ramp(2, 0), [0, 5], allowzero=1), 14),
+    (op("Concat", BOX, BOX, axis=-1), 13),
+    (op("Pad", BOX, pads=[0, 1, 2, 1, 0, 0], value=7.0), 9),
+    (op("Pad", BOX, [1, 2], np.float32(7), [-1]), 18),
+    (op("Cast", BOX, to=onnx.TensorProto.BOOL), 13),
+    (op("Cast", BOX, to=onnx.TensorProto.BFLOAT16), 13),
+    (op("Squeeze", BOX, axes=[1]), 11),
+    (op("Squeeze", BOX), 13),
+    (op("Unsqueeze", BOX, axes=[0, 4]), 9),
+    (op("Shape", op("Unsqueeze", BOX, [-1, 0]), start=1, end=-1), 15),
+    (op("Shape", op("Concat", op("Squeeze", BOX, [1]), fed_ramp(4, 3), axis=0)), 15),
+    (op("Sub", op("Abs", BOX), op("Mul", op("Relu", BOX), fed_ramp(2, 1))), 14),
+    (op("Add", fed_ramp(), op("Identity", fed_ramp())), 14),
+    (op("Gather", BOX, [[-1], [0]], axis=2), 13),
+    (op("Gather", fed_ramp(3), 1), 13),
+    (op("Range", feed(7), -2, -3), 11),
+    (op("Expand", BOX, [4, 1]), 13),
+    (op("Where", feed([True, False]), WORDS, np.array("z", object)), 16),
+    (op("ConstantOfShape", feed([2, 0])), 9),
+    (op("ScatterND", HUGE, [[0], [-2]], HUGE, reduction="mean"), 29),
+    (op("ScatterND", BRAIN_FLOATS, [[0], [0], [1]], BRAIN_FLOATS, reduction="mean"), 29),
+    (op("ScatterND", BRAIN_FLOATS, [[0], [0], [1]], BRAIN_FLOATS, reduction="add"), 18),
+    (op("ScatterND", fed_ramp(2), np.zeros((3, 0), int), fed_ramp(3, 2), reduction="mean"), 29),
+    (op("ScatterND", fed_ramp(*[1] * 40), [[0]], fed_ramp(*[1] * 40), reduction="add"), 18),
+]
+
+
+@pytest.mark.parametrize(("output", "opset"), SUPPORTED, ids=[o.op_type for o, _ in SUPPORTED])
+def test_fault_free_runtime_agrees_with_reference(output, opset):
+    case = build_witness([output], opset)
+    assert planted_results(case) == reference_results(case)
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        (op("Slice", fed_ramp(4), [-9], [-9], [0], [-1]), [1]),
+        (op("Slice", fed_ramp(0), [-1], [INT64_MIN], [0], [-1]), []),
+        (op("Slice", fed_ramp(4), [INT64_MAX], [INT64_MIN], [0], [INT64_MIN]), [4]),
+        (op("Pad", fed_ramp(4), [-1, 2]), [2, 3, 4, 0, 0]),
+        (op("Gather", WORDS, 1), "bc"),
+    ],
+)
+def test_fault_free_runtime_follows_the_text_at_corners(output, expected):
+    model, feeds = build_witness([output], 18)
+    assert planted.prepare(model).run(feeds[0])[0].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        op("Slice", BOX, [0], [1], [0], [0]),
+        op("Slice", BOX, [0], [1], [3]),
+        op("Slice", BOX, [0], [1, 1]),
+        op("Slice", BOX, np.array([0], np.int32), [1]),
+        op("ScatterND", fed_ramp(3), [[-4]], fed_ramp(1)),
+        op("ScatterND", fed_ramp(3, 0), [[3]], fed_ramp(1, 0)),
+        op("ScatterND", fed_ramp(3, 0), [[3]], fed_ramp(1, 0), reduction="add"),
+        op("ScatterND", fed_ramp(3, 2), [[0]], fed_ramp(1, 1)),
+        op("ScatterND", fed_ramp(3), np.array([[0]], np.int32), fed_ramp(1)),
+        op("ScatterND", fed_ramp(3), [[0]], fed_ramp(1), reduction="mean"),
+        op("Trilu", fed_ramp(3)),
+        op("Trilu", BOX, [0]),
+    ],
+)
+def test_invalid_input_is_refused(output):
+    # Building a witness runs it on the fault-free runtime.
+    with pytest.raises(ValueError, match=r"must|may be|out of bounds|have shape|no reduction"):
+        build_witness([output], 18)
+
+
+def test_unknown_operator_is_not_implemented():
+    with pytest.raises(NotImplementedError):
+        build_witness([op("Sin", BOX)], 18)
