@@ -1,0 +1,163 @@
+"""Turn what callers pass into arrays and Python integers, or say why that cannot be done."""
+
+import reprlib
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from refops.errors import InvalidArgument
+
+Array: TypeAlias = NDArray[Any]
+Integer: TypeAlias = int | np.integer[Any]
+Integers: TypeAlias = Sequence[Integer] | Array
+Mask: TypeAlias = Integer | Integers
+
+INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
+
+
+def is_typed(value: object) -> bool:
+    """Return whether `value` declares a dtype, which lists and Python numbers do not."""
+    return isinstance(value, (np.ndarray, np.generic))
+
+
+def is_text(array: Array) -> bool:
+    return array.dtype.kind in "OSUT"
+
+
+def is_float(dtype: np.dtype[Any]) -> bool:
+    # bfloat16 comes from ml_dtypes, and NumPy files it under the kind of raw bytes.
+    return dtype.kind == "f" or (dtype.kind == "V" and dtype.name == "bfloat16")
+
+
+def tensor(op: str, name: str, value: ArrayLike) -> Array:
+    if type(value) is np.ndarray:
+        return value
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        array = None
+    if array is None or (
+        array.dtype == object and not all(isinstance(item, (str, bytes)) for item in array.flat)
+    ):
+        raise InvalidArgument(
+            f"{op}/tensor",
+            f"{name} is {reprlib.repr(value)}; it must be an array, or lists of equal length "
+            "that hold 64-bit numbers or strings",
+        )
+    return array
+
+
+def integer(op: str, name: str, value: object) -> int:
+    """Return a Python int, on which arithmetic near the int64 limits cannot wrap."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
+        raise InvalidArgument(
+            f"{op}/integer", f"{name} is {reprlib.repr(value)}; it must be an integer"
+        )
+    if not INT64_MIN <= int(value) <= INT64_MAX:
+        raise InvalidArgument(f"{op}/integer", f"{name} is {value}; it must fit in an int64")
+    return int(value)
+
+
+def integers(op: str, name: str, values: Integers) -> list[int]:
+    if isinstance(values, np.ndarray):
+        if values.ndim == 1 and values.dtype.kind == "i":
+            return values.tolist()  # type: ignore[no-any-return]
+        is_list = values.ndim == 1
+    else:
+        is_list = isinstance(values, (list, tuple, range))
+    if not is_list:
+        raise InvalidArgument(
+            f"{op}/list", f"{name} is {reprlib.repr(values)}; it must be a 1-D list of integers"
+        )
+    return [integer(op, f"{name}[{i}]", value) for i, value in enumerate(values)]
+
+
+def index_tensor(op: str, name: str, value: ArrayLike) -> Array:
+    array = tensor(op, name, value)
+    if array.size == 0 and not is_typed(value):
+        return array.astype(np.int64)  # NumPy takes an empty list for float64
+    if array.dtype.kind not in "iu":
+        raise InvalidArgument(
+            f"{op}/index-type", f"{name} has dtype {array.dtype}; it must hold integers"
+        )
+    return array
+
+
+def require_index_type(op: str, name: str, value: object, allowed: Sequence[str]) -> None:
+    """Hold an array to the index types of one dialect. A list takes whichever type is due."""
+    if isinstance(value, (np.ndarray, np.generic)) and value.dtype not in allowed:
+        raise InvalidArgument(
+            f"{op}/index-type",
+            f"{name} has dtype {value.dtype}; it must be {' or '.join(allowed)}",
+        )
+
+
+def require_equal_lengths(op: str, **lists: Sequence[int]) -> None:
+    if len(set(map(len, lists.values()))) > 1:
+        given = ", ".join(f"{name} has {len(values)}" for name, values in lists.items())
+        raise InvalidArgument(f"{op}/lengths", f"{given}; the lists must be of equal length")
+
+
+def require_rank(op: str, name: str, array: Array, least: int) -> None:
+    if array.ndim < least:
+        raise InvalidArgument(
+            f"{op}/rank", f"{name} has rank {array.ndim}; it must have rank {least} or more"
+        )
+
+
+def axis_number(op: str, axis: int, rank: int) -> int:
+    """Return `axis` counted from the front."""
+    if not -rank <= axis < rank:
+        allowed = f"it must be in [{-rank}, {rank - 1}]" if rank else "a scalar has no axis"
+        raise InvalidArgument(f"{op}/axis", f"axis is {axis} and the rank is {rank}; {allowed}")
+    return axis % rank
+
+
+def bit_field(op: str, name: str, mask: Mask) -> int:
+    """Return a mask as a bit field, in which bit i stands for position i."""
+    if isinstance(mask, (list, tuple)) or (isinstance(mask, np.ndarray) and mask.ndim):
+        flags = mask.tolist() if isinstance(mask, np.ndarray) else mask
+        if not all(isinstance(f, (int, np.integer, np.bool_)) and f in (0, 1) for f in flags):
+            raise InvalidArgument(
+                f"{op}/mask", f"{name} is {reprlib.repr(mask)}; a list may hold only 0 and 1"
+            )
+        return sum(int(flag) << position for position, flag in enumerate(flags))
+    return integer(op, name, mask)
+
+
+def values_like(op: str, name: str, value: ArrayLike, data: ArrayLike) -> Array:
+    """Return `value` in the dtype of `data`. Two arrays must agree; a list is converted."""
+    target, array = tensor(op, "data", data), tensor(op, name, value)
+    if array.dtype == target.dtype or (is_text(array) and is_text(target)):
+        return array
+    if not (is_typed(value) and is_typed(data)):
+        converted = _convert(value, array, target)
+        if converted is not None:
+            return converted
+    raise InvalidArgument(
+        f"{op}/dtype",
+        f"{name} is {reprlib.repr(array.tolist())} of dtype {array.dtype}; "
+        f"it must have the dtype of data, {target.dtype}",
+    )
+
+
+def _convert(value: ArrayLike, array: Array, target: Array) -> Array | None:
+    """Convert if nothing is lost but the rounding of a float."""
+    if array.size == 0:
+        return array.astype(target.dtype)
+    if is_text(array) or is_text(target) or (array.dtype.kind == "c" != target.dtype.kind):
+        return None
+    if target.dtype.kind not in "biu":
+        with np.errstate(over="ignore"):
+            return array.astype(target.dtype)
+    # Python's own numbers: NumPy reads [1, 2**64 - 1] as floats.
+    exact = np.asarray(value, dtype=object)
+    try:
+        converted = exact.astype(target.dtype)
+    except (OverflowError, ValueError):
+        return None
+    return converted if converted.tolist() == exact.tolist() else None

@@ -1,0 +1,110 @@
+"""ONNX. `opset` picks the version of the operator that is in force in a model of that opset."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from refops.arguments import (
+    Array,
+    Integer,
+    Integers,
+    integer,
+    integers,
+    is_text,
+    require_index_type,
+    tensor,
+)
+from refops.errors import InvalidArgument, UnspecifiedResult
+from refops.scatter import apply_writes, choose_reduction, tuple_writes
+from refops.slice import slice as slice_13
+from refops.tril import keep_triangle
+
+__all__ = ["scatter_nd", "slice", "trilu"]
+
+_REDUCTION_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
+_REDUCTIONS = {name: name for name in _REDUCTION_SINCE}
+
+
+def slice(
+    data: ArrayLike,
+    starts: Integers,
+    ends: Integers,
+    axes: Integers | None = None,
+    steps: Integers | None = None,
+    *,
+    opset: int = 13,
+) -> Array:
+    """Slice 1, 10, 11 and 13. Only 13 spells out the clamp; the others are read the same way.
+
+    >>> slice([0, 1, 2, 3], [-9], [-9], steps=[-1]).tolist()  # NumPy gives []
+    [0]
+    """
+    op = "onnx.Slice"
+    data = tensor(op, "data", data)
+    if opset < 13:
+        _require_version(op, opset, 1, data)
+        if steps is not None:
+            require_opset(op, "steps", opset, 10)
+    result = slice_13(data, starts, ends, axes, steps)
+    if data.ndim == 0:
+        raise UnspecifiedResult(f"{op}/scalar", "the text does not cover data of rank 0", result)
+    if opset < 11 and axes is not None and min(integers(op, "axes", axes), default=0) < 0:
+        raise UnspecifiedResult(
+            f"{op}/negative-axis", "negative axes have a meaning only from opset 11", result
+        )
+    return result
+
+
+def scatter_nd(
+    data: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    reduction: str = "none",
+    *,
+    opset: int = 29,
+) -> Array:
+    """ScatterND 11, 13, 16, 18 and 29.
+
+    >>> scatter_nd([1, 2], [[0], [0]], [4, 6], "mean").tolist()
+    [3, 2]
+    """
+    op = "onnx.ScatterND"
+    writes = tuple_writes(op, data, indices, updates)
+    _require_version(op, opset, 11, writes.data)
+    how = choose_reduction(op, reduction, _REDUCTIONS)
+    require_opset(op, f"reduction {how}", opset, _REDUCTION_SINCE[how])
+    require_index_type(op, "indices", indices, ("int64", "int32"))
+    if isinstance(indices, np.ndarray) and indices.dtype == np.int32:
+        require_opset(op, "the index type int32", opset, 29)
+    result = apply_writes(op, writes, how)
+    if result.dtype == bool and how in ("max", "min"):
+        raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {how}", result)
+    return result
+
+
+def trilu(data: ArrayLike, k: Integer | Array = 0, upper: Integer = 1, *, opset: int = 14) -> Array:
+    """Trilu 14.
+
+    >>> trilu([[1, 2], [3, 4]], upper=0).tolist()
+    [[1, 0], [3, 4]]
+    """
+    op = "onnx.Trilu"
+    require_opset(op, "the operator", opset, 14)
+    require_index_type(op, "k", k, ("int64",))
+    if isinstance(k, np.ndarray) and k.shape == (1,):
+        raise InvalidArgument(f"{op}/k-rank", "k has shape [1]; it must have rank 0")
+    is_upper = upper if isinstance(upper, bool) else integer(op, "upper", upper)
+    result = keep_triangle(op, data, k, np.greater_equal if is_upper else np.less_equal)
+    if is_text(result):
+        raise UnspecifiedResult(f"{op}/string", "the text gives strings no zero", result)
+    return result
+
+
+def require_opset(op: str, feature: str, opset: int, since: int) -> None:
+    if opset < since:
+        raise InvalidArgument(f"{op}/opset", f"the opset is {opset}; {feature} needs {since}")
+
+
+def _require_version(op: str, opset: int, since: int, data: Array) -> None:
+    require_opset(op, "the operator", opset, since)
+    if opset < 13 and data.dtype.name == "bfloat16":
+        require_opset(op, "bfloat16", opset, 13)

@@ -1,0 +1,141 @@
+"""OpenVINO. Where the prose of StridedSlice-1 contradicts both engines, the engines win."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from refops.arguments import (
+    Array,
+    Integers,
+    Mask,
+    index_tensor,
+    integers,
+    require_index_type,
+    require_rank,
+    tensor,
+)
+from refops.errors import InvalidArgument, UnspecifiedResult
+from refops.scatter import apply_writes, choose_reduction, refuse_negative, tuple_writes
+from refops.selection import Selection, zero_clamp
+from refops.slice import repeats_an_axis, select_axes
+from refops.strided_slice import Masks, expand, read_masks, read_spans, select_items, spell
+
+__all__ = ["scatter_nd_update_3", "scatter_nd_update_15", "slice", "strided_slice"]
+
+_REDUCTIONS = {
+    "none": "none",
+    "sum": "add",
+    "sub": "sub",
+    "prod": "mul",
+    "min": "min",
+    "max": "max",
+}
+
+
+def strided_slice(
+    data: ArrayLike,
+    begin: Integers,
+    end: Integers,
+    strides: Integers | None = None,
+    begin_mask: Mask = 0,
+    end_mask: Mask = 0,
+    ellipsis_mask: Mask = 0,
+    new_axis_mask: Mask = 0,
+    shrink_axis_mask: Mask = 0,
+) -> Array:
+    """StridedSlice-1: TensorFlow's rule with the zero clamp, and a shrink ignores its stride.
+
+    >>> strided_slice([0, 1, 2, 3], [-9], [0], [-1], [0], [1]).tolist()  # TensorFlow gives []
+    [0]
+    """
+    op = "openvino.StridedSlice"
+    data = tensor(op, "data", data)
+    given = (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    spans, masks = read_spans(op, begin, end, strides), read_masks(op, *given)
+    _require_masks_of_one_length(op, given)
+    items = spell(op, spans, masks)
+    result = select_items(op, data.shape, items, zero_clamp).take(data)
+
+    in_use = (1 << len(spans)) - 1
+    if masks.ellipsis_mask & (masks.new_axis_mask | masks.shrink_axis_mask) & in_use:
+        raise UnspecifiedResult(
+            f"{op}/shared-ellipsis",
+            "the ellipsis shares its position with a new axis or a shrink; the engines differ",
+            result,
+        )
+    on_axes = [item for item in expand(op, data.ndim, items) if item is not None]
+    elements = [i % size for i, size in zip(on_axes, data.shape, strict=True) if isinstance(i, int)]
+    shrinks = [position for position, item in enumerate(items) if isinstance(item, int)]
+    for position, element in zip(shrinks, elements, strict=True):
+        if masks.begin_mask >> position & 1 and element != 0 and result.size:
+            raise UnspecifiedResult(
+                f"{op}/masked-shrink",
+                f"position {position} is shrunk under begin_mask; "
+                f"one engine takes element 0 and the other element {element}",
+                result,
+            )
+    return result
+
+
+def _require_masks_of_one_length(op: str, masks: tuple[Mask, ...]) -> None:
+    arrays = dict(zip(Masks._fields, map(np.asarray, masks), strict=True))
+    lengths = {name: len(mask) for name, mask in arrays.items() if mask.ndim}
+    due = lengths.get("begin_mask", max(lengths.values(), default=0))
+    for name, length in lengths.items():
+        if length not in (0, due):
+            raise InvalidArgument(
+                f"{op}/mask-lengths",
+                f"{name} has {length} entries; it must be empty or as long as begin_mask, {due}",
+            )
+
+
+def slice(
+    data: ArrayLike, start: Integers, stop: Integers, step: Integers, axes: Integers | None = None
+) -> Array:
+    """Slice-8: ONNX Slice 13 with mandatory steps, distinct axes and no scalars.
+
+    >>> slice([0, 1, 2, 3], [-1], [0], [-2]).tolist()
+    [3, 1]
+    """
+    op = "openvino.Slice"
+    data = tensor(op, "data", data)
+    return _select(op, data, start, stop, step, axes).take(data)
+
+
+def _select(
+    op: str, data: Array, start: Integers, stop: Integers, step: Integers, axes: Integers | None
+) -> Selection:
+    require_rank(op, "data", data, 1)
+    starts, stops = integers(op, "start", start), integers(op, "stop", stop)
+    listed = list(range(len(starts))) if axes is None else integers(op, "axes", axes)
+    selection = select_axes(op, data.shape, starts, stops, listed, integers(op, "step", step))
+    if repeats_an_axis(listed, data.ndim):
+        raise InvalidArgument(f"{op}/repeated-axis", f"axes is {listed}; they must be distinct")
+    return selection
+
+
+def scatter_nd_update_3(data: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> Array:
+    """ScatterNDUpdate-3: no reduction and no negative index.
+
+    >>> scatter_nd_update_3([1, 2, 3], [[0]], [9]).tolist()
+    [9, 2, 3]
+    """
+    refuse_negative("openvino.ScatterNDUpdate", indices)
+    return scatter_nd_update_15(data, indices, updates)
+
+
+def scatter_nd_update_15(
+    data: ArrayLike, indices: ArrayLike, updates: ArrayLike, reduction: str = "none"
+) -> Array:
+    """ScatterNDUpdate-15. For bool, sum is OR, sub is XOR and prod is AND.
+
+    >>> scatter_nd_update_15([1, 2, 3], [[-1]], [9], "sub").tolist()
+    [1, 2, -6]
+    """
+    op = "openvino.ScatterNDUpdate"
+    how = choose_reduction(op, reduction, _REDUCTIONS)
+    require_index_type(op, "indices", indices, ("int32", "int64"))
+    given = tensor(op, "updates", updates)
+    scalar_is_due = index_tensor(op, "indices", indices).shape == (tensor(op, "data", data).ndim,)
+    if scalar_is_due and given.size == 1:
+        updates = given.reshape(()) if isinstance(updates, np.ndarray) else given.item()
+    return apply_writes(op, tuple_writes(op, data, indices, updates), how)

@@ -1,0 +1,222 @@
+"""ScatterND: write or combine blocks of a tensor, each addressed by a tuple of indices."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from refops.arguments import (
+    Array,
+    index_tensor,
+    is_float,
+    is_text,
+    is_typed,
+    require_rank,
+    tensor,
+    values_like,
+)
+from refops.errors import InvalidArgument, UnspecifiedResult
+
+_OP = "ScatterND"
+_REDUCTIONS = {
+    "none": "none",
+    "add": "add",
+    "sum": "add",
+    "sub": "sub",
+    "mul": "mul",
+    "prod": "mul",
+    "min": "min",
+    "max": "max",
+    "mean": "mean",
+}
+_UFUNCS = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+}
+
+
+class Writes(NamedTuple):
+    """A scatter without its shapes: `values[i]` goes to the flat position `targets[i]`."""
+
+    data: Array
+    targets: Array
+    values: Array
+
+
+def scatter_nd_update(
+    data: ArrayLike, indices: ArrayLike, updates: ArrayLike, reduction: str = "none"
+) -> Array:
+    """Return a copy of `data` in which `updates[i]` has gone to the block `indices[i]`.
+
+    `reduction` is none, add or sum, sub, mul or prod, min, max or mean.
+
+    >>> scatter_nd_update([1, 2, 3], [[0], [-1], [0]], [10, 20, 30], "add").tolist()
+    [41, 2, 23]
+    """
+    how = choose_reduction(_OP, reduction, _REDUCTIONS)
+    return apply_writes(_OP, tuple_writes(_OP, data, indices, updates), how)
+
+
+def choose_reduction(op: str, name: str, allowed: Mapping[str, str]) -> str:
+    """Return our name for the reduction that a dialect calls `name`."""
+    if not isinstance(name, str) or name not in allowed:
+        raise InvalidArgument(
+            f"{op}/reduction", f"reduction is {name!r}; it must be one of {', '.join(allowed)}"
+        )
+    return allowed[name]
+
+
+def tuple_writes(op: str, data: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> Writes:
+    """Check the shapes and indices of a ScatterND, and return what it writes where."""
+    values = values_like(op, "updates", updates, data)
+    data, indices = tensor(op, "data", data), index_tensor(op, "indices", indices)
+    require_rank(op, "data", data, 1)
+    require_rank(op, "indices", indices, 1)
+    depth = indices.shape[-1]
+    if depth > data.ndim:
+        raise InvalidArgument(
+            f"{op}/depth",
+            f"an index tuple has {depth} entries; data of rank {data.ndim} allows {data.ndim}",
+        )
+    due = indices.shape[:-1] + data.shape[depth:]
+    # A list cannot spell the axes that follow an empty one.
+    if values.shape != due and (is_typed(updates) or values.size or math.prod(due)):
+        raise InvalidArgument(
+            f"{op}/updates-shape",
+            f"updates has shape {list(values.shape)}; with indices of shape {list(indices.shape)} "
+            f"and data of shape {list(data.shape)} it must be {list(due)}",
+        )
+    targets = tuple_positions(op, data.shape, indices)
+    return Writes(data, targets, values.reshape(-1))
+
+
+def tuple_positions(op: str, shape: tuple[int, ...], indices: Array) -> Array:
+    """Return the flat positions of the blocks that the tuples address, block after block."""
+    depth = indices.shape[-1]
+    tuples = indices.reshape(math.prod(indices.shape[:-1]), depth)
+    blocks = np.zeros(len(tuples), np.int64)
+    for axis in range(depth):
+        blocks = blocks * shape[axis] + wrap_indices(op, tuples[:, axis], axis, shape[axis])
+    block_size = math.prod(shape[depth:]) if len(blocks) else 0
+    if block_size == 1:
+        return blocks
+    return (blocks[:, None] * block_size + np.arange(block_size)).reshape(-1)
+
+
+def wrap_indices(op: str, indices: Array, axis: int, size: int) -> Array:
+    """Return int64 indices counted from the front of an axis."""
+    low, high = (int(indices.min()), int(indices.max())) if indices.size else (0, -1)
+    if low < -size or high >= size:
+        allowed = f"it must be in [{-size}, {size - 1}]" if size else "the axis is empty"
+        raise InvalidArgument(
+            f"{op}/index", f"an index on axis {axis} is {low if low < -size else high}; {allowed}"
+        )
+    indices = indices.astype(np.int64, copy=False)
+    return indices if low >= 0 else np.where(indices < 0, indices + size, indices)
+
+
+def refuse_negative(op: str, indices: ArrayLike) -> None:
+    array = index_tensor(op, "indices", indices)
+    if array.size and array.min() < 0:
+        raise InvalidArgument(
+            f"{op}/negative-index", f"an index is {array.min()}; it must be 0 or more"
+        )
+
+
+def apply_writes(op: str, writes: Writes, reduction: str) -> Array:
+    """Return the data after the writes, or say which part of that the order would decide."""
+    data = writes.data
+    if reduction == "none":
+        return _overwrite_unambiguously(op, writes)
+    if reduction == "mean":
+        return _mean(op, writes)
+    if is_text(data):
+        result = _join_text(writes, reduction) if reduction in ("add", "min", "max") else None
+        raise UnspecifiedResult(f"{op}/string", f"{reduction} has no meaning for strings", result)
+    result = _combine(writes, reduction)
+    if reduction in ("min", "max"):
+        _refuse_unordered(op, writes, reduction, result)
+    return result
+
+
+def overwrite(writes: Writes) -> Array:
+    """Return the data after the writes, of which the last to each position wins."""
+    data, targets, values = writes
+    last = np.full(data.size, -1)
+    np.maximum.at(last, targets, np.arange(len(targets)))
+    # NumPy's fixed-width strings are one ONNX type, and must not cut a longer update short.
+    fixed_width = data.dtype.kind in "SU" and values.size
+    dtype = np.result_type(data, values.astype(data.dtype.kind)) if fixed_width else data.dtype
+    result = data.astype(dtype, order="C")
+    result.reshape(-1)[targets] = values[last[targets]]
+    return result
+
+
+def _overwrite_unambiguously(op: str, writes: Writes) -> Array:
+    result = overwrite(writes)
+    kept, sent = result.reshape(-1)[writes.targets], writes.values.astype(result.dtype)
+    # By bytes, since 0.0 equals -0.0 and NaN does not equal itself.
+    if kept.tolist() == sent.tolist() if is_text(result) else kept.tobytes() == sent.tobytes():
+        return result
+    raise UnspecifiedResult(
+        f"{op}/duplicates",
+        "several updates go to one position with different values, and their order is not defined",
+        result,
+    )
+
+
+def _combine(writes: Writes, reduction: str) -> Array:
+    result = writes.data.copy()
+    subtracts_truth = reduction == "sub" and result.dtype == bool
+    ufunc = np.logical_xor if subtracts_truth else _UFUNCS[reduction]
+    with np.errstate(all="ignore"):
+        ufunc.at(result.reshape(-1), writes.targets, writes.values)
+    return result
+
+
+def _join_text(writes: Writes, reduction: str) -> Array:
+    data, targets, values = writes
+    result = _combine(Writes(data.astype(object), targets, values.astype(object)), reduction)
+    return result.astype(data.dtype.kind if data.dtype.kind in "SU" else data.dtype)
+
+
+def _refuse_unordered(op: str, writes: Writes, reduction: str, result: Array) -> None:
+    if result.dtype.kind == "c":
+        raise UnspecifiedResult(f"{op}/complex", f"complex numbers have no {reduction}", result)
+    if not is_float(result.dtype):
+        return
+    data, targets, values = writes
+    meets_nan = np.zeros(data.size, bool)
+    meets_nan[targets[np.isnan(values) | np.isnan(data.reshape(-1)[targets])]] = True
+    if meets_nan.any():
+        raise UnspecifiedResult(
+            f"{op}/nan",
+            f"{reduction} meets a NaN, which some runtimes keep and others drop",
+            result,
+            meets_nan.reshape(data.shape),
+        )
+
+
+def _mean(op: str, writes: Writes) -> Array:
+    """Average each addressed element with its updates. Integers round toward minus infinity."""
+    data, targets, values = writes
+    is_integer = data.dtype.kind in "iu"
+    if not (is_integer or is_float(data.dtype)):
+        raise InvalidArgument(
+            f"{op}/mean-dtype", f"data has dtype {data.dtype}; mean takes integers and floats"
+        )
+    touched, group, counts = np.unique(targets, return_inverse=True, return_counts=True)
+    result = data.copy()
+    # A type in which the sum cannot overflow.
+    wide = object if is_integer else np.longdouble if data.dtype == np.float64 else np.float64
+    with np.errstate(all="ignore"):
+        sums = result.reshape(-1)[touched].astype(wide)
+        np.add.at(sums, group, values.astype(wide))
+        terms = (counts + 1).astype(wide)
+        result.reshape(-1)[touched] = sums // terms if is_integer else sums / terms
+    return result
