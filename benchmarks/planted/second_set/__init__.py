@@ -1,0 +1,1 @@
+"""The second set of planted faults, written without sight of the checkers."""
