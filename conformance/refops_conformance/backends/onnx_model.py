@@ -1,0 +1,90 @@
+"""Write a graph as an ONNX model.
+
+Fields are filled in place, which takes less than half the time of `onnx.helper`'s copies.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import onnx
+from onnx import helper
+
+from refops_conformance.model import ATTRIBUTES_BEFORE, Graph, Node, Port, Tensor
+from refops_conformance.tensors import ONNX_TYPE, to_array
+
+
+def to_model(graph: Graph) -> onnx.ModelProto:
+    model = onnx.ModelProto(ir_version=_ir_version(graph.opset), producer_name="refops")
+    model.opset_import.add(domain="", version=graph.opset)
+    body = model.graph
+    body.name = "case"
+    nodes = [_with_attributes(graph, node) for node in graph.nodes]
+    used = {name for node in nodes for name in node.inputs} | {p.name for p in graph.outputs}
+    for name, tensor, as_node in graph.constants:
+        if name not in used:
+            continue
+        if as_node:
+            constant = body.node.add(op_type="Constant", output=[name], name=f"Constant_{name}")
+            value = constant.attribute.add(name="value", type=onnx.AttributeProto.TENSOR)
+            write_tensor(value.t, name, tensor)
+        else:
+            write_tensor(body.initializer.add(), name, tensor)
+    for op, inputs, output, attributes in nodes:
+        op_type = op.removeprefix("onnx.")
+        node = body.node.add(op_type=op_type, input=inputs, output=[output])
+        node.name = f"{op_type}_{output}"
+        node.attribute.extend(_attribute(name, value) for name, value in attributes)
+    _declare(body.input, graph.inputs)
+    _declare(body.output, graph.outputs)
+    return model
+
+
+def write_tensor(proto: onnx.TensorProto, name: str, tensor: Tensor) -> None:
+    proto.name, proto.data_type = name, ONNX_TYPE[tensor.dtype]
+    proto.dims.extend(tensor.shape)
+    if isinstance(tensor.data, bytes):
+        proto.raw_data = tensor.data
+    else:
+        proto.string_data.extend(text.encode() for text in tensor.data)
+
+
+@cache
+def _ir_version(opset: int) -> int:
+    """The oldest IR that has the opset; from 4 on, an initializer need not be an input."""
+    versions = [row[1] for row in helper.VERSION_TABLE if row[2] >= opset]
+    return max(4, min(versions, default=onnx.IR_VERSION))
+
+
+def _attribute(name: str, value: Any) -> onnx.AttributeProto:
+    if isinstance(value, tuple):
+        return onnx.AttributeProto(name=name, type=onnx.AttributeProto.INTS, ints=value)
+    return helper.make_attribute(name, value)
+
+
+def _with_attributes(graph: Graph, node: Node) -> Node:
+    since, names = ATTRIBUTES_BEFORE.get(node.op, (0, ()))
+    if graph.opset >= since:
+        return node
+    constants = {constant.name: constant.tensor for constant in graph.constants}
+    moved = [
+        (name, tuple(to_array(constants[given]).ravel().tolist()))
+        for name, given in zip(names, node.inputs[1:], strict=False)
+        if given
+    ]
+    return node._replace(inputs=node.inputs[:1], attributes=(*node.attributes, *moved))
+
+
+def _declare(declarations: Any, ports: Iterable[Port]) -> None:
+    for name, dtype, dims in ports:
+        tensor_type = declarations.add(name=name).type.tensor_type
+        tensor_type.elem_type = ONNX_TYPE[dtype]
+        tensor_type.shape.SetInParent()
+        add_dim = tensor_type.shape.dim.add
+        for dim in dims:
+            if dim is None:
+                add_dim()
+            elif isinstance(dim, str):
+                add_dim(dim_param=dim)
+            else:
+                add_dim(dim_value=dim)

@@ -1,0 +1,104 @@
+"""A user's own runtime: `module:function`, or a module with ONNX's backend interface."""
+
+import functools
+import importlib
+import inspect
+import sys
+import traceback
+import unittest
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import onnx
+
+from refops_conformance.backends.interface import BUILT_IN, Run
+from refops_conformance.backends.onnx_model import to_model
+from refops_conformance.backends.refusals import onnxruntime_refuses
+from refops_conformance.model import Graph, UsageError
+
+
+class UserBackend:
+    modes: tuple[str, ...] = ("",)
+
+    def __init__(self, module: ModuleType, prepare: Callable[[onnx.ModelProto], Run]) -> None:
+        package = sys.modules[module.__name__.partition(".")[0]]
+        version = getattr(module, "__version__", getattr(package, "__version__", "unknown"))
+        self.version = str(version)
+        self._prepare = prepare
+
+    def compile(self, graph: Graph, mode: str, parallel: bool) -> Run:
+        return self._prepare(to_model(graph))
+
+    def is_refusal(self, error: BaseException) -> bool:
+        # ONNX's own test runner takes SkipTest for "unsupported".
+        return isinstance(error, unittest.SkipTest) or onnxruntime_refuses(error)
+
+
+def load(name: str, options: Mapping[str, str]) -> UserBackend:
+    module_name, _, attribute = name.partition(":")
+    module = _import(module_name, name)
+    target: Any = module
+    for part in filter(None, attribute.split(".")):
+        if not hasattr(target, part):
+            raise UsageError(f"backend {name!r}: {module_name} has no {attribute!r}")
+        target = getattr(target, part)
+    if hasattr(target, "prepare"):
+        _require_signature(name, target.prepare, ("model",), options)
+        return UserBackend(module, functools.partial(_prepare_standard, target, options))
+    if not callable(target):
+        raise UsageError(
+            f"backend {name!r} is neither a function nor something with `prepare`; "
+            f"name a function as {module_name}:function, or use one of {', '.join(BUILT_IN)}"
+        )
+    _require_signature(name, target, ("model", "feeds"), options)
+    return UserBackend(module, functools.partial(_prepare_function, target, options))
+
+
+def _import(module_name: str, name: str) -> ModuleType:
+    unknown = UsageError(
+        f"unknown backend {name!r}; use one of {', '.join(BUILT_IN)}, or a `module:function` or "
+        "`module` that can be imported from the current folder or PYTHONPATH"
+    )
+    if not module_name or module_name.startswith("."):
+        raise unknown
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:  # the user's own code runs here
+        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(
+            f"{error.name}."
+        ):
+            raise unknown from None
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = "" if isinstance(error, SyntaxError) else f" ({frame.filename}:{frame.lineno})"
+        raise UsageError(
+            f"importing backend {name!r} failed: {type(error).__name__}: {error}{place}"
+        ) from None
+
+
+def _require_signature(
+    name: str, function: Any, arguments: tuple[str, ...], options: Mapping[str, str]
+) -> None:
+    """A wrong signature is a usage error, and must not read as a runtime that rejects all."""
+    try:
+        inspect.signature(function).bind(*arguments, **options)
+    except TypeError as error:
+        call = ", ".join([*arguments, *(f"{key}=..." for key in options)])
+        raise UsageError(f"backend {name!r} cannot be called with ({call}): {error}") from None
+    except ValueError:
+        return  # a native function may have no signature to check
+
+
+def _prepare_function(function: Any, options: Mapping[str, str], model: onnx.ModelProto) -> Run:
+    # A new copy per call, since the function is free to edit the model.
+    serialised = model.SerializeToString()
+    return lambda feeds: function(onnx.ModelProto.FromString(serialised), feeds, **options)
+
+
+def _prepare_standard(backend: Any, options: Mapping[str, str], model: onnx.ModelProto) -> Run:
+    if hasattr(backend, "is_compatible") and not backend.is_compatible(model):
+        raise NotImplementedError("is_compatible says no")
+    prepared = backend.prepare(model, **options)
+    return lambda feeds: prepared.run(list(feeds.values()))

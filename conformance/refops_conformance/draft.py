@@ -1,0 +1,110 @@
+"""A case that is being built or changed. Suites, lowering and the shrinker all work on one."""
+
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+
+from refops_conformance.expectation.graph import compute
+from refops_conformance.expectation.operator import Latitude
+from refops_conformance.model import DEFAULT_OPSET, Case, Constant, Dims, Graph, Node, Port, Tensor
+from refops_conformance.tensors import Array, to_array
+
+Form: TypeAlias = Literal["input", "initializer", "node"]
+
+
+class Source(NamedTuple):
+    """A tensor that enters the graph, and how."""
+
+    tensor: Tensor
+    form: Form = "input"
+    dims: Dims | None = None  # of an input whose dims are not all fixed
+
+    def holding(self, tensor: Tensor) -> "Source":
+        """Return this source with another tensor. Open dims stay open."""
+        if self.dims is None or len(self.dims) != len(tensor.shape):
+            dims = None if self.dims is None else (None,) * len(tensor.shape)
+            return Source(tensor, self.form, dims)
+        pairs = zip(self.dims, tensor.shape, strict=True)
+        return Source(tensor, self.form, tuple(n if isinstance(d, int) else d for d, n in pairs))
+
+
+class Draft:
+    def __init__(self, opset: int = DEFAULT_OPSET, runs: int = 1) -> None:
+        self.sources: dict[str, Source] = {}
+        self.nodes: list[Node] = []
+        self.outputs: list[str] = []
+        self.opset = opset
+        self.runs = runs
+        self._values: dict[str, Array] = {}
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        graph = case.graph
+        draft = cls(graph.opset, case.runs)
+        for (name, _, dims), feed in zip(graph.inputs, case.feeds, strict=True):
+            draft.sources[name] = Source(feed, "input", None if dims == feed.shape else dims)
+        for name, tensor, as_node in graph.constants:
+            draft.sources[name] = Source(tensor, "node" if as_node else "initializer")
+        draft.nodes = list(graph.nodes)
+        draft.outputs = [port.name for port in graph.outputs]
+        return draft
+
+    def copy(self) -> "Draft":
+        draft = Draft(self.opset, self.runs)
+        draft.sources, draft.nodes = dict(self.sources), list(self.nodes)
+        draft.outputs = list(self.outputs)
+        return draft
+
+    def new_name(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while name in self.sources or any(node.output == name for node in self.nodes):
+            number += 1
+            name = f"{wanted}{number}"
+        return name
+
+    def give(self, wanted: str, source: Source) -> str:
+        """Add a source, and return its name."""
+        name = self.new_name(wanted)
+        self.sources[name] = source
+        return name
+
+    def add(self, op: str, *inputs: str, **attributes: Any) -> str:
+        """Add a node, and return the name of its output. An attribute of None is left out."""
+        given = tuple(sorted(item for item in attributes.items() if item[1] is not None))
+        node = Node(op, inputs, self.new_name("y"), given)
+        self.nodes.append(node)
+        return node.output
+
+    def value(self, name: str) -> Array:
+        """Return the oracle's value for a name. Raises what the oracle raises."""
+        if name not in self._values:
+            if name in self.sources:
+                self._values[name] = to_array(self.sources[name].tensor)
+            else:
+                node = next(node for node in self.nodes if node.output == name)
+                result = compute(node, self.opset, {n: self.value(n) for n in node.inputs if n})
+                self._values[name] = result.result if isinstance(result, Latitude) else result
+        return self._values[name]
+
+    def case(self, *outputs: str) -> Case:
+        """Return the case, with these outputs added and without what no output depends on."""
+        names = list(dict.fromkeys([*self.outputs, *outputs]))
+        needed, nodes = set(names), []
+        for node in reversed(self.nodes):
+            if node.output in needed:
+                needed.update(node.inputs)
+                nodes.append(node)
+        inputs, feeds, constants = [], [], []
+        for name, (tensor, form, dims) in self.sources.items():
+            if name not in needed:
+                continue
+            if form == "input":
+                inputs.append(Port(name, tensor.dtype, tensor.shape if dims is None else dims))
+                feeds.append(tensor)
+            else:
+                constants.append(Constant(name, tensor, form == "node"))
+        ports = tuple(map(Port, names))
+        graph = Graph(tuple(nodes[::-1]), tuple(inputs), tuple(constants), ports, self.opset)
+        return Case(graph, tuple(feeds), self.runs)
+
+
+def symbolic(name: str, rank: int) -> Dims:
+    return tuple(f"{name}_{axis}" for axis in range(rank))

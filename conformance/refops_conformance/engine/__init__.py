@@ -1,0 +1,1 @@
+"""Plan a run, share it out among jobs, and gather what they find. Nothing here prints."""

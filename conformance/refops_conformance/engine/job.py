@@ -1,0 +1,98 @@
+"""A job: the process that generates units, runs them in its own worker, and judges them."""
+
+import contextlib
+import gc
+import os
+import signal
+import sys
+import tempfile
+from typing import NamedTuple
+
+from refops_conformance.engine.plan import NOT_VALID, Ready, Unit, ready_cases
+from refops_conformance.engine.tally import Rules, Tally, tally_unit
+from refops_conformance.isolation import wire
+from refops_conformance.isolation.supervisor import Limits, Supervisor
+from refops_conformance.model import DEFAULT_OPSET, UsageError
+from refops_conformance.trial import calls_of
+from refops_conformance.triage.shrink import Studied
+from refops_conformance.triage.signature import Signature
+from refops_conformance.triage.traits import case_dtype
+
+PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
+_DEATHS_PER_TURN = 2  # then triage gets its turn, and may learn what to avoid
+
+
+class Order(NamedTuple):
+    unit: Unit
+    seed: int
+    rules: Rules
+    opset: int | None = None
+    default_opset: int = DEFAULT_OPSET
+    refused_opsets: frozenset[int] = frozenset()
+    avoid: tuple[Signature, ...] = ()  # of cases that would only kill the worker again
+    skip: bool = False  # count the cases without running them
+    deadline: float = float("inf")
+
+
+def work(order: Order, supervisor: Supervisor) -> Tally:
+    unit = order.unit
+    ready, set_aside = [], []
+    for each in ready_cases(unit, order.seed, order.opset, order.default_opset):
+        if order.skip or (order.avoid and _is_avoided(each, order.avoid)):
+            set_aside.append((case_dtype(each.case.graph), "skipped"))
+        elif each.case.graph.opset in order.refused_opsets and unit.family != PROBES:
+            set_aside.append((case_dtype(each.case.graph), "unsupported"))
+        else:
+            ready.append(each)
+
+    calls: list[wire.Call] = []
+    own_calls, graph = [], None
+    for case, expectation in ready:
+        if case.graph is graph and not case.earlier:
+            calls.append((calls[-1][0], case.feeds, case.runs))
+        else:
+            calls += calls_of(case, expectation)
+            graph = case.graph
+        own_calls.append(len(calls) - 1)
+    results = supervisor.run(calls, most_deaths=_DEATHS_PER_TURN, deadline=order.deadline)
+    if len(calls) > len(ready):  # a death in an earlier run is the case's own
+        starts = [0, *(end + 1 for end in own_calls)]
+        steps = [results[start : end + 1] for start, end in zip(starts, own_calls, strict=False)]
+        results = [next((r for r in each if r and wire.is_death(r)), each[-1]) for each in steps]
+
+    tally = tally_unit(ready, results, supervisor.hello.modes, order.rules, unit.family == PROBES)
+    tally.counts.update(set_aside)
+    if unit.family == NOT_VALID and any(
+        column == "invalid_mishandled" for _, column in tally.counts
+    ):
+        supervisor.stop()  # it may have written out of bounds
+    return tally
+
+
+def _is_avoided(ready: Ready, avoid: tuple[Signature, ...]) -> bool:
+    traits, dtype = Studied.of(ready.case).traits, case_dtype(ready.case.graph)
+    return any(s.traits <= traits and (not s.dtypes or dtype in s.dtypes) for s in avoid)
+
+
+def main(descriptor: str) -> None:
+    connection = wire.parent_connection(descriptor)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, and end the worker
+    backend: wire.BackendSpec
+    limits: Limits
+    backend, limits = connection.recv()
+    with Supervisor(backend, limits) as supervisor, tempfile.TemporaryDirectory() as storage:
+        supervisor.start()
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage  # not the user's folder
+        gc.freeze()
+        gc.set_threshold(50_000)  # a unit is many small tuples, and no cycles
+        while True:
+            order = connection.recv()
+            try:
+                connection.send(work(order, supervisor))
+            except UsageError as error:
+                connection.send(error)
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(EOFError, ConnectionError, KeyboardInterrupt):
+        main(*sys.argv[1:])

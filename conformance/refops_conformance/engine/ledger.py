@@ -1,0 +1,92 @@
+"""Add up the units of a run, and turn the total into a report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import refops
+from refops_conformance.engine.plan import Unit, selected_ops
+from refops_conformance.engine.settings import Selection
+from refops_conformance.engine.tally import Tally
+from refops_conformance.results import Cell, Counts, Known, Note, Report, Result
+from refops_conformance.tensors import DTYPES
+from refops_conformance.triage.causes import Triage
+from refops_conformance.triage.findings import tell
+from refops_conformance.verdict import Verdict
+
+_JUDGED = ("passed", "failed", "disputed", "invalid_rejected", "invalid_mishandled")
+_CELL_FIELD = {"passed": "passed", "invalid_rejected": "passed", "unsupported": "unsupported"}
+_CELL_FIELD |= {"skipped": "skipped"}
+
+
+class Ledger:
+    def __init__(self, triage: Triage) -> None:
+        self.triage = triage
+        self._totals: Counter[str] = Counter()
+        self._cells: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+        self._notes: Counter[tuple[str, str, Verdict]] = Counter()
+        self._supported: defaultdict[str, set[str]] = defaultdict(set)
+        self._refusal = ""
+
+    @property
+    def checked(self) -> int:
+        return sum(self._totals[column] for column in _JUDGED)
+
+    @property
+    def has_new(self) -> bool:
+        return any(cause.known is None for cause in self.triage.causes)
+
+    def enter(self, unit: Unit, tally: Tally) -> None:
+        for (dtype, column), count in tally.counts.items():
+            self._count((unit.op, unit.family, dtype), column, count)
+        self._totals["trivial"] += tally.trivial
+        self._notes += tally.notes
+        self._refusal = self._refusal or tally.refusal
+        for feature, dtype in tally.supported:
+            self._supported[feature].add(dtype)
+        # The plainest first: its signature is likely to cover the others.
+        for failure in sorted(tally.failures.values(), key=lambda f: len(f.signature.traits)):
+            (dtype,) = failure.signature.dtypes
+            cell = (unit.op, unit.family, dtype)
+            cause = self.triage.explain(failure)
+            if cause is None:
+                self._count(cell, "unconfirmed", failure.cases)
+            else:
+                cause.seen[cell] += failure.cases
+                self._totals["failed"] += failure.cases
+
+    def _count(self, cell: tuple[str, str, str], column: str, count: int) -> None:
+        self._totals[column] += count
+        self._cells[cell][_CELL_FIELD.get(column, "apart")] += count
+
+    def result(self, selection: Selection, may_be_stale: Sequence[Known], **fields: Any) -> Result:
+        """`fields` are those of the report that only the caller knows."""
+        told = tell(self.triage.causes)
+        failed: defaultdict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
+        for finding, _, seen in told:
+            for cell, count in seen.items():
+                failed[cell][finding.id] = count
+        findings = [each.finding for each in told]
+        met = [cause.known for cause in self.triage.causes]
+        known = sum(finding.cases for finding in findings if finding.known)
+        report = Report(
+            refops=refops.__version__,
+            seed=selection.seed,
+            profile=selection.profile,
+            ops=selected_ops(selection),
+            opset=selection.opset,
+            case_files=list(map(str, selection.cases)),
+            shard=selection.shard,
+            counts=Counts(checked=self.checked, known=known, **self._totals),
+            findings=findings,
+            stale=[entry for entry in may_be_stale if entry not in met],
+            notes=[Note(*key, count) for key, count in sorted(self._notes.items())],
+            supported={k: sorted(v, key=DTYPES.index) for k, v in sorted(self._supported.items())},
+            refusal=self._refusal,
+            cells=[
+                Cell(*cell, findings=failed.get(cell, {}), **self._cells.get(cell, {}))
+                for cell in sorted({*self._cells, *failed})
+            ],
+            **fields,
+        )
+        return Result(report, {each.finding.id: each.case for each in told})

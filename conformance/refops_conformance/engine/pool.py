@@ -1,0 +1,69 @@
+"""The jobs of a run, as the coordinator sees them."""
+
+import contextlib
+import subprocess
+from multiprocessing.connection import wait
+from typing import Self
+
+from refops_conformance.engine.job import Order
+from refops_conformance.engine.tally import Tally
+from refops_conformance.isolation.child import Child
+from refops_conformance.isolation.supervisor import Limits
+from refops_conformance.isolation.wire import BackendSpec
+from refops_conformance.model import UsageError
+
+_SECONDS_TO_END = 3
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._idle: list[Child] = []
+        self._busy: dict[Child, int] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        jobs = [*self._idle, *self._busy]
+        for job in jobs:
+            job.process.terminate()
+        for job in jobs:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                job.process.wait(_SECONDS_TO_END)
+            job.kill()
+
+    def start(self, jobs: int, backend: BackendSpec, limits: Limits) -> None:
+        for _ in range(jobs):
+            self._idle.append(Child(f"{__package__}.job", log=None))
+            self._idle[-1].connection.send((backend, limits))
+
+    @property
+    def has_idle(self) -> bool:
+        return bool(self._idle)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._busy)
+
+    def submit(self, ticket: int, order: Order) -> None:
+        job = self._idle[-1]
+        self._busy[job] = ticket
+        self._idle.pop().connection.send(order)
+
+    def collect(self, seconds: float) -> dict[int, Tally]:
+        """Wait for results for at most this long, and return them by ticket."""
+        answered = wait([job.connection for job in self._busy], seconds)
+        results = {}
+        for job in [job for job in self._busy if job.connection in answered]:
+            try:
+                reply = job.connection.recv()
+            except (EOFError, ConnectionError):
+                raise UsageError(
+                    f"one of refops' own processes ended with status {job.process.wait()}, "
+                    "so the run has no result; this says nothing about the backend"
+                ) from None
+            if isinstance(reply, UsageError):
+                raise reply
+            self._idle.append(job)
+            results[self._busy.pop(job)] = reply
+        return results

@@ -1,0 +1,64 @@
+"""What a run is asked to do."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from refops_conformance.model import NEWEST_OPSET, UsageError
+
+PROFILES = ("smoke", "standard", "exhaustive")
+_MOST_JOBS = 256
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which cases. Nothing else decides that: not the backend, and not the number of jobs."""
+
+    ops: Sequence[str] = ()
+    profile: str = "standard"
+    seed: int = 0
+    opset: int | None = None
+    cases: Sequence[str | Path] = ()
+    shard: tuple[int, int] | None = None
+
+    def __post_init__(self) -> None:
+        if self.profile not in PROFILES:
+            raise UsageError(f"profile is {self.profile!r}; use one of {', '.join(PROFILES)}")
+        if self.opset is not None and not 1 <= self.opset <= NEWEST_OPSET:
+            raise UsageError(f"opset is {self.opset}; it must be from 1 to {NEWEST_OPSET}")
+        if not 0 <= self.seed < 2**63:
+            raise UsageError(f"seed is {self.seed}; it must be from 0 to 2^63 - 1")
+        if self.shard and not 1 <= self.shard[0] <= self.shard[1]:
+            raise UsageError(
+                f"shard is {self.shard[0]}/{self.shard[1]}; in I/N, I runs from 1 to N"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Selection):
+    backend: str
+    options: Mapping[str, str] = field(default_factory=dict)
+    baseline: str | Path | None = None
+    strict: bool = False
+    fail_fast: bool = False
+    timeout: float = 10
+    memory_limit: int = 4096
+    time_limit: float | None = None
+    jobs: int = field(default_factory=cores)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("timeout", "time_limit", "memory_limit"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value <= 10**7:
+                spelled = name.replace("_", " ")
+                raise UsageError(
+                    f"the {spelled} is {value}; it must be above 0, at most 10,000,000"
+                )
+        if not 1 <= self.jobs <= _MOST_JOBS:
+            raise UsageError(f"jobs is {self.jobs}; it must be from 1 to {_MOST_JOBS}")

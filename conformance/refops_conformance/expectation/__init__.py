@@ -1,0 +1,1 @@
+"""What the specification says a whole graph returns."""

@@ -1,0 +1,96 @@
+"""Run a graph through the oracle."""
+
+from typing import NamedTuple, TypeAlias
+
+from refops import InvalidArgument, UnspecifiedResult
+from refops_conformance.expectation.indexing import INDEXING
+from refops_conformance.expectation.neighbours import NEIGHBOURS
+from refops_conformance.expectation.operator import Latitude
+from refops_conformance.model import ATTRIBUTES_BEFORE, Case, Graph, Node, Tensor
+from refops_conformance.tensors import Array, to_array, to_tensor
+
+OPERATORS = INDEXING | NEIGHBOURS
+_LAST_ATTRIBUTE_OPSET = max(opset for opset, _ in ATTRIBUTES_BEFORE.values()) - 1
+
+
+class Returns(NamedTuple):
+    outputs: tuple[Tensor, ...]
+    slack: tuple[Array | None, ...] = ()  # per output, if any has some
+    disputed: tuple[Tensor, ...] = ()  # the other answer, if there is one
+
+
+class Invalid(NamedTuple):
+    rule: str
+    message: str
+
+
+class Unspecified(NamedTuple):
+    rule: str
+    message: str
+
+
+Expectation: TypeAlias = Returns | Invalid | Unspecified
+
+
+def expect(case: Case, values: dict[str, Array] | None = None) -> Expectation:
+    """Say what the case must give. `values` receives every value that could be computed."""
+    graph = case.graph
+    values = {} if values is None else values
+    for port, feed in zip(graph.inputs, case.feeds, strict=True):
+        values[port[0]] = to_array(feed)
+    for name, tensor, _ in graph.constants:
+        values[name] = to_array(tensor)
+    latitudes: dict[str, Latitude] = {}
+    try:
+        for node in graph.nodes:
+            if graph.opset <= _LAST_ATTRIBUTE_OPSET:
+                _require_constant_attributes(graph, node)
+            result = compute(node, graph.opset, values)
+            if isinstance(result, Latitude):
+                latitudes[node.output] = result
+                result = result.result
+            values[node.output] = result
+    except InvalidArgument as invalid:
+        if not latitudes:
+            return Invalid(invalid.rule, invalid.message)
+        return _OPEN_INNER_VALUE
+    except UnspecifiedResult as unspecified:
+        return Unspecified(unspecified.rule, unspecified.message)
+    outputs = tuple([to_tensor(values[port[0]]) for port in graph.outputs])
+    return _with_latitude(graph, outputs, latitudes) if latitudes else Returns(outputs)
+
+
+def compute(node: Node, opset: int, values: dict[str, Array]) -> Array | Latitude:
+    op, inputs, _, attributes = node
+    return OPERATORS[op].compute(opset, *map(values.get, inputs), **dict(attributes))
+
+
+_OPEN_INNER_VALUE = Unspecified(
+    "graph/inner-value", "the graph builds on a value that has more than one right answer"
+)
+
+
+def _with_latitude(
+    graph: Graph, outputs: tuple[Tensor, ...], latitudes: dict[str, Latitude]
+) -> Expectation:
+    if any(name in latitudes for node in graph.nodes for name in node.inputs):
+        return _OPEN_INNER_VALUE
+    disputed = [each.disputed for each in latitudes.values() if each.disputed is not None]
+    if not disputed:
+        slack = [latitudes[p.name].slack if p.name in latitudes else None for p in graph.outputs]
+        return Returns(outputs, tuple(slack))
+    if len(graph.nodes) > 1 or len(outputs) > 1:
+        return _OPEN_INNER_VALUE
+    return Returns(outputs, disputed=(to_tensor(disputed[0]),))
+
+
+def _require_constant_attributes(graph: Graph, node: Node) -> None:
+    since, names = ATTRIBUTES_BEFORE.get(node.op, (0, ()))
+    if graph.opset < since:
+        constants = {"", *(constant.name for constant in graph.constants)}
+        for name, given in zip(names, node.inputs[1:], strict=False):
+            if given not in constants:
+                raise InvalidArgument(
+                    f"{node.op}/opset",
+                    f"the opset is {graph.opset}; {name} that is not a constant needs {since}",
+                )

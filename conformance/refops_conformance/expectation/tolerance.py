@@ -1,0 +1,99 @@
+"""How far a right ScatterND may be from the oracle's in-order result.
+
+A runtime may combine the terms of an element in any order and at any higher precision. With unit
+roundoff u, n roundings move a sum by at most ((1 + u)^n - 1) times the sum of the magnitudes, and a
+product by that factor times its magnitude (Higham, Accuracy and Stability of Numerical Algorithms,
+chapters 3 and 4). The oracle rounds too, so the slack is twice that. Where no order can round, as
+with small whole numbers or a single update, there is no slack.
+"""
+
+import ml_dtypes
+import numpy as np
+
+from refops.scatter import Writes
+from refops_conformance.tensors import Array
+
+_EITHER_ZERO = np.finfo(np.float64).smallest_subnormal
+
+
+def reduction_slack(writes: Writes, reduction: str, result: Array) -> Array | None:
+    """Return the slack per element, or None if there is one right answer."""
+    kind = result.dtype.kind
+    if kind == "b" or not writes.targets.size:
+        return None
+    with np.errstate(all="ignore"):
+        if kind in "iu":
+            slack = _overflow_slack(writes, reduction)
+        else:
+            slack = _rounding_slack(writes, reduction, result.reshape(-1))
+    return slack.reshape(result.shape) if slack is not None and slack.any() else None
+
+
+def _overflow_slack(writes: Writes, reduction: str) -> Array | None:
+    """The text does not say whether integers wrap or saturate."""
+    if reduction not in ("add", "mul"):
+        return None
+    data, values = (np.abs(x.astype(np.float64)).ravel() for x in (writes.data, writes.values))
+    reach = _reach(data, writes.targets, values, reduction)
+    # A float64 cannot tell the last few int64 values apart, so stop just short of them.
+    limit = min(np.iinfo(writes.data.dtype).max, 2**63 * (1 - 2**-40))
+    slack = np.zeros(data.size)
+    slack[writes.targets[reach[writes.targets] > limit]] = np.inf
+    return slack
+
+
+def _rounding_slack(writes: Writes, reduction: str, result: Array) -> Array:
+    info = ml_dtypes.finfo(result.dtype)
+    is_complex = result.dtype.kind == "c"
+    wide = np.complex128 if is_complex else np.float64
+    data, targets, values = writes.data.astype(wide).ravel(), writes.targets, writes.values
+    values, answer = values.astype(wide), result.astype(wide)
+    tiny, largest = float(info.tiny), float(info.max)
+    updates = np.bincount(targets, minlength=data.size)
+
+    def any_term(in_data: Array, in_values: Array) -> Array:
+        in_data[targets[in_values]] = True
+        return in_data
+
+    def subnormal(x: Array) -> Array:
+        parts = np.abs([x.real, x.imag] if is_complex else [x])
+        return np.asarray(((parts > 0) & (parts < tiny)).any(axis=0))
+
+    # The sign of a zero depends on the order, and on whether the updates are summed first.
+    has_zero = (answer.real == 0) | (answer.imag == 0) if is_complex else answer == 0
+    slack = np.where(has_zero, _EITHER_ZERO, 0.0)
+    if reduction in ("add", "mul", "mean"):
+        sizes = [np.where(np.isfinite(x), np.abs(x), 0) for x in (data, values)]
+        reach = _reach(sizes[0], targets, sizes[1], reduction)
+        exact = ~any_term(data != np.round(data), values != np.round(values))
+        exact &= reach <= 2 ** (info.nmant + 1)
+        roundings = updates * (3 if is_complex else 1) + 2 * (reduction == "mean")
+        error = 2 * np.expm1(roundings * np.log1p(float(info.eps) / 2))
+        if reduction == "mean":
+            slack += error * np.where(exact, np.abs(answer), reach / (updates + 1))
+        else:
+            scale = np.abs(answer) if reduction == "mul" else reach
+            slack += np.where(exact | (roundings == 1), 0, error * scale)
+        slack[~np.isfinite(answer)] = 0
+        in_range = reach <= largest / 2
+        if reduction == "mul":
+            least = np.where(sizes[0] > 0, np.minimum(sizes[0], 1), 1)
+            np.multiply.at(least, targets, np.where(sizes[1] > 0, np.minimum(sizes[1], 1), 1))
+            in_range &= least >= tiny
+        slack[~in_range & (roundings > 1)] = np.inf
+        if is_complex:  # libraries disagree on complex infinities
+            slack[any_term(~np.isfinite(data), ~np.isfinite(values))] = np.inf
+    # Arithmetic may flush subnormals to zero; copying may not.
+    flushed = any_term(subnormal(data) | subnormal(answer), subnormal(values))
+    slack[flushed] += np.inf if reduction == "mul" else tiny * (updates[flushed] + 1)
+    slack[updates == 0] = 0
+    return slack
+
+
+def _reach(data: Array, targets: Array, values: Array, reduction: str) -> Array:
+    """Return the greatest magnitude that any order can pass through, from the terms' magnitudes."""
+    if reduction != "mul":
+        return np.asarray(data + np.bincount(targets, values, minlength=data.size))
+    reach = np.maximum(data, 1)
+    np.multiply.at(reach, targets, np.maximum(values, 1))
+    return np.asarray(reach)

@@ -1,0 +1,1 @@
+"""The files that people write and keep: cases, baselines and settings."""

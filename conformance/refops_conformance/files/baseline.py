@@ -1,0 +1,61 @@
+"""Baselines: the causes that a team has accepted for now, and what their backend supported."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.files.document import convert, lower_keys, one_of, read_versioned
+from refops_conformance.results import Known
+from refops_conformance.tensors import DTYPES
+from refops_conformance.verdict import Verdict
+
+_LISTS = ("verdicts", "traits", "dtypes", "modes")
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    known: list[Known] = []
+    supported: dict[str, list[str]] = {}  # dtypes by operator, or by operator and reduction
+
+
+class _FileSpec(msgspec.Struct, forbid_unknown_fields=True):
+    format: int
+    known: list[dict[str, Any]] = []
+    supported: dict[str, list[str]] = {}
+
+
+def read_baseline(path: Path) -> Baseline:
+    spec = convert(read_versioned(path), _FileSpec, str(path))
+    known = [_entry(table, f"{path}: entry {n}") for n, table in enumerate(spec.known, 1)]
+    supported = {}
+    for feature, dtypes in spec.supported.items():
+        op, *reduction = feature.split() or [""]
+        where = f"{path}: supported"
+        name = " ".join([one_of(op, OPERATORS, "op", where), *map(str.lower, reduction)])
+        supported[name] = [one_of(dtype, DTYPES, "dtype", where) for dtype in dtypes]
+    return Baseline(known, supported)
+
+
+def _entry(table: dict[str, Any], where: str) -> Known:
+    table = lower_keys(table, where)
+    for key in _LISTS:  # one name needs no brackets
+        if isinstance(table.get(key), str):
+            table[key] = [table[key]]
+    verdicts = convert(table.get("verdicts", []), list[str], f"{where}: verdicts")
+    if verdicts:
+        table["verdicts"] = [one_of(name, list(Verdict), "verdict", where) for name in verdicts]
+    known = convert(table, Known, where)
+    return msgspec.structs.replace(
+        known,
+        op=one_of(known.op, OPERATORS, "op", where),
+        traits=_traits(known.traits),
+        any_of=[_traits(traits) for traits in known.any_of],
+        dtypes=[one_of(dtype, DTYPES, "dtype", where) for dtype in known.dtypes],
+        modes=[mode.lower() for mode in known.modes],
+    )
+
+
+def _traits(names: list[str]) -> list[str]:
+    ops = {op.lower(): op for op in OPERATORS}
+    return [ops.get(name, name) for name in ("".join(name.lower().split()) for name in names)]

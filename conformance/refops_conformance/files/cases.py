@@ -1,0 +1,250 @@
+"""Case files: TOML that people write, and reproducers in JSON with the same schema."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from refops_conformance.draft import Draft, Source
+from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect
+from refops_conformance.expectation.operator import require_size
+from refops_conformance.files.document import FORMAT, convert, one_of, read_versioned
+from refops_conformance.files.tensors import build_tensor, read_spec, write_tensor
+from refops_conformance.model import (
+    DEFAULT_OPSET,
+    MOST_ELEMENTS,
+    NEWEST_OPSET,
+    Case,
+    Node,
+    Port,
+    UsageError,
+)
+from refops_conformance.triage.notation import literal
+from refops_conformance.verdict import Verdict, compare_outputs
+
+_SUFFIXES = (".toml", ".json")
+_MOST_ELEMENTS_IN_ALL = 4 * MOST_ELEMENTS
+_MOST_NODES = 200
+_TEXT_ATTRIBUTES, _LIST_ATTRIBUTES = ("reduction",), ("perm",)
+
+
+class _NodeSpec(Struct, forbid_unknown_fields=True):
+    op: str
+    inputs: list[str]
+    output: str
+    attributes: dict[str, Any] = {}
+
+
+class _CaseSpec(Struct, forbid_unknown_fields=True):
+    name: str = ""
+    source: str = ""
+    opset: Annotated[int, Meta(ge=1, le=NEWEST_OPSET)] = DEFAULT_OPSET
+    op: str | None = None
+    attributes: dict[str, Any] = {}
+    node: Annotated[list[Any], Meta(max_length=_MOST_NODES)] = []
+    inputs: dict[str, Any] = {}
+    constants: dict[str, Any] = {}
+    outputs: list[str] = []
+    runs: Annotated[int, Meta(ge=1, le=1000)] = 1
+    earlier: list[Any] = []
+    expect: Any = None
+    rejects: str | None = None
+
+
+class _FileSpec(Struct, forbid_unknown_fields=True):
+    format: int
+    case: list[Any]
+
+
+def read_cases(paths: Iterable[Path]) -> list[Case]:
+    """Read files, and the case files anywhere in folders. The oracle must meet each `expect`."""
+    reader = _Reader()
+    return [case for path in paths for file in _files(path) for case in reader.read(file)]
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        # A report's folder holds case files, and also the report.
+        if file.suffix.lower() in _SUFFIXES and file.is_file() and file.name != "report.json"
+    ]
+    if not files:
+        raise UsageError(f"{path}: the folder holds no case file (*.toml or *.json)")
+    return files
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._elements = 0
+
+    def read(self, path: Path) -> Iterator[Case]:
+        for number, table in enumerate(convert(read_versioned(path), _FileSpec, str(path)).case, 1):
+            name = table.get("name") if isinstance(table, dict) else None
+            yield self._case(table, f"{path}: case {repr(name) if name else number}")
+
+    def _case(self, table: Any, where: str, is_earlier: bool = False) -> Case:
+        spec = convert(table, _CaseSpec, where)
+        draft = Draft(spec.opset, spec.runs)
+        for key, written in (("inputs", spec.inputs), ("constants", spec.constants)):
+            for name, tensor in written.items():
+                label = name.lower() if spec.op else name
+                if not name or label in draft.sources:
+                    raise UsageError(f"{where}: {key}.{name}: the name is empty, or given twice")
+                draft.sources[label] = self._source(tensor, key, f"{where}: {key}.{name}")
+        if bool(spec.op) == bool(spec.node) or (spec.node and spec.attributes):
+            raise UsageError(f"{where}: give either `op` and its `attributes`, or `node` tables")
+        nodes = [_only_node(spec, draft, where)] if spec.op else spec.node
+        for number, node in enumerate(nodes, 1):
+            place = where if spec.op else f"{where}: node {number}"
+            draft.nodes.append(_node(convert(node, _NodeSpec, place), draft, place))
+        computed = [node.output for node in draft.nodes]
+        for name in set(spec.outputs) - set(computed):
+            raise UsageError(f"{where}: outputs: no node has the output {name!r}")
+        if is_earlier and spec.earlier:
+            raise UsageError(f"{where}: earlier: an earlier run cannot have earlier runs")
+        earlier = tuple(self._case(step, f"{where}: earlier", True) for step in spec.earlier)
+        case = draft.case(*spec.outputs or computed[-1:])._replace(name=spec.name, earlier=earlier)
+        _hold_oracle_to(spec, case, where)
+        return case
+
+    def _source(self, written: Any, key: str, where: str) -> Source:
+        spec = read_spec(written, where)
+        require_size(where, spec.shape or ())
+        self._elements += math.prod(spec.shape or ())
+        if self._elements > _MOST_ELEMENTS_IN_ALL:
+            raise UsageError(f"{where}: the cases pass {_MOST_ELEMENTS_IN_ALL:,} elements in all")
+        tensor = build_tensor(spec, where)
+        if (spec.dims is not None) if key == "constants" else spec.node:
+            raise UsageError(f"{where}: `dims` is only for inputs, and `node` only for constants")
+        if key == "constants":
+            return Source(tensor, "node" if spec.node else "initializer")
+        dims = None if spec.dims is None else tuple(None if d == "?" else d for d in spec.dims)
+        if dims is not None and not Port("", "", dims).admits(tensor):
+            raise UsageError(
+                f"{where}: `dims` is {spec.dims}, but the shape is {list(tensor.shape)}"
+            )
+        return Source(tensor, "input", dims)
+
+
+def _operator(name: str, where: str) -> str:
+    """The dialect may be left out for ONNX."""
+    return one_of(name if "." in name else f"onnx.{name}", OPERATORS, "op", where)
+
+
+def _only_node(spec: _CaseSpec, draft: Draft, where: str) -> dict[str, Any]:
+    op = _operator(spec.op or "", where)
+    parameters = OPERATORS[op].required + OPERATORS[op].optional
+    for name in draft.sources:
+        one_of(name, parameters, f"input of {op},", where)
+    inputs = [name if name in draft.sources else "" for name in parameters]
+    while inputs and not inputs[-1]:
+        inputs.pop()
+    return {
+        "op": op,
+        "inputs": inputs,
+        "output": draft.new_name("y"),
+        "attributes": spec.attributes,
+    }
+
+
+def _node(spec: _NodeSpec, draft: Draft, where: str) -> Node:
+    op = _operator(spec.op, where)
+    operator = OPERATORS[op]
+    most = math.inf if op == "onnx.Concat" else len(operator.required + operator.optional)
+    if len(spec.inputs) > most:
+        raise UsageError(f"{where}: inputs: {op} takes at most {most}, not {len(spec.inputs)}")
+    if most == math.inf and "" in spec.inputs:
+        raise UsageError(f"{where}: inputs: {op} cannot skip an input")
+    for position, parameter in enumerate(operator.required):
+        if not any(spec.inputs[position : position + 1]):
+            raise UsageError(f"{where}: {op} needs the input `{parameter}`")
+    defined = {"", *draft.sources, *(node.output for node in draft.nodes)}
+    for name in set(spec.inputs) - defined:
+        raise UsageError(f"{where}: inputs: {name!r} is no input, constant or earlier output")
+    if spec.output in defined:
+        raise UsageError(f"{where}: output: the name {spec.output!r} is empty, or already in use")
+    attributes = {}
+    for key, value in spec.attributes.items():
+        name = one_of(key, operator.attributes, f"attribute of {op},", where)
+        attributes[name] = _attribute(name, value, f"{where}: attributes.{name}")
+    return Node(op, tuple(spec.inputs), spec.output, tuple(sorted(attributes.items())))
+
+
+def _attribute(name: str, value: Any, where: str) -> str | int | tuple[int, ...]:
+    whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+    if name in _TEXT_ATTRIBUTES:
+        return convert(value, str, where).lower()
+    if name in _LIST_ATTRIBUTES or (name.endswith("_mask") and isinstance(value, list)):
+        return tuple(convert(value, list[whole], where))
+    return int(value) if isinstance(value, bool) else convert(value, whole, where)  # type: ignore[arg-type]
+
+
+def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:
+    """A written expectation that the specification contradicts is an error in the file."""
+    try:
+        expectation = expect(case)
+    except UsageError as error:
+        raise UsageError(f"{where}: {error}") from None
+    says = "an answer" if isinstance(expectation, Returns) else ": ".join(expectation)
+    if spec.rejects is not None:
+        rules = expectation.rule.lower().partition("/") if isinstance(expectation, Invalid) else ()
+        if spec.rejects.lower() not in ("".join(rules), *rules[2:]) or not rules:
+            raise UsageError(f"{where}: `rejects` is {spec.rejects!r}, but the oracle gives {says}")
+    elif isinstance(expectation, Invalid):
+        raise UsageError(f'{where}: {says}. If that is meant, add rejects = "{expectation.rule}"')
+    if spec.expect is None:
+        return
+    if not isinstance(expectation, Returns):
+        raise UsageError(f"{where}: `expect` is given, but there is no one answer: {says}")
+    outputs = expectation.outputs
+    written = spec.expect if len(outputs) > 1 else [spec.expect]
+    if not isinstance(written, list) or len(written) != len(outputs):
+        raise UsageError(f"{where}: `expect` must list a tensor for each of {len(outputs)} outputs")
+    place = f"{where}: expect"
+    wanted = tuple(
+        build_tensor(read_spec(each, place), place, output.dtype)
+        for each, output in zip(written, outputs, strict=True)
+    )
+    for verdict, ours, theirs in zip(
+        compare_outputs(expectation, wanted), outputs, wanted, strict=True
+    ):
+        if verdict is not Verdict.PASS:
+            raise UsageError(
+                f"{where}: `expect` is {literal(theirs)}, but the oracle gives {literal(ours)} "
+                f"({verdict.replace('_', ' ')})"
+            )
+
+
+def render_case(case: Case, name: str) -> str:
+    """Return a reproducer: one case, with the oracle's answer."""
+    table = {"name": name, **_table(case)}
+    lines = ",\n".join(
+        f"    {json.dumps(key)}: {json.dumps(value)}" for key, value in table.items()
+    )
+    return f'{{"format": {FORMAT}, "case": [\n  {{\n{lines}\n  }}\n]}}\n'
+
+
+def _table(case: Case) -> dict[str, Any]:
+    draft, expectation = Draft.of(case), expect(case)
+    table: dict[str, Any] = {"opset": draft.opset, "inputs": {}, "constants": {}}
+    for name, (tensor, form, dims) in draft.sources.items():
+        extras = {"dims": dims} if dims else {"node": True} if form == "node" else {}
+        table["inputs" if form == "input" else "constants"][name] = write_tensor(tensor) | extras
+    table["node"] = [node._asdict() | {"attributes": dict(node.attributes)} for node in draft.nodes]
+    table["outputs"] = draft.outputs
+    if case.runs > 1:
+        table["runs"] = case.runs
+    if case.earlier:
+        table["earlier"] = [_table(step._replace(earlier=())) for step in case.earlier]
+    if isinstance(expectation, Returns):
+        outputs = list(map(write_tensor, expectation.outputs))
+        table["expect"] = outputs if len(outputs) > 1 else outputs[0]
+    elif isinstance(expectation, Invalid):
+        table["rejects"] = expectation.rule
+    return table

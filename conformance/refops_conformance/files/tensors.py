@@ -1,0 +1,136 @@
+"""A tensor as a case file spells it."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from refops_conformance.expectation.operator import require_size
+from refops_conformance.files.document import convert, one_of
+from refops_conformance.model import Tensor, UsageError
+from refops_conformance.tensors import (
+    COMPLEX,
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    NUMPY_DTYPE,
+    Array,
+    to_array,
+    to_tensor,
+)
+
+_ONNX_NAMES = {"float": "float32", "double": "float64"}
+_MOST_LISTED = 4096
+
+
+class TensorSpec(Struct, forbid_unknown_fields=True):
+    dtype: str | None = None
+    shape: list[Annotated[int, Meta(ge=0)]] | None = None
+    values: Any = None
+    fill: str | int | float | None = None
+    first: int = 0
+    hex: str | None = None
+    dims: list[int | str | None] | None = None  # of an input
+    node: bool = False  # of a constant
+
+
+def read_spec(written: Any, where: str) -> TensorSpec:
+    """A bare list or number is short for a table with only `values`."""
+    return convert(written if isinstance(written, dict) else {"values": written}, TensorSpec, where)
+
+
+def build_tensor(spec: TensorSpec, where: str, default_dtype: str | None = None) -> Tensor:
+    if spec.shape is not None:
+        require_size(where, spec.shape)
+    is_empty = spec.shape is not None and 0 in spec.shape
+    given = [key for key in ("values", "fill", "hex") if getattr(spec, key) is not None]
+    if len(given) != 1 and (given or not is_empty):
+        raise UsageError(f"{where}: give exactly one of `values`, `fill` and `hex`")
+    dtype = default_dtype
+    if spec.dtype is not None:
+        dtype = one_of(_ONNX_NAMES.get(spec.dtype.lower(), spec.dtype), DTYPES, "dtype", where)
+    if spec.values is not None:
+        array = _from_values(spec.values, dtype, where)
+    elif spec.shape is None or dtype is None:
+        raise UsageError(f"{where}: without `values`, the keys `dtype` and `shape` are needed")
+    elif spec.hex is not None:
+        array = _from_hex(spec.hex, dtype, where)
+    else:
+        array = _filled(spec, dtype, math.prod(spec.shape), where)
+    if spec.shape is None:
+        require_size(where, array.shape)
+        return to_tensor(array)
+    if array.size != math.prod(spec.shape) or array.shape not in ((array.size,), tuple(spec.shape)):
+        raise UsageError(
+            f"{where}: `shape` is {spec.shape}, but the values have {list(array.shape)}"
+        )
+    return to_tensor(array.reshape(spec.shape))
+
+
+def _from_values(values: Any, dtype: str | None, where: str) -> Array:
+    try:
+        exact = np.array(values, object)
+    except ValueError:
+        raise UsageError(f"{where}: the lists in `values` are not all of one length") from None
+    items = exact.ravel().tolist()
+    kinds = set(map(type, items))
+    if list in kinds:
+        raise UsageError(f"{where}: the lists in `values` are not all of one length")
+    if dtype is None:
+        dtype = (
+            "string"
+            if str in kinds
+            else "bool"
+            if bool in kinds
+            else "float32"
+            if float in kinds
+            else "int64"
+        )
+    allowed = {"string": {str}, "bool": {bool, int}}.get(dtype, {int, float})
+    odd = next((item for item in items if type(item) not in allowed), None)
+    if odd is not None or type(None) in kinds:
+        raise UsageError(f"{where}: `values` holds {odd!r}, which is not a {dtype} value")
+    try:
+        if dtype == "string":
+            "".join(items).encode()
+        with np.errstate(over="raise"):
+            array = (exact.astype(float) if dtype in FLOATS else exact).astype(NUMPY_DTYPE[dtype])
+    except (OverflowError, ValueError, FloatingPointError):
+        array = None
+    if array is None or (dtype in (*INTEGERS, "bool") and array.ravel().tolist() != items):
+        raise UsageError(f"{where}: `values` holds a value that does not fit in {dtype}")
+    return array
+
+
+def _from_hex(digits: str, dtype: str, where: str) -> Array:
+    try:
+        return np.frombuffer(bytes.fromhex(digits), NUMPY_DTYPE[dtype])
+    except ValueError:
+        raise UsageError(f"{where}: `hex` is not the bytes of {dtype} elements") from None
+
+
+def _filled(spec: TensorSpec, dtype: str, size: int, where: str) -> Array:
+    if not isinstance(spec.fill, str):
+        return np.repeat(_from_values([spec.fill] if size else [], dtype, where), size)
+    one_of(spec.fill, ["arange"], "fill", where)
+    if abs(spec.first) > 2**62:
+        raise UsageError(f"{where}: `first` is {spec.first}; the limit is 2^62")
+    counts = np.arange(size) + spec.first
+    if dtype == "string":
+        return counts.astype(str).astype(object)
+    with np.errstate(over="ignore"):
+        return counts.astype(NUMPY_DTYPE[dtype])
+
+
+def write_tensor(tensor: Tensor) -> dict[str, Any]:
+    """Return the table for a JSON file, with hex bytes where JSON cannot hold the values."""
+    table: dict[str, Any] = {"dtype": tensor.dtype, "shape": list(tensor.shape)}
+    flat = to_array(tensor).ravel()
+    if isinstance(tensor.data, bytes):
+        is_float = tensor.dtype in FLOATS
+        unlistable = tensor.dtype in COMPLEX or (is_float and not np.isfinite(flat).all())
+        if unlistable or flat.size > _MOST_LISTED:
+            return table | {"hex": tensor.data.hex()}
+        flat = flat.astype(float) if is_float else flat
+    return table | {"values": flat.tolist()}

@@ -1,0 +1,39 @@
+"""The parent's end: a Python module that runs as a child process, behind a private socket."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+from typing import IO
+
+# NumPy's BLAS would start a spinning thread per core in every child; nothing here multiplies.
+_ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+
+
+class Child:
+    def __init__(self, module: str, log: IO[bytes] | None, inherit: Sequence[int] = ()) -> None:
+        """The child's arguments are its socket and the inherited descriptors."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            descriptors = [theirs.fileno(), *inherit]
+            self.process = subprocess.Popen(
+                # -P: a file in the user's folder must not shadow a module of ours.
+                [sys.executable, "-P", "-m", module, *map(str, descriptors)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=descriptors,
+                env=_ONE_BLAS_THREAD | dict(os.environ),
+                process_group=0,  # so that whatever it starts can be killed with it
+            )
+        self.connection = Connection(ours.detach())
+
+    def kill(self) -> None:
+        self.connection.close()
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()

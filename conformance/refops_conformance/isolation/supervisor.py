@@ -1,0 +1,181 @@
+"""Keep a worker alive, and turn its death, hang or memory blow-up into an outcome."""
+
+import math
+import mmap
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeAlias
+
+from refops_conformance.isolation import wire
+from refops_conformance.isolation.child import Child
+from refops_conformance.model import Mishap, Outcome, Trouble, UsageError
+
+_POLL_SECONDS = 0.05
+_SILENCE_SECONDS = 600  # for what is not a call: loading the backend, or passing messages
+_LOG_TAIL = 600
+
+# A call's outcome in each mode. After a death, the other modes have None.
+Outcomes: TypeAlias = tuple[Outcome | None, ...]
+
+
+class Limits(NamedTuple):
+    timeout: float = 10.0  # seconds to compile and run one case in one mode
+    memory: int = 4096  # MB that a worker may hold
+
+
+class _Died(Exception):
+    def __init__(self, trouble: Trouble) -> None:
+        self.trouble = trouble
+
+
+class Supervisor:
+    """One backend in one worker process, which is started again whenever it has ended."""
+
+    def __init__(self, backend: wire.BackendSpec, limits: Limits) -> None:
+        self._backend = backend
+        self.limits = limits
+        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._progress_file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._progress_file.truncate(wire.PROGRESS_BYTES)
+        shared = mmap.mmap(self._progress_file.fileno(), wire.PROGRESS_BYTES)
+        self._progress = memoryview(shared).cast("q")
+        self._child: Child | None = None
+        self._hello: wire.Hello | None = None
+        self._greeted = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._log.close()
+        self._progress_file.close()
+
+    @property
+    def hello(self) -> wire.Hello:
+        if self._hello is None:
+            self._ready()
+        assert self._hello is not None
+        return self._hello
+
+    def start(self) -> Child:
+        """Have a worker load the backend, without waiting for it."""
+        if self._child is None:
+            self._progress[wire.CALL] = -1
+            module = f"{__package__}.worker"
+            self._child = Child(module, self._log, [self._progress_file.fileno()])
+            self._child.connection.send(self._backend)
+            self._greeted = False
+        return self._child
+
+    def stop(self) -> None:
+        """End the worker, so that the next call meets a process with no past."""
+        if self._child is not None:
+            self._child.kill()
+            self._child = None
+
+    def run(
+        self,
+        calls: list[wire.Call],
+        modes: tuple[str, ...] | None = None,
+        timeout: float | None = None,
+        most_deaths: int = 1,
+        deadline: float = math.inf,
+    ) -> list[Outcomes | None]:
+        """Return the outcomes per call. None for those left by the deaths or the deadline."""
+        modes = modes or self.hello.modes
+        timeout = timeout or self.limits.timeout
+        results: list[Outcomes | None] = [None] * len(calls)
+        pending = [range(len(calls))]
+        while pending and most_deaths:
+            part = pending.pop()
+            if not part:
+                continue
+            child = self._ready()
+            try:
+                request = wire.Request(calls[part.start : part.stop], modes, timeout, deadline)
+                answers = self._exchange(child, request, timeout)
+                results[part.start : part.start + len(answers)] = answers
+            except _Died as died:
+                most_deaths -= 1
+                call, mode = self._progress[wire.CALL], self._progress[wire.MODE]
+                if call < 0:  # between calls, so blame the nearest; triage will not confirm it
+                    call, mode = 0, 0
+                trouble = died.trouble
+                results[part[call]] = tuple(
+                    trouble if i == mode else None for i in range(len(modes))
+                )
+                # The results before the death were lost with the worker.
+                pending += [part[call + 1 :], part[:call]]
+        return results
+
+    def _ready(self) -> Child:
+        child = self.start()
+        if not self._greeted:
+            try:
+                reply = self._exchange(child, None, _SILENCE_SECONDS)
+            except _Died as died:
+                name, why = self._backend.name, died.trouble.message
+                raise UsageError(f"backend {name!r} could not be loaded: {why}") from None
+            if isinstance(reply, UsageError):
+                self.stop()
+                raise reply
+            self._hello, self._greeted = reply, True
+        return child
+
+    def _exchange(self, child: Child, request: wire.Request | None, timeout: float) -> Any:
+        try:
+            if request is not None:
+                self._log.truncate(0)
+                child.connection.send(request)
+            self._await_reply(child, timeout)
+            return child.connection.recv()
+        except (EOFError, ConnectionError):
+            raise self._died(self._cause_of_death(child)) from None
+        except KeyboardInterrupt:
+            self.stop()  # its reply would be taken for that of the next request
+            raise
+
+    def _await_reply(self, child: Child, timeout: float) -> None:
+        step, since = self._progress[wire.STEP], time.monotonic()
+        while not child.connection.poll(_POLL_SECONDS):
+            if child.process.poll() is not None and not child.connection.poll():
+                raise EOFError  # a process that it forked keeps the socket open
+            if self._progress[wire.STEP] != step:
+                step, since = self._progress[wire.STEP], time.monotonic()
+            patience = timeout if self._progress[wire.CALL] >= 0 else _SILENCE_SECONDS
+            if time.monotonic() - since > patience:
+                raise self._died(Trouble(Mishap.TIMED_OUT, f"no result after {patience:g} s"))
+            if _resident_megabytes(child.process.pid) > self.limits.memory:
+                message = f"out of memory: the process grew past {self.limits.memory} MB"
+                raise self._died(Trouble(Mishap.CRASHED, message))
+
+    def _died(self, trouble: Trouble) -> _Died:
+        self.stop()
+        return _Died(trouble)
+
+    def _cause_of_death(self, child: Child) -> Trouble:
+        try:
+            status = child.process.wait(5)
+        except subprocess.TimeoutExpired:
+            return Trouble(Mishap.CRASHED, "the process closed its connection")
+        if status == -signal.SIGALRM:
+            return Trouble(Mishap.TIMED_OUT, "no result before the worker's own alarm")
+        names = {-number: number.name for number in signal.Signals}
+        cause = f"killed by {names[status]}" if status in names else f"exited with status {status}"
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL))
+        printed = self._log.read().decode(errors="replace")
+        return Trouble(Mishap.CRASHED, f"{cause}\n{printed}".strip())
+
+
+def _resident_megabytes(pid: int) -> float:
+    """Watch what is resident: capping the address space would break GPU and sanitiser builds."""
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    except OSError:
+        return 0  # not Linux, or already gone
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20

@@ -1,0 +1,44 @@
+"""The child's end of a connection, and the messages between a supervisor and its worker."""
+
+import os
+import signal
+from multiprocessing.connection import Connection
+from typing import NamedTuple, TypeAlias
+
+from refops_conformance.model import Graph, Mishap, Outcome, Tensor, Trouble
+
+# A graph, its feeds, and how often to run it. Neighbours with one graph object share a compilation.
+Call: TypeAlias = tuple[Graph, tuple[Tensor, ...], int]
+
+# The words of the shared progress file, which outlives a worker that dies.
+STEP, CALL, MODE = range(3)
+PROGRESS_BYTES = 24
+
+
+class BackendSpec(NamedTuple):
+    name: str
+    options: tuple[tuple[str, str], ...] = ()
+
+
+class Hello(NamedTuple):
+    version: str
+    modes: tuple[str, ...]
+
+
+class Request(NamedTuple):
+    calls: list[Call]
+    modes: tuple[str, ...]
+    timeout: float
+    deadline: float  # on the wall clock; the calls that are left then get no result
+
+
+def is_death(outcomes: tuple[Outcome | None, ...]) -> bool:
+    deaths = (Mishap.CRASHED, Mishap.TIMED_OUT)
+    return any(isinstance(each, Trouble) and each.mishap in deaths for each in outcomes)
+
+
+def parent_connection(descriptor: str) -> Connection:
+    """Take over the inherited socket. From here on, Ctrl-C is the parent's business."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.set_inheritable(int(descriptor), False)
+    return Connection(int(descriptor))

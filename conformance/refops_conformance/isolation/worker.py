@@ -1,0 +1,148 @@
+"""The process in which a backend runs. It never sees an expectation, and never imports refops."""
+
+import contextlib
+import gc
+import mmap
+import resource
+import signal
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from refops_conformance.backends.interface import Backend, Run, load_backend
+from refops_conformance.isolation import wire
+from refops_conformance.model import Graph, Mishap, Outcome, Tensor, Trouble, UsageError, Varied
+from refops_conformance.tensors import Array, to_array, to_tensor
+
+_LONGEST_MESSAGE = 2000
+_LOADING_SECONDS = 600
+
+
+class _Server:
+    def __init__(self, backend: Backend, progress: memoryview) -> None:
+        self._backend = backend
+        self._progress = progress
+        self._arrays: dict[int, Array] = {}
+
+    def serve(self, request: wire.Request) -> list[tuple[Outcome, ...]]:
+        """Return each call's outcome in each mode."""
+        progress, modes = self._progress, list(enumerate(request.modes))
+        # The supervisor times each step. This later alarm ends a hang if the supervisor is gone.
+        alarm = request.timeout + 5
+        results = []
+        current: tuple[Graph | None, bool] = (None, False)
+        compiled: dict[str, Run | Trouble] = {}
+        for number, (graph, feeds, runs) in enumerate(request.calls):
+            if time.time() > request.deadline:
+                break
+            if graph is not current[0] or (runs > 1) != current[1]:
+                current, compiled = (graph, runs > 1), {}
+                names = [port.name for port in graph.inputs]
+            progress[wire.CALL] = number
+            outcomes: list[Outcome] = []
+            for progress[wire.MODE], mode in modes:
+                progress[wire.STEP] += 1
+                signal.setitimer(signal.ITIMER_REAL, alarm)
+                run = compiled.get(mode)
+                if run is None:
+                    run = compiled[mode] = self._compile(graph, mode, runs > 1)
+                if isinstance(run, Trouble):
+                    outcomes.append(run)
+                    continue
+                outcome = self._run(run, graph, names, feeds)
+                for _ in range(runs - 1):
+                    progress[wire.STEP] += 1
+                    signal.setitimer(signal.ITIMER_REAL, alarm)
+                    again = self._run(run, graph, names, feeds)
+                    if again != outcome:
+                        outcome = Varied(outcome, again)
+                        break
+                # One object for equal outcomes, so that it is sent once.
+                outcomes.append(outcomes[0] if outcomes and outcomes[0] == outcome else outcome)
+            results.append(tuple(outcomes))
+        self._arrays.clear()
+        return results
+
+    def _compile(self, graph: Graph, mode: str, parallel: bool) -> Run | Trouble:
+        try:
+            return self._backend.compile(graph, mode, parallel)
+        except BaseException as error:  # the runtime's own call
+            return self._trouble(error)
+
+    def _run(self, run: Run, graph: Graph, names: list[str], feeds: tuple[Tensor, ...]) -> Outcome:
+        known = self._arrays
+        arrays = []
+        for feed in feeds:
+            array = known.get(id(feed))
+            if array is None:
+                array = known[id(feed)] = to_array(feed).copy()
+            arrays.append(array)
+        outcome: Outcome
+        try:
+            returned = run(dict(zip(names, arrays, strict=True)))
+        except BaseException as error:  # the runtime's own call
+            outcome = self._trouble(error)
+        else:
+            outcome = _tensors(graph, returned)
+        for name, feed, array in zip(names, feeds, arrays, strict=True):
+            same = array.tobytes() == feed[2] and array.shape == feed[1]
+            if not same and to_tensor(array) != feed:
+                known.clear()
+                return Trouble(Mishap.MUTATED, f"the input {name!r} was changed")
+        return outcome
+
+    def _trouble(self, error: BaseException) -> Trouble:
+        message = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
+        if isinstance(error, MemoryError):
+            return Trouble(Mishap.CRASHED, f"out of memory: {message}")
+        refused = self._backend.is_refusal(error)
+        return Trouble(Mishap.UNSUPPORTED if refused else Mishap.RAISED, message)
+
+
+def _tensors(graph: Graph, returned: Any) -> Outcome:
+    if type(returned) is not list:
+        if isinstance(returned, Mapping):
+            missing = [port.name for port in graph.outputs if port.name not in returned]
+            if missing:
+                return Trouble(Mishap.MALFORMED, f"the result has no output named {missing[0]!r}")
+            returned = [returned[port.name] for port in graph.outputs]
+        elif isinstance(returned, (np.ndarray, np.generic)):
+            returned = [returned]
+        elif not isinstance(returned, Sequence):
+            kind = type(returned).__name__
+            return Trouble(
+                Mishap.MALFORMED, f"the result is a {kind}, not a list or dict of arrays"
+            )
+    try:
+        return tuple([to_tensor(np.asarray(output)) for output in returned])
+    except (TypeError, ValueError, RuntimeError) as error:
+        return Trouble(Mishap.MALFORMED, f"an output is not an array: {error}")
+
+
+def main(connection_descriptor: str, progress_descriptor: str) -> None:
+    connection = wire.parent_connection(connection_descriptor)
+    progress = memoryview(mmap.mmap(int(progress_descriptor), wire.PROGRESS_BYTES)).cast("q")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    spec: wire.BackendSpec = connection.recv()
+    signal.setitimer(signal.ITIMER_REAL, _LOADING_SECONDS)
+    try:
+        backend = load_backend(spec.name, dict(spec.options))
+    except UsageError as error:
+        connection.send(error)
+        return
+    gc.freeze()
+    server = _Server(backend, progress)
+    reply: object = wire.Hello(backend.version, backend.modes)
+    while True:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        progress[wire.CALL] = -1
+        connection.send(reply)
+        reply = server.serve(connection.recv())
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(EOFError, ConnectionError):  # the supervisor is gone
+        main(*sys.argv[1:])

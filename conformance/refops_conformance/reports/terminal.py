@@ -1,0 +1,37 @@
+"""The report as plain text, a finding to a screen."""
+
+from collections.abc import Callable
+
+from refops_conformance.reports import wording
+from refops_conformance.results import Finding, Report
+
+_MOST_NOTES = 8
+
+
+def render_finding(finding: Finding, rerun: str = "") -> str:
+    known = "KNOWN  " if finding.known else ""
+    title = wording.verdict_title(finding.verdict).upper()
+    lines = [f"{known}{title}  {finding.op}  {wording.cause_title(finding.cause)}"]
+    details = [*wording.detail_lines(finding), f"seen in   {wording.extent(finding)}"]
+    details += [f"rerun     {rerun}"] if rerun else []
+    return wording.printable("\n".join([*lines, *(f"  {line}" for line in details)]))
+
+
+def render(report: Report, rerun: Callable[[Finding], str]) -> str:
+    """New findings come last, where they stay on the screen."""
+    blocks = [f"{wording.backend_title(report)}: {wording.run_title(report)}"]
+    findings = sorted(report.findings, key=lambda finding: not finding.known)
+    blocks += [render_finding(finding, rerun(finding)) for finding in findings]
+    lines = [
+        f"STALE  {entry.op}  {wording.cause_title(entry)}: in the baseline, but no case failed so"
+        for entry in report.stale
+        if not report.shard  # another shard may have met it
+    ]
+    notes = [note for note in report.notes if note.verdict != "pass"]
+    lines += [f"note: {wording.note_line(note)}" for note in notes[:_MOST_NOTES]]
+    if len(notes) > _MOST_NOTES:
+        lines.append(f"note: {len(notes) - _MOST_NOTES} more like these are in the report")
+    lines.append(wording.counts_line(report))
+    lines += [f"apart: {apart}"] if (apart := wording.apart_line(report)) else []
+    lines.append(wording.outcome_line(report))
+    return wording.printable("\n\n".join([*blocks, "\n".join(lines)]))

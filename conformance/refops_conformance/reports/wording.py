@@ -1,0 +1,125 @@
+"""The phrases that every format uses."""
+
+import math
+import re
+
+from refops_conformance.results import Finding, Known, Note, Report, Shown
+from refops_conformance.triage.notation import nested, typed
+from refops_conformance.verdict import Verdict
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_MOST_INLINE = 24
+
+
+def printable(text: str) -> str:
+    """Drop colour codes, and spell out what a terminal would obey or XML would refuse."""
+    return _UNPRINTABLE.sub(lambda m: ascii(m[0])[1:-1], _COLOUR_CODE.sub("", text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def verdict_title(verdict: Verdict) -> str:
+    return "no longer supported" if verdict is Verdict.UNSUPPORTED else verdict.replace("_", " ")
+
+
+def backend_title(report: Report) -> str:
+    backend = report.backend
+    version = [] if backend.version == "unknown" else [backend.version]
+    return " ".join([backend.name, *version, *(f"{k}={v}" for k, v in backend.options.items())])
+
+
+def run_title(report: Report) -> str:
+    parts = [f"{report.profile} profile, seed {report.seed}"]
+    parts = ["the given case files"] if report.case_files else parts
+    parts += [f"opset {report.opset}"] if report.opset else []
+    parts += [f"shard {report.shard[0]}/{report.shard[1]}"] if report.shard else []
+    parts += ["strict"] if report.strict else []
+    return ", ".join(parts)
+
+
+def cause_title(cause: Known) -> str:
+    traits = [*cause.traits, *([f"one of {len(cause.any_of)} variants"] if cause.any_of else [])]
+    return ", ".join(traits) or "the plainest case"
+
+
+def extent(finding: Finding) -> str:
+    dtypes = finding.cause.dtypes
+    parts = [counted(finding.cases, "case"), " ".join(dtypes) if dtypes else "any dtype"]
+    parts += [" and ".join(finding.modes)] if finding.modes else []
+    parts += ["only in some runs"] if finding.intermittent else []
+    return ", ".join(parts)
+
+
+def tensor_line(tensor: Shown, differing: list[int]) -> str:
+    size, label = math.prod(tensor.shape), typed(tensor.dtype, tensor.shape)
+    if not tensor.values:
+        return label
+    if size <= _MOST_INLINE:
+        return f"{label}  {nested(tensor.values, tensor.shape)}"
+    skip = max(0, differing[0] - tensor.first - 2) if differing else 0
+    part = ", ".join(tensor.values[skip : skip + 8])
+    return f"{label}  from element {tensor.first + skip}: {part}, ..."
+
+
+def detail_lines(finding: Finding) -> list[str]:
+    """Return the call, what was expected, what happened, and what is known about it."""
+    lines = list(finding.call)
+    name = f"{finding.output}: " if finding.output else ""
+    for label, tensor in (("expected", finding.expected), ("actual", finding.actual)):
+        if tensor is not None:
+            lines.append(f"{label:9} {name}{tensor_line(tensor, finding.differing)}")
+    message = finding.message.splitlines()
+    lines += [f"{'' if i else 'message':9} {line[:300]}" for i, line in enumerate(message[:6])]
+    for label, text in (("reason", finding.cause.reason), ("link", finding.cause.link)):
+        lines += [f"{label:9} {' '.join(text.split())}"] if text else []
+    return lines
+
+
+def note_line(note: Note) -> str:
+    did = {
+        Verdict.PASS: "ran, and was not judged",
+        Verdict.DISPUTED: "gave NumPy's answer, not the text's",
+        Verdict.ACCEPTED_INVALID: "accepted",
+        Verdict.CRASH: "crashed",
+        Verdict.TIMEOUT: "timed out",
+    }[note.verdict]
+    return f"{note.about} {note.rule}: {did} ({counted(note.cases, 'case')})"
+
+
+def counts_line(report: Report) -> str:
+    counts = report.counts
+    known = f" ({counts.known:,} known)" if counts.known else ""
+    trivial = f"; {counts.trivial / counts.checked:.0%} trivial" if counts.checked else ""
+    judged = f"{counts.passed:,} passed, {counts.failed:,} failed{known}{trivial}"
+    return f"{counted(counts.checked, 'case')} checked in {report.seconds:.1f} s: {judged}"
+
+
+def apart_line(report: Report) -> str:
+    counts = report.counts
+    apart = {
+        "unsupported": counts.unsupported,
+        "unspecified": counts.unspecified,
+        "disputed": counts.disputed,
+        "invalid and rejected": counts.invalid_rejected,
+        "invalid and mishandled": counts.invalid_mishandled,
+        "timed out or killed only once": counts.unconfirmed,
+        "skipped after crashes or hangs": counts.skipped,
+    }
+    return ", ".join(f"{count:,} {label}" for label, count in apart.items() if count)
+
+
+def outcome_line(report: Report) -> str:
+    new = len(report.new_findings)
+    known = f", {len(report.findings) - new} known" if len(report.findings) > new else ""
+    stopped = f" Stopped early: {report.stopped}." if report.stopped else ""
+    if new:
+        return f"FAILED: {counted(new, 'new finding')}{known}.{stopped}"
+    if not report.counts.checked:
+        refusal = f" The backend said: {report.refusal}" if report.refusal else ""
+        return f"NOTHING WAS CHECKED.{stopped}{refusal}"
+    return f"{'OK' if report.exit_status == 0 else 'UNFINISHED'}: no new findings{known}.{stopped}"

@@ -1,0 +1,140 @@
+"""What a run found. `Report` is the schema of report.json."""
+
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from refops_conformance.model import Case
+from refops_conformance.verdict import Verdict
+
+FORMAT = 1
+
+
+class BackendInfo(Struct, frozen=True):
+    name: str
+    version: str
+    options: dict[str, str] = {}
+
+
+class Counts(Struct, frozen=True):
+    checked: int = 0  # distinct cases that were run and judged: the sum of the next five
+    passed: int = 0
+    failed: int = 0
+    disputed: int = 0
+    invalid_rejected: int = 0
+    invalid_mishandled: int = 0
+    unsupported: int = 0
+    unspecified: int = 0
+    unconfirmed: int = 0  # timed out or was killed once, and not again
+    skipped: int = 0
+    known: int = 0  # of the failed
+    trivial: int = 0  # of the checked, those whose right answer is empty or an input unchanged
+
+
+class Cell(Struct, frozen=True, omit_defaults=True):
+    """The cases of one operator, family and dtype. `findings` counts the failed by finding."""
+
+    op: str
+    family: str
+    dtype: str
+    passed: int = 0
+    unsupported: int = 0
+    apart: int = 0
+    skipped: int = 0
+    findings: dict[str, int] = {}
+
+
+class Note(Struct, frozen=True):
+    """What the backend did in a corner that fails no one."""
+
+    rule: str
+    about: str  # invalid, unspecified or disputed
+    verdict: Verdict
+    cases: int
+
+
+class Shown(Struct, frozen=True):
+    """A tensor as text. Of a large one, `values` is a window that begins at flat index `first`."""
+
+    dtype: str
+    shape: list[int]
+    values: list[str]
+    first: int = 0
+
+
+class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    """A cause, as a baseline describes it. A failure matches if it has all that is listed."""
+
+    op: str
+    verdicts: list[Verdict]
+    traits: list[str] = []
+    any_of: list[list[str]] = []  # further traits, of which one list is enough
+    dtypes: list[str] = []  # none: every dtype
+    modes: list[str] = []  # none: every mode
+    intermittent: bool = False
+    reason: str = ""
+    link: str = ""
+    seen_in: str = ""
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    id: str
+    op: str
+    verdict: Verdict
+    known: bool
+    reproducer: str
+    cases: int
+    families: list[str]
+    dtypes: list[str]  # in which it was seen
+    traits: list[str]  # of the example
+    modes: list[str]
+    intermittent: bool
+    cause: Known
+    call: list[str]
+    numpy: str = ""
+    output: str = ""  # the one that is shown, if the graph has several
+    expected: Shown | None = None
+    actual: Shown | None = None
+    differing: list[int] = []  # flat indices, within the shown window
+    message: str = ""
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    refops: str
+    backend: BackendInfo
+    seed: int
+    profile: str
+    ops: list[str]
+    opset: int | None = None
+    case_files: list[str] = []
+    strict: bool = False
+    baseline: str = ""
+    shard: tuple[int, int] | None = None
+    stopped: str = ""  # why the run ended before its last case
+    seconds: float = 0
+    counts: Counts = field(default_factory=Counts)
+    findings: list[Finding] = []
+    stale: list[Known] = []
+    notes: list[Note] = []
+    supported: dict[str, list[str]] = {}  # the dtypes in which a plain case ran, by operator
+    refusal: str = ""  # an example of what the backend said of an unsupported case
+    cells: list[Cell] = []
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.known]
+
+    @property
+    def exit_status(self) -> int:
+        if self.stopped == INTERRUPTED:
+            return 130
+        return 1 if self.new_findings else 0 if self.counts.checked else 2
+
+
+INTERRUPTED = "interrupted"
+
+
+class Result(NamedTuple):
+    report: Report
+    examples: dict[str, Case]  # by finding id

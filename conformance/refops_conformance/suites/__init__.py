@@ -1,0 +1,1 @@
+"""What to try: the families of cases of each operator."""

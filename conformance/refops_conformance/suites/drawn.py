@@ -1,0 +1,40 @@
+"""The family in which Hypothesis makes the choices, with its own leaning toward the odd ones."""
+
+import contextlib
+from functools import partial
+
+from refops_conformance.model import Case
+from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Family, Subject
+from refops_conformance.suites.forms import Misfit
+from refops_conformance.suites.single import draw_forms
+
+_PER_UNIT = 25
+
+
+def drawn_family(subject: Subject) -> Family:
+    return Family("hypothesis", partial(_unit, subject), (1, 6, 12))
+
+
+def _unit(subject: Subject, dice: Dice, _number: int) -> list[Case]:
+    import hypothesis
+    from hypothesis import strategies as st
+
+    cases: list[Case] = []
+
+    @hypothesis.seed(dice.below(2**32))
+    @hypothesis.settings(
+        max_examples=_PER_UNIT + 1,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(st.data())
+    def collect(data: st.DataObject) -> None:
+        drawing = Dice(lambda count: data.draw(st.integers(0, count - 1)))
+        with contextlib.suppress(Misfit):
+            cases.append(draw_forms(subject, drawing, tuple(range(9)))[0])
+
+    collect()
+    return cases[1:]  # the first is always the simplest, the same in every unit

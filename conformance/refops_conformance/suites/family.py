@@ -1,0 +1,78 @@
+"""How the cases of an operator are organised: suites of families, each cut into units."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from refops_conformance.model import Case, Tensor
+from refops_conformance.suites.data import Flavour, Shape
+from refops_conformance.suites.dice import Dice
+
+_T = TypeVar("_T")
+
+# The inputs after `data`, by name and in order. None skips one with an empty name.
+Arguments: TypeAlias = dict[str, Tensor | None]
+
+
+class Recipe(NamedTuple):
+    """One node's attributes, and a way to draw valid arguments for it.
+
+    All draws have the same names, dtypes and ranks, so they can feed one compiled graph.
+    A draw is None if data of that shape has no valid arguments.
+    """
+
+    attributes: Mapping[str, Any]
+    draw: Callable[[Dice, Shape, Flavour], Arguments | None]
+
+
+class Subject(NamedTuple):
+    """What the shared families need to know of an operator."""
+
+    op: str
+    least_rank: int
+    dtypes: tuple[str, ...]
+    opsets: tuple[int, ...]  # at which it changed, and the newest that runtimes load
+    recipe: Callable[[Dice, int, str, int], Recipe]  # for a rank, a dtype and an opset
+
+
+class Family(NamedTuple):
+    """Cases of one kind. A unit is the part that a job takes at a time, made from its number."""
+
+    name: str
+    unit: Callable[[Dice, int], Iterable[Case]]
+    units: tuple[int, int, int]  # how many in each profile
+
+
+def repeated(
+    name: str,
+    draw: Callable[[Dice], Iterable[Case]],
+    per_unit: int,
+    units: tuple[int, int, int],
+) -> Family:
+    """Return the family in which each unit calls `draw` a number of times."""
+
+    def unit(dice: Dice, _number: int) -> Iterator[Case]:
+        for _ in range(per_unit):
+            yield from draw(dice)
+
+    return Family(name, unit, units)
+
+
+def enumerated(
+    name: str,
+    table: Callable[[], Sequence[_T]],
+    cases: Callable[[Dice, Sequence[_T]], Iterable[Case]],
+    units: int,
+    smoke: int = 1,
+) -> Family:
+    """Return the family whose units share out the rows of a table. `standard` has them all."""
+
+    @cache
+    def rows() -> Sequence[_T]:
+        # A fixed shuffle, so that each unit has rows from all over the table.
+        ordered = table()
+        return [ordered[i] for i in Dice.seeded(name).bulk.permutation(len(ordered)).tolist()]
+
+    return Family(
+        name, lambda dice, number: cases(dice, rows()[number::units]), (smoke, units, units)
+    )

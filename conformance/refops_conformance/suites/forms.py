@@ -1,0 +1,136 @@
+"""The ways in which a tensor can reach a node, and a graph that is built in one such style."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from refops import InvalidArgument, UnspecifiedResult
+from refops_conformance.draft import Draft, Form, Source, symbolic
+from refops_conformance.expectation.graph import Returns, expect
+from refops_conformance.model import DEFAULT_OPSET, Case, Dims, Tensor
+from refops_conformance.suites.data import Flavour, Shape, fill
+from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Arguments, Subject
+from refops_conformance.tensors import dtype_name, index_list
+
+FORMS: tuple[Form, ...] = ("input", "initializer", "node")
+_MOST_ATTEMPTS = 50
+
+
+class Misfit(Exception):
+    """The choices so far cannot make a valid graph, so the generator draws again."""
+
+
+class Scene(Draft):
+    """A draft with the dice, and the form in which it takes its arguments."""
+
+    def __init__(self, dice: Dice, form: Form | None, opset: int = DEFAULT_OPSET) -> None:
+        """With no `form`, each argument draws its own."""
+        super().__init__(opset)
+        self.dice = dice
+        self.form = form
+        self.flavour: Flavour = "plain"
+
+    @classmethod
+    def for_optimisers(cls, dice: Dice, opsets: Sequence[int]) -> "Scene":
+        """Most rewrite rules wait for constant arguments."""
+        forms: tuple[Form | None, ...] = (*["initializer"] * 6, "node", "node", "input", None, None)
+        return cls(dice, dice.pick(forms), dice.pick(opsets) if dice.chance(25) else DEFAULT_OPSET)
+
+    def data(
+        self, dtype: str, shape: Shape, constant: int = 8, open_dims: int = 30, after: int = 0
+    ) -> str:
+        """Add data. It is constant, or has open dims, in the given percent of cases."""
+        dice = self.dice
+        tensor = fill(dice, dtype, shape, self.flavour, after)
+        if dice.chance(constant):
+            return self.give("data", Source(tensor, dice.pick(FORMS[1:])))
+        name = self.new_name("data")
+        dims = self._open(name, shape) if shape and dice.chance(open_dims) else None
+        return self.give(name, Source(tensor, "input", dims))
+
+    def _open(self, name: str, shape: Shape) -> Dims:
+        named = symbolic(name, len(shape))
+        style = self.dice.below(5)
+        if style < 2:
+            return named
+        if style == 2:
+            return (None,) * len(shape)
+        axis = 0 if style == 3 else self.dice.below(len(shape))
+        return (*shape[:axis], named[axis], *shape[axis + 1 :])
+
+    def argument(self, name: str, tensor: Tensor) -> str:
+        form = self.form or self.dice.pick(FORMS)
+        if self.opset < 10:  # attributes are constants
+            form = "initializer"
+        name = self.new_name(name)
+        is_open = form == "input" and tensor.shape and self.dice.chance(15)
+        dims = symbolic(name, len(tensor.shape)) if is_open else None
+        return self.give(name, Source(tensor, form, dims))
+
+    def constant(self, name: str, tensor: Tensor) -> str:
+        return self.give(name, Source(tensor, "node" if self.form == "node" else "initializer"))
+
+    def integers(self, name: str, values: Sequence[int]) -> str:
+        return self.constant(name, index_list(tuple(values)))
+
+    def shape(self, name: str) -> Shape:
+        return self.value(name).shape
+
+    def dtype(self, name: str) -> str:
+        return dtype_name(self.value(name))
+
+    def axis(self, axis: int, rank: int) -> int:
+        """Spell an axis from the front or, where the opset allows it, from the back."""
+        return axis - rank if self.opset >= 11 and self.dice.chance(30) else axis
+
+    def node(self, op: str, data: str, arguments: Arguments, **attributes: Any) -> str:
+        inputs = [
+            self.argument(name, tensor) if tensor else "" for name, tensor in arguments.items()
+        ]
+        return self.add(op, data, *inputs, **attributes)
+
+    def apply(self, subject: Subject, data: str) -> str:
+        """Add the operator on a value, with any valid arguments."""
+        shape, dtype = self.shape(data), self.dtype(data)
+        if len(shape) < subject.least_rank or dtype not in subject.dtypes:
+            raise Misfit
+        recipe = subject.recipe(self.dice, len(shape), dtype, self.opset)
+        arguments = recipe.draw(self.dice, shape, self.flavour)
+        if arguments is None:
+            raise Misfit
+        return self.node(subject.op, data, arguments, **recipe.attributes)
+
+
+def until_valid(build: Callable[[Dice], Case]) -> Callable[[Dice], Iterator[Case]]:
+    """Draw until the case has one right answer. Yield it, and runs of it with other feeds."""
+
+    def draw(dice: Dice) -> Iterator[Case]:
+        for _ in range(_MOST_ATTEMPTS):
+            try:
+                case = build(dice)
+            except (Misfit, InvalidArgument, UnspecifiedResult):
+                continue
+            if isinstance(expect(case), Returns):
+                yield case
+                yield from run_again(dice, case)
+                return
+
+    return draw
+
+
+def run_again(dice: Dice, case: Case) -> Iterator[Case]:
+    """Yield the same graph with other data, and with longer and shorter open dims."""
+    ports = case.graph.inputs
+    data = [i for i, port in enumerate(ports) if port.name.startswith("data")]
+    if not data:
+        return
+    has_open_dims = any(not isinstance(dim, int) for i in data for dim in ports[i].dims)
+    for growth in dice.shuffled((dice.between(1, 3), -1)) if has_open_dims else (0,):
+        feeds = list(case.feeds)
+        for i in data:
+            pairs = zip(ports[i].dims, feeds[i].shape, strict=True)
+            shape = tuple(n if isinstance(dim, int) else max(n + growth, 1) for dim, n in pairs)
+            feeds[i] = fill(dice, ports[i].dtype, shape, after=1 + 10 * i)
+        again = case._replace(feeds=tuple(feeds))
+        if isinstance(expect(again), Returns):
+            yield again

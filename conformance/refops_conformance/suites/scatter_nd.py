@@ -1,0 +1,305 @@
+"""The suite of onnx.ScatterND."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from refops_conformance.model import DEFAULT_OPSET, Case, Tensor
+from refops_conformance.suites import neighbours
+from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
+from refops_conformance.suites.data import Flavour, Shape, distinct, fill, season, small_shape
+from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
+from refops_conformance.suites.forms import Misfit, Scene
+from refops_conformance.suites.single import open_case, open_graph
+from refops_conformance.tensors import (
+    COMPLEX,
+    DTYPES,
+    NUMPY_DTYPE,
+    Array,
+    tensor_of,
+    to_array,
+    to_tensor,
+)
+
+OP = "onnx.ScatterND"
+_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
+_COLLISION_RUNS = 12
+
+
+def reductions(dtype: str, opset: int) -> list[str]:
+    """Return the reductions to which the text gives a meaning."""
+    most = 1 if dtype == "string" else 3 if dtype in ("bool", *COMPLEX) else len(_SINCE)
+    return [name for name in list(_SINCE)[:most] if _SINCE[name] <= max(opset, 11)]
+
+
+def draw_places(dice: Dice, places: int, count: int, may_repeat: bool) -> Array:
+    """Return flat positions: scattered, ordered or in a run, and with repeats where allowed."""
+    style = dice.below(6)
+    if may_repeat and (count > places or style > 1):
+        pool = places if style % 2 else min(places, max(1, count // 3))
+        first = dice.below(places - pool + 1)
+        chosen = first + dice.bulk.integers(0, pool, count)
+    elif style == 1:
+        chosen = dice.below(places - count + 1) + np.arange(count)
+    elif places <= 16:
+        chosen = np.array(dice.sample(range(places), count), np.int64)
+    else:
+        chosen = dice.bulk.choice(places, count, replace=False)
+    order = dice.below(8)
+    return chosen if order < 6 else np.sort(chosen)[:: 1 if order == 6 else -1]
+
+
+def to_tuples(dice: Dice, places: Array, axes: Shape, batch: Shape, dtype: str = "int64") -> Tensor:
+    """Spell flat positions as index tuples, at times from the back."""
+    tuples = np.empty((len(places), len(axes)), dtype)
+    for axis in reversed(range(len(axes))):
+        places, tuples[:, axis] = np.divmod(places, axes[axis] or 1)
+    share = dice.pick((0, 0, 0, 0.5, 0.5, 1))
+    if share and axes:
+        tuples -= (dice.bulk.random(tuples.shape) < share) * np.array(axes, dtype)
+    return to_tensor(tuples.reshape(*batch, len(axes)))
+
+
+def draw_updates(
+    dice: Dice, dtype: str, shape: Shape, reduction: str, flavour: Flavour, data_size: int
+) -> Tensor:
+    if reduction == "none":
+        return fill(dice, dtype, shape, flavour, after=data_size + 1)
+    # Sums and products stay small, and so exact. Under max and min, either side can win.
+    low, high = {"add": (1, 9), "mean": (1, 30), "mul": (2, 3)}.get(reduction, (1, data_size + 25))
+    values = dice.bulk.integers(low, min(high, 120 if dtype.endswith("8") else 2000) + 1, shape)
+    if dtype == "bool":
+        values = values % 2
+    elif reduction == "mul" and values.size > 64:
+        values = np.where(dice.bulk.random(shape) < 0.7, 1, values)
+    turned = values + 1j * (values % 3) if dtype in COMPLEX else values
+    return to_tensor(season(dice, dtype, np.asarray(turned).astype(NUMPY_DTYPE[dtype]), flavour))
+
+
+def _draw_batch(dice: Dice, rank: int, places: int, block: int, may_repeat: bool) -> Shape | None:
+    """Return the leading dims of `indices`, with no more tuples than there is room for."""
+    if rank == 0:
+        return () if places else None
+    batch = [dice.pick((2, 3, 1, 2, 4) if rank < 3 else (2, 1, 3, 1)) for _ in range(rank)]
+    room = max(4 * places, 70) if may_repeat else places
+    room = min(room, max(places, 2, 4000 // max(block, 1)))
+    if dice.chance(60 if places > 20 else 12):  # many tuples
+        batch[dice.below(rank)] = dice.pick((dice.between(1, room or 1), room or 1))
+    while math.prod(batch) > max(room, 1):
+        longest = batch.index(max(batch))
+        batch[longest] = max(1, batch[longest] * room // math.prod(batch))
+    if not places or dice.chance(2):
+        batch[dice.below(rank)] = 0
+    return tuple(batch)
+
+
+def _recipe_for(
+    depth: int, batch_rank: int, dtype: str, reduction: str | None, index: str
+) -> Recipe:
+    how = reduction or "none"
+
+    def draw(dice: Dice, shape: Shape, flavour: Flavour) -> Arguments | None:
+        places, block = math.prod(shape[:depth]), math.prod(shape[depth:])
+        batch = _draw_batch(dice, batch_rank, places, block, how != "none")
+        if batch is None:
+            return None
+        count = math.prod(batch)
+        chosen = draw_places(dice, places, count, how != "none") if count else np.arange(0)
+        return {
+            "indices": to_tuples(dice, chosen, shape[:depth], batch, index),
+            "updates": draw_updates(
+                dice, dtype, batch + shape[depth:], how, flavour, places * block
+            ),
+        }
+
+    return Recipe({"reduction": reduction}, draw)
+
+
+def _draw_reduction(dice: Dice, dtype: str, opset: int) -> str | None:
+    reduction = dice.pick(["none", *reductions(dtype, opset)])
+    return None if reduction == "none" and (opset < 16 or not dice.chance(30)) else reduction
+
+
+def _recipe(dice: Dice, rank: int, dtype: str, opset: int) -> Recipe:
+    depth = 0 if dice.chance(4) else dice.pick((1, rank, dice.between(1, rank)))
+    batch_rank = dice.pick((1, 1, 1, 1, 2, 2, 0, 3, 4))
+    index = "int32" if opset >= 29 and dice.chance(50) else "int64"
+    return _recipe_for(depth, batch_rank, dtype, _draw_reduction(dice, dtype, opset), index)
+
+
+SUBJECT = Subject(OP, 1, DTYPES, (11, 13, 16, 18, 23, 29), _recipe)
+
+
+def _feed(
+    dice: Dice, recipe: Recipe, dtype: str, opset: int, draws: Sequence[tuple[Shape, Flavour]]
+) -> Iterator[Case]:
+    graph = None
+    for shape, flavour in draws:
+        if arguments := recipe.draw(dice, shape, flavour):
+            data = fill(dice, dtype, shape, flavour)
+            graph = graph or open_graph(OP, data, arguments, recipe.attributes, opset)
+            yield Case(graph, (data, *filter(None, arguments.values())))
+
+
+def _depth_rows() -> list[tuple[int, int, int, str]]:
+    """Every tuple depth of ranks 1 to 5, with every index rank from 1 to 5 and every reduction."""
+    return [
+        (rank, depth, index_rank - 1, reduction)
+        for rank in range(1, 6)
+        for depth in range(rank + 1)
+        for index_rank in range(1, 6)
+        for reduction in _SINCE
+    ]
+
+
+def _depths(dice: Dice, rows: Sequence[tuple[int, int, int, str]]) -> Iterator[Case]:
+    for rank, depth, batch_rank, reduction in rows:
+        recipe = _recipe_for(depth, batch_rank, "float32", reduction, "int64")
+        shapes = [(3, 2, 4, 2, 3)[:rank], *(small_shape(dice, rank) for _ in range(7))]
+        opset = max(_SINCE[reduction], DEFAULT_OPSET)
+        yield from _feed(dice, recipe, "float32", opset, [(shape, "plain") for shape in shapes])
+
+
+def _reduction_rows() -> list[tuple[str, str, int]]:
+    return [(t, r, rank) for t in DTYPES for r in reductions(t, 29) for rank in (1, 2)]
+
+
+def _reductions(dice: Dice, rows: Sequence[tuple[str, str, int]]) -> Iterator[Case]:
+    """Every dtype with every reduction, on single elements and on rows, short and long."""
+    flavours: tuple[Flavour, ...] = ("plain", "signed", "special")
+    for dtype, reduction, rank in rows:
+        recipe = _recipe_for(1, 1, dtype, reduction, "int64")
+        lengths = [dice.between(2, dice.pick((6, 6, 70))) for _ in range(36)]
+        draws = [((3, n)[-rank:], flavours[i % 3]) for i, n in enumerate(lengths)]
+        yield from _feed(dice, recipe, dtype, max(_SINCE[reduction], DEFAULT_OPSET), draws)
+
+
+def _index_pairs(_dice: Dice, number: int) -> Iterator[Case]:
+    """Every pair of indices on an axis of length 1 to 6, which is the first or the second."""
+    reduction, second = list(_SINCE)[number // 2], number % 2
+    opset = max(_SINCE[reduction], DEFAULT_OPSET)
+    for length in range(1, 7):
+        data = distinct("float32", (2, length) if second else (length, 2), 30)
+        updates = distinct("float32", (2,) if second else (2, 2), 33 + length % 2 * 20)
+        for a, b in itertools.product(range(-length, length), repeat=2):
+            if reduction != "none" or (a - b) % length:
+                indices = tensor_of([[1, a], [-1, b]] if second else [[a], [b]], "int64")
+                arguments: Arguments = {"indices": indices, "updates": updates}
+                yield open_case(OP, data, arguments, opset, reduction=reduction)
+
+
+def _collisions(dice: Dice, number: int) -> Iterator[Case]:
+    """Many updates to few places. Threads that share the work must not lose any."""
+    count, width = ((2**12, 16), (2**14, 64), (2**18 + 7, 1), (2**16, 3), (2**20, 1))[number % 5]
+    reduction = ("add", "add", "max", "mul", "min")[number // 5 % 5]
+    dtype, places = ("int32", "float32")[number // 5 % 2], dice.pick((1, 4, 61))
+    rows = (width,) if width > 1 else ()
+    if reduction == "add":
+        values = dice.bulk.integers(1, 8, (count, *rows))
+    elif reduction == "mul":  # signs, of which each one counts and none overflows
+        values = dice.bulk.integers(0, 2, (count, *rows)) * 2 - 1
+    else:
+        values = (dice.bulk.permutation(count * width) - count * width // 2).reshape(count, *rows)
+    indices = to_tuples(dice, dice.bulk.integers(0, places, count), (places,), (count,))
+    arguments: Arguments = {"indices": indices, "updates": tensor_of(values, dtype)}
+    case = open_case(OP, distinct(dtype, (places, *rows)), arguments, reduction=reduction)
+    # Once alone, so that a fault which needs only the size is not taken for a race.
+    yield case._replace(runs=_COLLISION_RUNS if number // 5 != 1 or number % 2 else 1)
+
+
+def _covering(dice: Dice) -> Case:
+    """Indices that cover an axis or a run of it, where a rule drops the data or the scatter."""
+    scene, data = start(SUBJECT, dice)
+    data, shape, dtype = maybe_inner(scene, data, 25), scene.shape(data), scene.dtype(data)
+    reduction = _draw_reduction(dice, dtype, scene.opset)
+    depth = dice.pick((1, 1, 1, min(2, len(shape))))
+    every = list(range(math.prod(shape[:depth])))
+    if not every:
+        raise Misfit
+    near = [every[::-1], dice.shuffled(every), every[:-1], every[1:], every[::2], every[1:-1]]
+    if reduction not in (None, "none"):
+        near += [[*every[:-1], 0], [*every, 0]]
+    places = every if dice.chance(40) else dice.pick(near)
+    if depth == 1 and places == every[: len(places)] and dice.chance(40):
+        indices = _counted_up_to(scene, data, len(every) - len(places))
+    else:
+        batch = shape[:depth] if len(places) == len(every) and dice.chance(50) else (len(places),)
+        tuples = to_tuples(dice, np.array(places, np.int64), shape[:depth], batch)
+        indices = scene.argument("indices", tuples)
+    updates = _updates_for(scene, data, scene.shape(indices)[:-1] + shape[depth:])
+    value = scene.add(OP, data, indices, updates, reduction=reduction)
+    return finish(scene, maybe_inner(scene, value))
+
+
+def _counted_up_to(scene: Scene, data: str, short: int) -> str:
+    """Add `arange(data.shape[0] - short)[:, None]`, as exporters write it."""
+    zero, one, less = (scene.constant("operand", tensor_of(n, "int64")) for n in (0, 1, short))
+    length = scene.add("onnx.Gather", scene.add("onnx.Shape", data), zero, axis=0)
+    length = scene.add("onnx.Sub", length, less) if short else length
+    counted = scene.add("onnx.Range", zero, length, one)
+    return scene.add("onnx.Unsqueeze", counted, scene.integers("axes", [-1]))
+
+
+def _updates_for(scene: Scene, data: str, shape: Shape) -> str:
+    if shape == scene.shape(data) and scene.dice.chance(20):
+        return maybe_inner(scene, data, 50)  # the updates alias the data
+    return maybe_inner(scene, neighbours.companion(scene, data, shape), 15)
+
+
+def _computed_operands(dice: Dice) -> Case:
+    """Data or updates that are all zeros or ones; indices and updates that other nodes make."""
+    scene, data = start(SUBJECT, dice)
+    scene.apply(SUBJECT, data)
+    node = scene.nodes.pop()
+    inputs, style = list(node.inputs), dice.below(6)
+    if style < 3:
+        position = 0 if style < 2 else 2
+        name = inputs[position]
+        same = np.full(scene.shape(name), dice.pick((0, 0, 1)), scene.value(name).dtype)
+        if dice.chance(40) and same.size and same.ndim:
+            scalar = scene.constant("operand", to_tensor(same.ravel()[:1]))
+            inputs[position] = scene.add("onnx.Expand", scalar, scene.integers("shape", same.shape))
+        else:
+            inputs[position] = scene.constant("operand", to_tensor(same))
+    elif style == 3:
+        narrow = scene.argument("indices", to_tensor(scene.value(inputs[1]).astype(np.int32)))
+        inputs[1] = scene.add("onnx.Cast", narrow, to=7)
+    else:
+        position = dice.between(1, 2)
+        stored = to_array(scene.sources[inputs[position]].tensor)
+        if stored.ndim < 2:
+            raise Misfit
+        inputs[position] = scene.add(
+            "onnx.Transpose", scene.argument("turned", to_tensor(stored.T))
+        )
+    result = scene.add(OP, *inputs, **dict(node.attributes))
+    if dice.chance(40):  # the updates have another user
+        return finish(scene, result, neighbours.elementwise(scene, inputs[2]))
+    return finish(scene, result)
+
+
+def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
+    for dtype in DTYPES:
+        arguments: Arguments = {
+            "indices": tensor_of([[1], [0]], "int64"),
+            "updates": distinct(dtype, (2,), 5),
+        }
+        for reduction in reductions(dtype, 29):
+            opset = max(_SINCE[reduction], DEFAULT_OPSET)
+            spelled = None if reduction == "none" else reduction
+            case = open_case(OP, distinct(dtype, (3,)), arguments, opset, reduction=spelled)
+            yield case._replace(name=f"{OP} {spelled}" if spelled else OP)
+
+
+FAMILIES = [
+    Family("dtypes", _each_dtype, (1, 1, 1)),
+    enumerated("depths", _depth_rows, _depths, 30),
+    enumerated("reductions", _reduction_rows, _reductions, 28),
+    Family("index_pairs", _index_pairs, (1, 12, 12)),
+    Family("collisions", _collisions, (1, 25, 50)),
+    context_family("covering", _covering, 16),
+    context_family("computed_operands", _computed_operands, 10),
+]

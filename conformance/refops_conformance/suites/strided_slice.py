@@ -1,0 +1,131 @@
+"""The suite of tensorflow.StridedSlice."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from refops.strided_slice import Masks, Span
+from refops_conformance.model import Case
+from refops_conformance.suites.data import Flavour, Shape, distinct, fill
+from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
+from refops_conformance.suites.single import open_case
+from refops_conformance.suites.spans import draw_span
+from refops_conformance.tensors import DTYPES, index_list
+
+OP = "tensorflow.StridedSlice"
+_POSITIONS = 3
+_EVERY_UNITS = 24
+
+
+def _takes_an_axis(masks: Masks, position: int) -> bool:
+    return not (masks.ellipsis_mask | masks.new_axis_mask) >> position & 1
+
+
+def _draw(
+    dice: Dice, shape: Shape, masks: Masks, count: int, dtype: str, has_strides: bool
+) -> Arguments | None:
+    """Draw bounds for `count` positions. Those that a mask overrides hold misleading values."""
+    indexed = sum(_takes_an_axis(masks, position) for position in range(count))
+    spans, axis = [], 0
+    for position in range(count):
+        if not _takes_an_axis(masks, position):
+            spans.append(Span(dice.between(-2, 2), dice.between(-2, 2), dice.pick((1, 0, -1, 2))))
+            axis += (len(shape) - indexed) * (masks.ellipsis_mask >> position & 1)
+            continue
+        size = shape[axis]
+        axis += 1
+        if not masks.shrink_axis_mask >> position & 1:
+            spans.append(draw_span(dice, size, dtype, not has_strides))
+        elif size:
+            at = dice.between(-size, size - 1)
+            spans.append(Span(at, dice.pick((at + 1, 0, at)), dice.pick((1, 1, 2))))
+        else:
+            return None
+    columns = [index_list(tuple(span[i] for span in spans), dtype) for i in range(3)]
+    return dict(zip(("begin", "end", "strides"), columns[: 2 + has_strides], strict=False))
+
+
+def _attributes(masks: Masks) -> dict[str, int]:
+    return {name: mask for name, mask in masks._asdict().items() if mask}
+
+
+def _recipe(dice: Dice, rank: int, _dtype: str, opset: int) -> Recipe:
+    kinds = [
+        dice.pick(("range", "range", "shrink")) for _ in range(dice.between(min(1, rank), rank))
+    ]
+    kinds += ["new"] * dice.pick((0, 0, 1, 2)) + ["..."] * dice.chance(35)
+    kinds = dice.shuffled(kinds)
+
+    def bits(*named: str) -> int:
+        return sum(1 << position for position, kind in enumerate(kinds) if kind in named)
+
+    def some(mask: int) -> int:
+        return dice.below(mask + 1) & dice.below(mask + 1) & mask
+
+    # A position may have further bits, which a stronger one overrides; so may those past the end.
+    every = (1 << (len(kinds) + 1)) - 1
+    new_axes, shrinks = bits("new") | some(bits("...")), bits("shrink") | some(bits("...", "new"))
+    masks = Masks(some(every), some(every), bits("..."), new_axes, shrinks)
+    dtype = "int32" if opset >= 10 and dice.chance(40) else "int64"
+    has_strides = opset >= 10 and not dice.chance(10)
+
+    def draw(dice: Dice, shape: Shape, _flavour: Flavour) -> Arguments | None:
+        return _draw(dice, shape, masks, len(kinds), dtype, has_strides)
+
+    return Recipe(_attributes(masks), draw)
+
+
+SUBJECT = Subject(OP, 0, DTYPES, (11, 13, 23), _recipe)
+
+
+def _every_mask(most: int) -> list[tuple[int, Masks]]:
+    """Every valid setting of the five masks, over one to `most` positions."""
+    rows = []
+    for count in range(1, most + 1):
+        bits, ellipses = range(1 << count), (0, *(1 << position for position in range(count)))
+        rows += [(count, Masks(*m)) for m in itertools.product(bits, bits, ellipses, bits, bits)]
+    return rows
+
+
+def _mask_classes() -> list[tuple[int, Masks]]:
+    """All of two positions; of three, those in which no bit is overridden by another."""
+
+    def none_is_overridden(masks: Masks) -> bool:
+        begin, end, ellipsis, new_axis, shrink = masks
+        roles = ((begin | end), ellipsis, new_axis, shrink)
+        return not any(a & b for a, b in itertools.combinations(roles, 2))
+
+    rows = _every_mask(_POSITIONS)
+    return [(count, masks) for count, masks in rows if count < 3 or none_is_overridden(masks)]
+
+
+def _with_masks(dice: Dice, rows: Sequence[tuple[int, Masks]], draws: int = 4) -> Iterator[Case]:
+    # Rows that lower to the same graph follow each other, and share its compilation.
+    for count, masks in sorted(rows, key=lambda row: (row[0], row[1][2:])):
+        indexed = sum(_takes_an_axis(masks, position) for position in range(count))
+        rank = indexed + (masks.ellipsis_mask + masks.new_axis_mask + count) % 3
+        for _ in range(draws):
+            shape = tuple(dice.between(2, 4) for _ in range(rank))
+            arguments = _draw(dice, shape, masks, count, "int64", has_strides=True)
+            assert arguments is not None  # no axis is empty
+            data = fill(dice, "float32", shape, after=200)
+            yield open_case(OP, data, arguments, **_attributes(masks))
+
+
+def _all_masks(dice: Dice, number: int) -> Iterator[Case]:
+    rows = sorted(_every_mask(_POSITIONS), key=lambda row: (row[0], row[1][2:]))
+    size = -(-len(rows) // _EVERY_UNITS)
+    return _with_masks(dice, rows[number * size : (number + 1) * size], draws=2)
+
+
+def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
+    arguments: Arguments = {"begin": index_list((1, 0)), "end": index_list((2, 2))}
+    for dtype in DTYPES:
+        yield open_case(OP, distinct(dtype, (2, 3), 80), arguments)._replace(name=OP)
+
+
+FAMILIES = [
+    Family("dtypes", _each_dtype, (1, 1, 1)),
+    enumerated("masks", _mask_classes, _with_masks, 16),
+    Family("every_mask", _all_masks, (0, 0, _EVERY_UNITS)),
+]

@@ -1,0 +1,172 @@
+"""Put each failure down to a cause: a known one, one met before, or a new one."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from refops_conformance.model import Case, Trouble
+from refops_conformance.results import Known
+from refops_conformance.trial import Judged
+from refops_conformance.triage.confirm import Bench, Example
+from refops_conformance.triage.shrink import Studied, size_in_bytes
+from refops_conformance.triage.signature import Signature, essential, related, signatures_of
+from refops_conformance.triage.traits import (
+    AFTER_EARLIER_RUNS,
+    WAS_SUPPORTED,
+    blamed_op,
+    case_dtype,
+)
+from refops_conformance.verdict import FATAL, Verdict
+
+_MOST_SHRINKS = 250
+_SMALL_BYTES = 2000
+# The traits that a race needs. The others of a large case are chance, and cannot be shrunk away.
+_OF_A_RACE = frozenset({"duplicates", "reduction", "several_threads"})
+
+
+class Failure(NamedTuple):
+    """Failed cases of one unit that have the same signature, and the smallest of them."""
+
+    signature: Signature
+    case: Case
+    judged: Judged
+    cases: int
+    company: tuple[Case, ...] = ()  # what the same process ran just before
+
+
+@dataclass(eq=False)
+class Cause:
+    signatures: list[Signature]
+    example: Example
+    known: Known | None = None
+    intermittent: bool = False
+    seen: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # by op, family, dtype
+    verdicts: set[Verdict] = field(default_factory=set)
+    # Failures that were found to shrink to this cause, though it does not cover them.
+    leads_here: list[Signature] = field(default_factory=list)
+
+    def covers(self, signature: Signature) -> bool:
+        return any(own.covers(signature) for own in (*self.signatures, *self.leads_here))
+
+
+def signature_of(case: Case, traits: frozenset[str], judged: Judged) -> Signature:
+    graph, kind = case.graph, judged.verdict.kind
+    if kind is Verdict.UNSUPPORTED:
+        traits = frozenset({blamed_op(graph), WAS_SUPPORTED})
+    dtypes = frozenset({case_dtype(graph)})
+    return Signature(blamed_op(graph), kind, traits, dtypes, frozenset(judged.modes))
+
+
+class Triage:
+    def __init__(self, bench: Bench | None, baseline: Sequence[Known]) -> None:
+        """Without a bench nothing can be run again, so each failure stands as it was seen."""
+        self.causes: list[Cause] = []
+        self._bench = bench
+        self._baseline = [(known, signatures_of(known)) for known in baseline]
+        self._shrinks = 0
+
+    def explain(self, failure: Failure) -> Cause | None:
+        """Return the cause, or None for a timeout or kill that does not happen again."""
+        seen = failure.signature
+        cause = self._met_before(seen)
+        if cause is None:
+            example = Example(Studied.of(failure.case), failure.judged)
+            cause = self._known(seen, example) or self._investigate(failure, example)
+        if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
+            cause.verdicts.add(failure.judged.verdict)
+        return cause
+
+    def _met_before(self, signature: Signature) -> Cause | None:
+        return next((cause for cause in self.causes if cause.covers(signature)), None)
+
+    def _add(self, cause: Cause) -> Cause:
+        cause.verdicts.add(cause.example.judged.verdict)
+        self.causes.insert(0 if cause.known else len(self.causes), cause)
+        return cause
+
+    def _known(self, seen: Signature, example: Example, shrink: bool = True) -> Cause | None:
+        for known, signatures in self._baseline:
+            matched = next((each for each in signatures if each.covers(seen)), None)
+            if matched is None:
+                continue
+            if self._bench and shrink and not known.intermittent:
+                example = self._bench.shrunk(example, keep=matched.traits)
+            return self._add(Cause(signatures, example, known, known.intermittent))
+        return None
+
+    def _investigate(self, failure: Failure, example: Example) -> Cause | None:
+        bench, seen = self._bench, failure.signature
+        if bench is None or self._shrinks >= _MOST_SHRINKS or example.studied.case.earlier:
+            return self._add(Cause([seen._replace(traits=essential(seen.traits))], example))
+        times = 1 if seen.kind in FATAL else 3
+        again = [] if failure.judged.varied else bench.repeat(example, times)
+        if len(again) == times and not any(run.varied for run in again):
+            cause = self._steady(bench, seen, example)
+            if cause is not None:
+                return cause
+        return self._unsteady(bench, failure, example)
+
+    def _steady(self, bench: Bench, seen: Signature, example: Example) -> Cause | None:
+        """Return None if it turns out that the case does not fail alone, every time."""
+        self._shrinks += 1
+        small = bench.shrunk(example)
+        signature = signature_of(small.studied.case, small.studied.traits, small.judged)
+        cause = self._met_before(signature) or self._known(signature, small, shrink=False)
+        if cause is not None:
+            cause.leads_here.append(seen._replace(traits=signature.traits | _context_of(seen)))
+            return cause
+        if not any(related(signature, other.signatures[0]) for other in self.causes):
+            # The bench has run many cases by now, and a new finding must not rest on that.
+            if not bench.repeat(small, 1, new_process=True):
+                return None
+            if seen.kind not in FATAL and len(bench.repeat(small, 8)) < 8:
+                return None
+        modes = bench.failing_modes(small)
+        small = Example(small.studied, small.judged._replace(modes=modes))
+        dtypes = signature.dtypes
+        if seen.kind is not Verdict.UNSUPPORTED:
+            dtypes = bench.failing_dtypes(small)
+        cause = Cause([signature._replace(dtypes=dtypes, modes=frozenset(modes))], small)
+        cause.leads_here.append(seen._replace(traits=signature.traits | _context_of(seen)))
+        return self._add(cause)
+
+    def _unsteady(self, bench: Bench, failure: Failure, example: Example) -> Cause | None:
+        """The case passes at times, or needs earlier runs. All such of an operator are one cause."""
+        seen = failure.signature
+        anything = Signature(seen.op, seen.kind, frozenset({seen.op}))
+        in_company = anything._replace(traits=frozenset({seen.op, AFTER_EARLIER_RUNS}))
+        for cause in self.causes:
+            own = cause.signatures[0]
+            if own == in_company or (cause.intermittent and own[:2] == anything[:2]):
+                return cause
+        for known, signatures in self._baseline:
+            if known.intermittent and any(each[:2] == anything[:2] for each in signatures):
+                return self._add(Cause(signatures, example, known, intermittent=True))
+        if cause := self._met_before(in_company) or self._known(in_company, example, shrink=False):
+            return cause
+
+        if not failure.judged.varied and (found := bench.in_company(example, failure.company)):
+            small = bench.shrunk(found, keep=in_company.traits)
+            confirmed = small if bench.repeat(small, 1, new_process=True) else found
+            return self._add(Cause([in_company], confirmed))
+        tries = bench.patience(example)
+        if not failure.judged.varied and not bench.repeat(example, tries):
+            if _could_be_the_machine(failure.judged):
+                return None
+            return self._add(Cause([seen], example, intermittent=True))
+        small = bench.shrunk(example, tries)
+        traits = small.studied.traits
+        if size_in_bytes(small.studied.case) > _SMALL_BYTES:
+            traits = anything.traits | traits & _OF_A_RACE
+        return self._add(Cause([anything._replace(traits=traits)], small, intermittent=True))
+
+
+def _context_of(seen: Signature) -> frozenset[str]:
+    """A refusal that was a wrong inner value is one only where the node has a consumer."""
+    return seen.traits & {"not_last"} if seen.kind is Verdict.REJECTED_VALID else frozenset()
+
+
+def _could_be_the_machine(judged: Judged) -> bool:
+    killed = isinstance(judged.outcome, Trouble) and "SIGKILL" in judged.outcome.message
+    return killed or judged.verdict is Verdict.TIMEOUT

@@ -1,0 +1,142 @@
+"""Run a failed case again, to learn what it takes to make it fail."""
+
+import time
+from typing import NamedTuple
+
+from refops_conformance.draft import Draft
+from refops_conformance.expectation.graph import Returns
+from refops_conformance.isolation.supervisor import Supervisor
+from refops_conformance.model import Case
+from refops_conformance.tensors import DTYPES
+from refops_conformance.trial import Judged, calls_of, judge_modes
+from refops_conformance.triage.moves import retyped
+from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
+from refops_conformance.triage.traits import case_dtype
+from refops_conformance.verdict import FATAL, Verdict
+
+_TRIES = 700
+_MOST_DEATHS = 12  # each costs a new process
+_SECONDS_FOR_A_HANG = 1.0  # while shrinking; the result is confirmed with the full timeout
+_LARGE_BYTES = 50_000
+
+
+class Example(NamedTuple):
+    """A case, and how the backend failed on it."""
+
+    studied: Studied
+    judged: Judged
+
+
+class Bench:
+    """A backend process that is kept for experiments."""
+
+    def __init__(self, supervisor: Supervisor, deadline: float) -> None:
+        self._supervisor = supervisor
+        self._deadline = deadline
+
+    def run(self, studied: Studied, modes: tuple[str, ...], timeout: float | None = None) -> Judged:
+        calls = calls_of(studied.case, studied.expectation)
+        results = self._supervisor.run(calls, modes, timeout)
+        # The last that has a result: a death in an earlier run ends the sequence.
+        outcomes = next(result for result in reversed(results) if result is not None)
+        return judge_modes(studied.expectation, modes, outcomes)
+
+    def repeat(self, example: Example, times: int, new_process: bool = False) -> list[Judged]:
+        """Run the case some times, and return those that failed as before."""
+        runs = []
+        for _ in range(times):
+            if new_process:
+                self._supervisor.stop()
+            runs.append(self.run(example.studied, example.judged.modes[:1]))
+        return [run for run in runs if run.verdict.kind is example.judged.verdict.kind]
+
+    def patience(self, example: Example) -> int:
+        """Return how many runs to spend on a failure that does not always show."""
+        if example.judged.verdict is Verdict.TIMEOUT:
+            return 1
+        return 3 if size_in_bytes(example.studied.case) > _LARGE_BYTES else 25
+
+    def shrunk(
+        self, example: Example, tries: int = 1, keep: frozenset[str] = frozenset()
+    ) -> Example:
+        """`tries` is how often a candidate must pass before it counts as passing."""
+        start, judged = example
+        if not isinstance(start.expectation, Returns) or judged.verdict is Verdict.UNSUPPORTED:
+            return example
+        timeout = None
+        if judged.verdict is Verdict.TIMEOUT:
+            timeout = min(self._supervisor.limits.timeout, _SECONDS_FOR_A_HANG)
+        best, deaths = example, 0
+        # Past the time limit, a failure still gets a moment to become readable.
+        deadline = max(self._deadline, time.time() + 1)
+
+        def still_fails(candidate: Studied) -> bool | None:
+            nonlocal best, deaths
+            for _ in range(tries):
+                if deaths >= _MOST_DEATHS or time.time() > deadline:
+                    return None
+                result = self.run(candidate, judged.modes[:1], timeout)
+                deaths += result.verdict in FATAL
+                if _same_failure(best, result):
+                    best = Example(candidate, result)
+                    return True
+            return False
+
+        shrink(start, still_fails, _TRIES, keep)
+        return Example(best.studied, best.judged._replace(modes=judged.modes))
+
+    def in_company(self, example: Example, company: tuple[Case, ...]) -> Example | None:
+        """Find few earlier runs after which the case fails in a new process."""
+        case = example.studied.case
+        first = tuple(other for other in company if other.graph == case.graph)[:1]
+
+        def after(earlier: tuple[Case, ...]) -> Example | None:
+            candidate = example._replace(studied=Studied.of(case._replace(earlier=earlier)))
+            return candidate if earlier and self.repeat(candidate, 1, new_process=True) else None
+
+        found = after(first) or after(company[-1:]) or after(company)
+        while found and len(earlier := found.studied.case.earlier) > 1:
+            middle = len(earlier) // 2
+            if not (shorter := after(earlier[middle:]) or after(earlier[:middle])):
+                break
+            found = shorter
+        # A fault that comes and goes could have failed by chance, so ask again, and for a pass.
+        if not found or not self.repeat(found, 1, new_process=True):
+            return None
+        return None if self.repeat(example, 1, new_process=True) else found
+
+    def failing_modes(self, example: Example) -> tuple[str, ...]:
+        """Each mode runs apart, since a crash in one ends the process."""
+        studied, judged = example
+        return tuple(
+            mode
+            for mode in self._supervisor.hello.modes
+            if mode == judged.modes[0]
+            or self.run(studied, (mode,)).verdict.kind is judged.verdict.kind
+        )
+
+    def failing_dtypes(self, example: Example) -> frozenset[str]:
+        """Return the dtypes in which the case fails, or none if the dtype does not matter."""
+        studied, judged = example
+        own = case_dtype(studied.case.graph)
+        if judged.verdict in FATAL or size_in_bytes(studied.case) > _LARGE_BYTES:
+            return frozenset() if own == "float32" else frozenset({own})
+
+        def fails_in(dtype: str) -> bool | None:
+            """None if the dtype says nothing: the case is not valid in it, or not supported."""
+            drafts = retyped(Draft.of(studied.case), own, dtype)
+            others = [Studied.of(draft.case()) for draft in drafts]
+            valid = [other for other in others if isinstance(other.expectation, Returns)]
+            kinds = {self.run(other, judged.modes[:1]).verdict.kind for other in valid}
+            return judged.verdict.kind in kinds if kinds - {Verdict.UNSUPPORTED} else None
+
+        if own == "float32" and fails_in("int32") is not False:
+            return frozenset()
+        return frozenset(dtype for dtype in DTYPES if dtype == own or fails_in(dtype))
+
+
+def _same_failure(example: Example, result: Judged) -> bool:
+    kind = example.judged.verdict.kind
+    # A wrong inner value can make the next node refuse; without that node it is a wrong answer.
+    upstream = kind is Verdict.REJECTED_VALID and len(example.studied.case.graph.nodes) > 1
+    return result.verdict.kind is kind or (upstream and result.verdict.kind is Verdict.WRONG_VALUES)

@@ -1,0 +1,126 @@
+"""Tell causes as findings: those that look like one fault together, with the plainest example."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from refops_conformance.expectation.graph import Returns
+from refops_conformance.model import Case, Trouble, Varied
+from refops_conformance.results import Finding, Known
+from refops_conformance.tensors import DTYPES
+from refops_conformance.triage.causes import Cause
+from refops_conformance.triage.confirm import Example
+from refops_conformance.triage.notation import call_lines, numpy_notation, shown
+from refops_conformance.triage.signature import related, strongest, summarise
+from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
+
+
+class Told(NamedTuple):
+    finding: Finding
+    case: Case
+    seen: Counter[tuple[str, str, str]]
+
+
+def tell(causes: Sequence[Cause]) -> list[Told]:
+    """Return the findings: new before known, then the gravest and the most frequent first."""
+    groups: list[list[Cause]] = []
+    for cause in causes:
+        near = [group for group in groups if any(_belong_together(cause, c) for c in group)]
+        groups = [group for group in groups if group not in near]
+        groups.append([*(other for group in near for other in group), cause])
+    told = [_tell(group) for group in groups]
+    return sorted(
+        told, key=lambda t: (t.finding.known, -GRAVITY[t.finding.verdict], -t.finding.cases)
+    )
+
+
+def _belong_together(a: Cause, b: Cause) -> bool:
+    if a.known or b.known:
+        return a.known is b.known
+    return related(a.signatures[0], b.signatures[0])
+
+
+def _tell(group: list[Cause]) -> Told:
+    lead = min(
+        group,
+        key=lambda c: (len(c.example.studied.case.graph.nodes), len(c.example.studied.traits)),
+    )
+    (case, _, values, traits), judged = lead.example
+    seen: Counter[tuple[str, str, str]] = sum((cause.seen for cause in group), Counter())
+    intermittent = any(cause.intermittent for cause in group)
+    cause = lead.known or msgspec.structs.replace(
+        summarise([c.signatures[0] for c in group], [v for c in group for v in c.verdicts]),
+        intermittent=intermittent,
+    )
+    # A runtime sees StridedSlice only as Slice, which may not be among the operators asked for.
+    suites = [op for op, _, _ in seen]
+    identity = identify(cause)
+    finding = Finding(
+        id=identity,
+        op=cause.op if cause.op in suites or not suites else suites[0],
+        verdict=judged.verdict,
+        known=lead.known is not None,
+        reproducer=f"findings/{identity}/case.json",
+        cases=seen.total(),
+        families=[name for name, _ in _totals(seen, lambda k: f"{k[0]}/{k[1]}").most_common()],
+        dtypes=sorted({dtype for _, _, dtype in seen}, key=DTYPES.index),
+        traits=strongest(traits - {cause.op}),
+        modes=[mode for mode in judged.modes if mode],
+        intermittent=intermittent,
+        cause=cause,
+        call=call_lines(case),
+        numpy=numpy_notation(case, values),
+        **_comparison(lead.example),
+    )
+    return Told(finding, case, seen)
+
+
+def _totals(seen: Counter[tuple[str, str, str]], key: Any) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for cell, count in seen.items():
+        totals[key(cell)] += count
+    return totals
+
+
+def identify(cause: Known) -> str:
+    """Return an id that depends on what the cause is, not on what was written about it."""
+    kinds = sorted({verdict.kind for verdict in cause.verdicts})
+    facts = (cause.op, kinds, sorted(cause.traits), cause.any_of, cause.dtypes, cause.modes)
+    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:12]
+
+
+def _comparison(example: Example) -> dict[str, Any]:
+    expectation, outcome = example.studied.expectation, example.judged.outcome
+    assert not isinstance(outcome, Varied)
+    if not isinstance(expectation, Returns):
+        message = f"{expectation.rule}: {expectation.message}"
+        if isinstance(outcome, Trouble):
+            return {"message": f"{outcome.message}\n{message}"}
+        return {"message": message, "actual": shown(outcome[0]) if outcome else None}
+    expected = expectation.outputs
+    if isinstance(outcome, Trouble):
+        return {"expected": shown(expected[0]), "message": outcome.message}
+    if len(outcome) != len(expected):
+        message = f"{len(outcome)} outputs were returned; the graph has {len(expected)}"
+        return {"expected": shown(expected[0]), "message": message}
+    verdicts = compare_outputs(expectation, outcome)
+    at = verdicts.index(max(verdicts, key=GRAVITY.__getitem__))
+    wrong: list[int] = []
+    if verdicts[at] is Verdict.WRONG_VALUES:
+        slack = expectation.slack[at] if expectation.slack else None
+        wrong = np.flatnonzero(differing(expected[at], outcome[at], slack)).tolist()
+    wanted, got = (
+        shown(tensor, wrong[0] if wrong else 0) for tensor in (expected[at], outcome[at])
+    )
+    return {
+        "output": example.studied.case.graph.outputs[at].name if len(expected) > 1 else "",
+        "expected": wanted,
+        "actual": got,
+        "differing": [
+            i for i in wrong[: len(wanted.values)] if i < wanted.first + len(wanted.values)
+        ],
+    }

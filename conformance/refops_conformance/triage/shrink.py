@@ -1,0 +1,88 @@
+"""Make a failing case plainer and smaller for as long as it still fails."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from refops_conformance.expectation.graph import Expectation, Returns, expect
+from refops_conformance.model import Case, UsageError
+from refops_conformance.tensors import Array
+from refops_conformance.triage.moves import moves
+from refops_conformance.triage.traits import case_dtype, traits_of
+
+# The budget counts small cases; one of this many bytes costs as much as another small case.
+_BYTES_PER_TRY = 20_000
+
+
+class Studied(NamedTuple):
+    """A case with all that the oracle says of it."""
+
+    case: Case
+    expectation: Expectation
+    values: dict[str, Array]
+    traits: frozenset[str]
+
+    @classmethod
+    def of(cls, case: Case) -> "Studied":
+        values: dict[str, Array] = {}
+        expectation = expect(case, values)
+        return cls(case, expectation, values, traits_of(case, expectation, values))
+
+
+def size_in_bytes(case: Case) -> int:
+    tensors = (*case.feeds, *(constant.tensor for constant in case.graph.constants))
+    return sum(len(tensor.data) for tensor in tensors)
+
+
+def _weight(studied: Studied) -> tuple[float, ...]:
+    graph, values = studied.case.graph, studied.values
+    sources = [values[part.name] for part in (*graph.inputs, *graph.constants)]
+    numbers = [array for array in sources if array.dtype.kind in "iuf" and array.size <= 64]
+    return (
+        len(graph.nodes),
+        len(studied.traits),
+        case_dtype(graph) != "float32",
+        sum(array.size for array in sources),
+        len(graph.constants) + len(graph.outputs),
+        sum(abs(x) for array in numbers for x in array.ravel().tolist() if abs(x) < 2**64),
+    )
+
+
+def shrink(
+    start: Studied,
+    still_fails: Callable[[Studied], bool | None],
+    budget: int,
+    keep: frozenset[str] = frozenset(),
+) -> Studied:
+    """Return the plainest case found. `still_fails` gives None to stop the search.
+
+    No step adds a trait, so a failure cannot slide into one with another signature, and a new
+    failure never turns into a known one. No step removes a trait in `keep`.
+    """
+    best, weight, tried = start, _weight(start), {hash(start.case)}
+    improved = True
+    while improved:
+        improved = False
+        for draft in moves(best.case, best.values):
+            case = draft.case()._replace(earlier=best.case.earlier)
+            if not case.graph.nodes or hash(case) in tried:
+                continue
+            tried.add(hash(case))
+            budget -= size_in_bytes(case) // _BYTES_PER_TRY
+            if budget < 0:
+                return best
+            try:
+                candidate = Studied.of(case)
+            except UsageError:  # past the size limit
+                continue
+            if not isinstance(candidate.expectation, Returns):
+                continue
+            if not keep <= candidate.traits <= start.traits or _weight(candidate) >= weight:
+                continue
+            budget -= 1
+            fails = still_fails(candidate)
+            if fails is None:
+                return best
+            if fails:
+                best, weight, improved = candidate, _weight(candidate), True
+                break
+    return best

@@ -1,0 +1,115 @@
+"""What identifies a cause, and when several signatures are told as one finding."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from refops_conformance.results import Known
+from refops_conformance.tensors import DTYPES
+from refops_conformance.verdict import Verdict
+
+# Traits that differ only in where one slip shows: in the start or the end, under add or mul.
+_TOPICS = [
+    (re.compile(pattern), topic)
+    for pattern, topic in (
+        (r"(start|end|step|k)_(huge|beyond_int32|near_int64_limit|at_max|at_min)", "limit"),
+        (r"(start|end)_(negative|minus_one|minus_length)", "negative_bound"),
+        (r"(start|end)_(before_front|past_back)", "outside"),
+        (r"(length|elements|tuples)>=(\d\d+|[5-9])", "long"),
+        (r"rank>=[4-9]", "high_rank"),
+        (r"k_(nonzero|negative|beyond_one|outside)", "k"),
+        (r"tall", "not_square"),
+        (r"(\w+)(?::|>=).*", r"\1"),
+    )
+]
+# What a shrunk case often keeps only because the fault needs room to show.
+_INCIDENTAL = frozenset(
+    {
+        *("offset", "reaches_edge", "whole_axis", "single_element", "uneven_stride", "unit_axis"),
+        *("empty_result", "crossed_bounds", "step_past_length", "inner_axis", "last_axis"),
+        *("partial_axes", "axes", "rank", "length", "tuples", "blocks", "index_zero", "covers_all"),
+        *("unsorted_indices", "several_outputs", "not_square", "lower"),
+    }
+)
+_ANSWERS = frozenset({Verdict.WRONG_VALUES, Verdict.WRONG_DTYPE, Verdict.REJECTED_VALID})
+
+
+class Signature(NamedTuple):
+    op: str
+    kind: Verdict
+    traits: frozenset[str]  # `op` is among them
+    dtypes: frozenset[str] = frozenset()  # none: every dtype
+    modes: frozenset[str] = frozenset()  # none: every mode
+
+    def covers(self, other: "Signature") -> bool:
+        return (
+            self.kind is other.kind
+            and self.traits <= other.traits
+            and (not self.dtypes or (bool(other.dtypes) and other.dtypes <= self.dtypes))
+            and (not self.modes or other.modes <= self.modes)
+        )
+
+
+def signatures_of(known: Known) -> list[Signature]:
+    dtypes, modes = frozenset(known.dtypes), frozenset(known.modes)
+    return [
+        Signature(
+            known.op, verdict.kind, frozenset((known.op, *known.traits, *more)), dtypes, modes
+        )
+        for verdict in known.verdicts
+        for more in known.any_of or [[]]
+    ]
+
+
+def _topic(trait: str) -> str:
+    for pattern, topic in _TOPICS:
+        if match := pattern.fullmatch(trait):
+            return match.expand(topic)
+    return trait
+
+
+def essential(traits: frozenset[str]) -> frozenset[str]:
+    return frozenset(trait for trait in traits if _topic(trait) not in _INCIDENTAL)
+
+
+def related(a: Signature, b: Signature) -> bool:
+    """Return whether two signatures look like faces of one fault."""
+    if a.op != b.op or (a.kind is not b.kind and not {a.kind, b.kind} <= _ANSWERS):
+        return False
+    if a.dtypes and b.dtypes and a.traits == b.traits:
+        return True
+    ours, theirs = ({_topic(trait) for trait in s.traits - {s.op}} for s in (a, b))
+    if bool(a.dtypes) != bool(b.dtypes) and not ours & theirs:
+        return False
+    if ours - _INCIDENTAL and theirs - _INCIDENTAL:
+        ours, theirs = ours - _INCIDENTAL, theirs - _INCIDENTAL
+    return ours <= theirs or theirs <= ours or 2 * len(ours & theirs) >= len(ours | theirs)
+
+
+def summarise(signatures: Sequence[Signature], verdicts: Sequence[Verdict]) -> Known:
+    """Return the shortest baseline entry that covers all the signatures of one finding."""
+    op = signatures[0].op
+    common = frozenset.intersection(*(signature.traits for signature in signatures))
+    rests = {signature.traits - common for signature in signatures}
+    least = sorted(sorted(rest) for rest in rests if not any(other < rest for other in rests))
+
+    def union(sets: Sequence[frozenset[str]]) -> set[str]:
+        return set().union(*sets) if all(sets) else set()
+
+    return Known(
+        op=op,
+        verdicts=sorted(set(verdicts)),
+        traits=strongest(common - {op}),
+        any_of=[strongest(frozenset(rest)) for rest in least] if len(least) > 1 else [],
+        dtypes=sorted(union([s.dtypes for s in signatures]), key=DTYPES.index),
+        modes=sorted(union([s.modes for s in signatures])),
+    )
+
+
+def strongest(traits: frozenset[str]) -> list[str]:
+    """Sort traits, and keep only the highest threshold of each quantity."""
+    highest: dict[str, int] = {}
+    for name, _, threshold in (trait.partition(">=") for trait in traits if ">=" in trait):
+        highest[name] = max(highest.get(name, 0), int(threshold))
+    plain = [trait for trait in traits if ">=" not in trait]
+    return sorted([*plain, *(f"{name}>={threshold}" for name, threshold in highest.items())])

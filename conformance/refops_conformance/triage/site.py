@@ -1,0 +1,111 @@
+"""One node with its input values, and the edits to it that an operator's shrinker makes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from refops_conformance.draft import Draft, Source
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.model import Node
+from refops_conformance.tensors import Array, to_tensor
+
+_SHORT_LENGTHS = (3, 2, 4, 5, 6, 7, 8, 9, 12)
+_LENGTHS = (*_SHORT_LENGTHS, *(2**n + by for n in range(4, 21) for by in (0, 1, 3)))
+
+
+class Site(NamedTuple):
+    node: Node
+    inputs: dict[str, Array]  # by parameter; those that are left out are missing
+
+    @classmethod
+    def of(cls, node: Node, values: Mapping[str, Array]) -> "Site":
+        operator = OPERATORS[node.op]
+        given = enumerate(node.inputs)
+        return cls(node, {operator.parameter(i): values[name] for i, name in given if name})
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        return dict(self.node.attributes).get(name, default)
+
+
+class Edit(NamedTuple):
+    """New values for some inputs, and attributes to set. None removes either."""
+
+    inputs: Mapping[str, Array | None]
+    attributes: Mapping[str, Any] = {}
+
+
+def edited(draft: Draft, node: Node, edit: Edit) -> Draft | None:
+    """Return the draft after the edit, or None if it would change a value that a node computes."""
+    operator, draft = OPERATORS[node.op], draft.copy()
+    parameters = operator.required + operator.optional
+    inputs = [*node.inputs, *[""] * (len(parameters) - len(node.inputs))]
+    for parameter, array in edit.inputs.items():
+        position = parameters.index(parameter)
+        name = inputs[position]
+        if array is None:
+            inputs[position] = ""
+        elif not name:  # a new input takes the form of the first argument
+            form = draft.sources[inputs[1]].form if inputs[1] in draft.sources else "input"
+            inputs[position] = draft.give(parameter, Source(to_tensor(array), form))
+        elif name in draft.sources:
+            draft.sources[name] = draft.sources[name].holding(to_tensor(array))
+        else:
+            return None
+    while not inputs[-1]:
+        inputs.pop()
+    attributes = {**dict(node.attributes), **edit.attributes}
+    kept = tuple(sorted(item for item in attributes.items() if item[1] is not None))
+    draft.nodes[draft.nodes.index(node)] = node._replace(inputs=tuple(inputs), attributes=kept)
+    return draft
+
+
+def other_lengths(length: int) -> Iterator[int]:
+    """Yield lengths to try in place of this one, the plainest first."""
+    yield from (n for n in _LENGTHS if n < length or (n <= 3 and length < 2))
+    if length > 9:
+        yield length - 1
+
+
+def resized(array: Array, axis: int, length: int) -> Array:
+    """Crop an axis, or lengthen it by repeating it."""
+    if array.shape[axis]:
+        return array.take(np.arange(length) % array.shape[axis], axis)
+    shape = (*array.shape[:axis], length, *array.shape[axis + 1 :])
+    return np.full(shape, "s" if array.dtype == object else 1, array.dtype)
+
+
+def without_axis(array: Array, axis: int) -> Array:
+    return resized(array, axis, 1).squeeze(axis)
+
+
+def at_least(name: str, value: int, thresholds: Iterable[int]) -> set[str]:
+    """Return a trait per threshold that is reached, so that a smaller value has a subset."""
+    return {f"{name}>={threshold}" for threshold in thresholds if value >= threshold}
+
+
+def limit_traits(role: str, value: int) -> set[str]:
+    """Return how near an integer is to the limits of int32 and int64."""
+    if abs(value) < 2**31 - 2:
+        return set()
+    holds = {
+        "huge": True,
+        "beyond_int32": not -(2**31) <= value < 2**31,
+        "near_int64_limit": abs(value) >= 2**62,
+        "at_max": value in (2**31 - 1, 2**63 - 1),
+        "at_min": value in (-(2**31), -(2**63)),
+    }
+    return {f"{role}_{name}" for name, true in holds.items() if true}
+
+
+def true_ones(**holds: object) -> set[str]:
+    return {name for name, true in holds.items() if true}
+
+
+# One value of each class that `limit_traits` tells apart, and its negation.
+PLAIN_LIMITS = tuple(
+    sign * value
+    for value in (2**31 - 2, 2**31 - 1, 2**31, 2**32, 2**32 + 1, 2**63 - 2, 2**63 - 1, 2**63)
+    for sign in (1, -1)
+    if sign * value < 2**63
+)

@@ -1,0 +1,140 @@
+"""The traits of a whole case: its operators, their arguments, the data, the form, the context."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import ml_dtypes
+import numpy as np
+
+from refops_conformance.expectation.graph import OPERATORS, Expectation, Invalid
+from refops_conformance.model import DEFAULT_OPSET, Case, Graph
+from refops_conformance.tensors import COMPLEX, FLOATS, INTEGERS, Array, dtype_name
+from refops_conformance.triage import scatter_nd, slice, trilu
+from refops_conformance.triage.site import Edit, Site, at_least, true_ones
+
+AFTER_EARLIER_RUNS = "after_earlier_runs"
+WAS_SUPPORTED = "was_supported"
+
+# These stand for "some node", and are what the shrinker puts in place of any other.
+PLACEHOLDERS = ("onnx.Identity", "onnx.Abs")
+_LENGTHS = (4, 5, 6, 7, 8, 9, *(2**n for n in range(4, 21)))
+
+
+class Analysis(NamedTuple):
+    traits: Callable[[Site], set[str]]
+    edits: Callable[[Site, bool], Iterator[Edit]]
+    least_rank: int = 1
+
+
+ANALYSES = {
+    "onnx.Slice": Analysis(slice.traits, slice.edits),
+    "onnx.ScatterND": Analysis(scatter_nd.traits, scatter_nd.edits),
+    "onnx.Trilu": Analysis(trilu.traits, trilu.edits, least_rank=2),
+}
+
+
+def blamed_op(graph: Graph) -> str:
+    """Return the operator under which a failure of this graph is filed."""
+    ops = [node.op for node in graph.nodes]
+    return min(ops, key=lambda op: (op not in ANALYSES, op in PLACEHOLDERS))
+
+
+def case_dtype(graph: Graph) -> str:
+    """Return the dtype of the data that the blamed operator works on, as it enters the graph."""
+    op, made_by = blamed_op(graph), {node.output: node for node in graph.nodes}
+    name = next(node.output for node in graph.nodes if node.op == op)
+    while name in made_by:
+        node = made_by[name]
+        name = node.inputs[node.op == "onnx.Where"]
+    dtypes = {port.name: port.dtype for port in graph.inputs}
+    return dtypes.get(name) or next(c.tensor.dtype for c in graph.constants if c.name == name)
+
+
+def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) -> frozenset[str]:
+    """`values` is what `expect` filled. The operators of the graph are among the traits."""
+    graph = case.graph
+    if isinstance(expectation, Invalid):
+        return frozenset({blamed_op(graph), f"invalid:{expectation.rule.rpartition('/')[2]}"})
+    found = {node.op for node in graph.nodes if node.op not in PLACEHOLDERS} or {blamed_op(graph)}
+    found |= true_ones(
+        open_dims=any(not isinstance(dim, int) for port in graph.inputs for dim in port.dims),
+        constant_node=any(constant.as_node for constant in graph.constants),
+        several_outputs=len(graph.outputs) > 1,
+        several_threads=case.runs > 1,
+        **{AFTER_EARLIER_RUNS: case.earlier},
+    )
+    if graph.opset != DEFAULT_OPSET:
+        found.add(f"opset:{graph.opset}")
+    for node in graph.nodes:
+        if node.op in ANALYSES and node.output in values:
+            analysis, site = ANALYSES[node.op], Site.of(node, values)
+            found |= analysis.traits(site) | _shape_traits(site.inputs["data"], analysis.least_rank)
+            found |= true_ones(empty_input_name="" in node.inputs)
+            for name in site.inputs.keys() & {"data", "updates"}:
+                found |= _value_traits(site.inputs[name])
+    return frozenset(found | _context_traits(graph))
+
+
+def _shape_traits(data: Array, least_rank: int) -> set[str]:
+    return true_ones(unit_axis=1 in data.shape, empty_data=not data.size).union(
+        at_least("rank", data.ndim, range(least_rank + 1, 10)),
+        at_least("length", max(data.shape, default=0), _LENGTHS),
+        at_least("elements", data.size, (4**n for n in range(5, 11))),
+    )
+
+
+def _value_traits(array: Array) -> set[str]:
+    """The plainest values are small, whole and positive."""
+    dtype, found = dtype_name(array), set()
+    if dtype == "string":
+        texts = array.ravel().tolist()
+        found = true_ones(
+            empty_string="" in texts,
+            non_ascii=not "".join(texts).isascii(),
+            long_string=any(len(text) > 15 for text in texts),
+        )
+    elif dtype in INTEGERS and array.size:
+        low, high = int(array.min()), int(array.max())
+        found = true_ones(negative=low < 0, zero=not array.all())
+        bits = max(high, ~low).bit_length()
+        found |= {f"past_2^{n}" for n in (24, 31, 53) if bits > n}
+        found |= true_ones(top_bit=bits == 8 * array.itemsize)
+    elif dtype in (*FLOATS, *COMPLEX):
+        parts = np.stack([array.real, array.imag]) if dtype in COMPLEX else array
+        with np.errstate(all="ignore"):
+            x = parts.astype(np.float64)
+        finite = x[np.isfinite(x)]
+        sizes, tiny = np.abs(finite), float(ml_dtypes.finfo(parts.dtype).tiny)
+        found = true_ones(
+            nan=np.isnan(x).any(),
+            infinity=np.isinf(x).any(),
+            negative=(x < 0).any(),
+            zero=not x.all(),
+            negative_zero=np.signbit(x[x == 0]).any(),
+            subnormal=((sizes > 0) & (sizes < tiny)).any(),
+            fraction=(finite != np.round(finite)).any(),
+            huge=(sizes > 2**24).any(),
+        )
+    return {f"value:{name}" for name in found}
+
+
+def _context_traits(graph: Graph) -> set[str]:
+    constants = {constant.name for constant in graph.constants}
+    computed = {node.output for node in graph.nodes}
+    consumed = [name for node in graph.nodes for name in node.inputs]
+    uses = Counter([*consumed, *(port.name for port in graph.outputs)])
+    found: set[str] = set()
+    subjects = [node for node in graph.nodes if node.op in ANALYSES]
+    for node in subjects:
+        for position, name in enumerate(node.inputs):
+            if name in constants or name in computed:
+                origin = "constant" if name in constants else "computed"
+                found.add(f"{origin}:{OPERATORS[node.op].parameter(position)}")
+        found |= true_ones(
+            not_last=node.output in consumed,
+            shared_input=uses[node.inputs[0]] > 1,
+            shared_output=uses[node.output] > 1,
+        )
+    most = max(Counter(node.op for node in subjects).values(), default=0)
+    return found | at_least("nodes_of_op", most, (2, 3, 4))

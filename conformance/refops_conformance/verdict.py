@@ -1,0 +1,116 @@
+"""Compare what a backend did with what the specification asks."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from refops_conformance.expectation.graph import Expectation, Invalid, Returns
+from refops_conformance.model import Mishap, Outcome, Tensor, Trouble, Varied
+from refops_conformance.tensors import COMPLEX, FLOATS, Array, to_array
+
+# Every runtime takes these, and gives them the only meaning that they could have.
+_TOLERATED_RULES = frozenset({"onnx.Trilu/k-rank"})
+
+
+class Verdict(StrEnum):
+    """In order of gravity."""
+
+    UNSUPPORTED = "unsupported"
+    PASS = "pass"
+    DISPUTED = "disputed"
+    ACCEPTED_INVALID = "accepted_invalid"
+    WRONG_VALUES = "wrong_values"
+    WRONG_SHAPE = "wrong_shape"
+    WRONG_DTYPE = "wrong_dtype"
+    MUTATED_INPUT = "mutated_input"
+    REJECTED_VALID = "rejected_valid"
+    TIMEOUT = "timeout"
+    CRASH = "crash"
+
+    @property
+    def kind(self) -> "Verdict":
+        """One slip in an index gives a wrong shape here and wrong values there."""
+        return Verdict.WRONG_VALUES if self is Verdict.WRONG_SHAPE else self
+
+
+GRAVITY = {verdict: rank for rank, verdict in enumerate(Verdict)}
+FATAL = (Verdict.TIMEOUT, Verdict.CRASH)
+
+_OF_MISHAP = {
+    Mishap.UNSUPPORTED: Verdict.UNSUPPORTED,
+    Mishap.RAISED: Verdict.REJECTED_VALID,
+    Mishap.MALFORMED: Verdict.WRONG_SHAPE,
+    Mishap.MUTATED: Verdict.MUTATED_INPUT,
+    Mishap.CRASHED: Verdict.CRASH,
+    Mishap.TIMED_OUT: Verdict.TIMEOUT,
+}
+
+
+def judge(expectation: Expectation, outcome: Outcome) -> Verdict:
+    """An unspecified case can only crash, time out or be unsupported; the rest passes."""
+    if isinstance(outcome, Varied):
+        return judge(expectation, worst_run(expectation, outcome))
+    if isinstance(outcome, Trouble):
+        verdict = _OF_MISHAP[outcome.mishap]
+        if isinstance(expectation, Returns) or verdict in (*FATAL, Verdict.UNSUPPORTED):
+            return verdict
+        if verdict is Verdict.REJECTED_VALID:
+            return Verdict.PASS
+    if isinstance(expectation, Invalid) and expectation.rule not in _TOLERATED_RULES:
+        return Verdict.ACCEPTED_INVALID
+    if not isinstance(expectation, Returns):
+        return Verdict.PASS
+    assert not isinstance(outcome, Trouble)
+    if len(outcome) != len(expectation.outputs):
+        return Verdict.WRONG_SHAPE
+    if expectation.disputed and outcome == expectation.disputed:
+        return Verdict.DISPUTED
+    return max(compare_outputs(expectation, outcome), key=GRAVITY.__getitem__)
+
+
+def worst_run(expectation: Expectation, outcome: Outcome) -> Outcome:
+    if not isinstance(outcome, Varied):
+        return outcome
+    return max(outcome, key=lambda run: GRAVITY[judge(expectation, run)])
+
+
+def compare_outputs(expectation: Returns, outputs: tuple[Tensor, ...]) -> list[Verdict]:
+    slacks = expectation.slack or (None,) * len(outputs)
+    return list(map(compare, expectation.outputs, outputs, slacks))
+
+
+def compare(expected: Tensor, actual: Tensor, slack: Array | None = None) -> Verdict:
+    """Name the coarsest difference."""
+    if actual.dtype != expected.dtype:
+        return Verdict.WRONG_DTYPE
+    if actual.shape != expected.shape:
+        return Verdict.WRONG_SHAPE
+    if actual.data != expected.data and differing(expected, actual, slack).any():
+        return Verdict.WRONG_VALUES
+    return Verdict.PASS
+
+
+def differing(expected: Tensor, actual: Tensor, slack: Array | None = None) -> Array:
+    """Return a flat mask of the wrong elements: other bytes, unless both are NaN or within slack."""
+    wanted, got = to_array(expected).ravel(), to_array(actual).ravel()
+    if expected.dtype == "string":
+        return np.asarray(wanted != got)
+    if expected.dtype in COMPLEX:
+        parts = _other_bytes(wanted.view(wanted.real.dtype), got.view(got.real.dtype), True)
+        wrong = parts.reshape(-1, 2).any(axis=1)
+    else:
+        wrong = _other_bytes(wanted, got, expected.dtype in FLOATS)
+    if slack is not None:
+        wide = np.complex128 if expected.dtype in COMPLEX else np.float64
+        slack = slack.ravel()
+        with np.errstate(all="ignore"):
+            near = np.abs(wanted.astype(wide) - got.astype(wide)) <= slack
+        wrong &= ~((slack > 0) & (near | np.isinf(slack)))
+    return np.asarray(wrong)
+
+
+def _other_bytes(wanted: Array, got: Array, is_float: bool) -> Array:
+    bits = f"u{wanted.itemsize}"
+    wrong = wanted.view(bits) != got.view(bits)
+    with np.errstate(all="ignore"):
+        return np.asarray(wrong & ~(np.isnan(wanted) & np.isnan(got)) if is_float else wrong)
