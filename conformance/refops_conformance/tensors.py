@@ -21,7 +21,7 @@ DTYPES = (*FLOATS, *INTEGERS, "bool", *COMPLEX, "string")
 _SPECIAL: dict[str, Any] = {"bfloat16": ml_dtypes.bfloat16, "string": object}
 NUMPY_DTYPE: dict[str, np.dtype[Any]] = {n: np.dtype(_SPECIAL.get(n, n)) for n in DTYPES}
 _NAME = {dtype: name for name, dtype in NUMPY_DTYPE.items() if name != "string"}
-_new = tuple.__new__  # a third of the cost of calling Tensor, on the hottest path
+_new = tuple.__new__  # cheaper than calling Tensor, on the hottest path
 
 # The numbers of onnx.TensorProto, here so that only workers need to import onnx.
 ONNX_TYPE = {
@@ -39,12 +39,20 @@ def to_array(tensor: Tensor) -> Array:
     return np.array(data, object).reshape(shape)
 
 
+def to_fields(array: Array) -> Tensor:
+    """Return a plain tuple that equals the tensor. It is much cheaper to pickle."""
+    name = _NAME.get(array.dtype)
+    return (name, array.shape, array.tobytes()) if name else to_tensor(array)  # type: ignore[return-value]
+
+
 def to_tensor(array: Array) -> Tensor:
     name = _NAME.get(array.dtype)
     if name:
         return _new(Tensor, (name, array.shape, array.tobytes()))
     if array.dtype.kind in "OSUT":
-        return Tensor("string", array.shape, tuple(map(_text, array.ravel().tolist())))
+        items = array.ravel().tolist()
+        texts = items if set(map(type, items)) <= {str} else map(_text, items)
+        return Tensor("string", array.shape, tuple(texts))
     native = array.astype(array.dtype.newbyteorder("="))
     return Tensor(native.dtype.name, array.shape, native.tobytes())
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from refops_conformance.expectation.graph import Expectation, Returns, expect
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.isolation.wire import Call
-from refops_conformance.model import Case, Graph, Outcome, Port, Varied
+from refops_conformance.model import Case, Graph, Outcome, Port, Tensor, Trouble, Varied
 from refops_conformance.verdict import GRAVITY, Verdict, judge, worst_run
 
 
@@ -44,9 +44,16 @@ def calls_of(case: Case, expectation: Expectation) -> list[Call]:
 
 
 def judge_modes(expectation: Expectation, modes: Sequence[str], outcomes: Outcomes) -> Judged:
-    ran = [
-        (m, o, judge(expectation, o)) for m, o in zip(modes, outcomes, strict=True) if o is not None
-    ]
-    _, outcome, verdict = max(ran, key=lambda run: GRAVITY[run[2]])
-    alike = tuple(mode for mode, _, other in ran if other.kind is verdict.kind)
+    ran = {m: _named(each) for m, each in zip(modes, outcomes, strict=True) if each is not None}
+    by_outcome = {outcome: judge(expectation, outcome) for outcome in ran.values()}
+    outcome = max(by_outcome, key=lambda each: GRAVITY[by_outcome[each]])
+    verdict = by_outcome[outcome]
+    alike = tuple(mode for mode, each in ran.items() if by_outcome[each].kind is verdict.kind)
     return Judged(verdict, alike, worst_run(expectation, outcome), isinstance(outcome, Varied))
+
+
+def _named(outcome: Outcome) -> Outcome:
+    """A worker sends tensors as plain tuples."""
+    if isinstance(outcome, Varied):
+        return Varied(*map(_named, outcome))
+    return outcome if isinstance(outcome, Trouble) else tuple(map(Tensor._make, outcome))

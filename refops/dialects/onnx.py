@@ -10,18 +10,19 @@ from refops.arguments import (
     integer,
     integers,
     is_text,
+    is_typed,
     require_index_type,
     tensor,
 )
 from refops.errors import InvalidArgument, UnspecifiedResult
-from refops.scatter import apply_writes, choose_reduction, tuple_writes
+from refops.scatter import Writes, apply_writes, choose_reduction, tuple_writes
 from refops.slice import slice as slice_13
 from refops.tril import keep_triangle
 
 __all__ = ["scatter_nd", "slice", "trilu"]
 
-_REDUCTION_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
-_REDUCTIONS = {name: name for name in _REDUCTION_SINCE}
+REDUCTION_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
+_REDUCTIONS = {name: name for name in REDUCTION_SINCE}
 
 
 def slice(
@@ -67,17 +68,28 @@ def scatter_nd(
     >>> scatter_nd([1, 2], [[0], [0]], [4, 6], "mean").tolist()
     [3, 2]
     """
+    writes = scatter_nd_writes(data, indices, updates, reduction, opset)
+    return reduce_writes("onnx.ScatterND", writes, reduction)
+
+
+def scatter_nd_writes(
+    data: ArrayLike, indices: ArrayLike, updates: ArrayLike, reduction: str, opset: int
+) -> Writes:
     op = "onnx.ScatterND"
     writes = tuple_writes(op, data, indices, updates)
     _require_version(op, opset, 11, writes.data)
     how = choose_reduction(op, reduction, _REDUCTIONS)
-    require_opset(op, f"reduction {how}", opset, _REDUCTION_SINCE[how])
-    require_index_type(op, "indices", indices, ("int64", "int32"))
-    if isinstance(indices, np.ndarray) and indices.dtype == np.int32:
+    require_opset(op, f"reduction {how}", opset, REDUCTION_SINCE[how])
+    if is_typed(indices) and np.asarray(indices).dtype != np.int64:
+        require_index_type(op, "indices", indices, ("int64", "int32"))
         require_opset(op, "the index type int32", opset, 29)
-    result = apply_writes(op, writes, how)
-    if result.dtype == bool and how in ("max", "min"):
-        raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {how}", result)
+    return writes
+
+
+def reduce_writes(op: str, writes: Writes, reduction: str) -> Array:
+    result = apply_writes(op, writes, reduction)
+    if reduction in ("max", "min") and result.dtype == bool:
+        raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {reduction}", result)
     return result
 
 

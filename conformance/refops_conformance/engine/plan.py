@@ -47,7 +47,9 @@ def plan(selection: Selection) -> list[Unit]:
         for op in ops:
             for position, family in enumerate(SUITES[op].values()):
                 count = family.units[level]
-                placed += [((n / count, position), Unit(op, family.name, n)) for n in range(count)]
+                for n in range(count):
+                    share = 1 + n / count if n and family.comes_last else n / count
+                    placed.append(((share, position), Unit(op, family.name, n)))
         units += [unit for _, unit in sorted(placed)]
     shard, shards = selection.shard or (1, 1)
     return units[shard - 1 :: shards]
@@ -75,7 +77,8 @@ def ready_cases(
     """Yield the unit's distinct cases. Neighbours with equal graphs get the same graph object.
 
     `opset` moves every case to that opset, and `default_opset` those that have the default one.
-    A case that does not exist there, or that ONNX cannot express, is left out.
+    Left out are a case that does not exist there, and one without a right answer unless it was
+    written in ONNX.
     """
     cases: Iterable[Case] | None = unit.cases
     if cases is None:
@@ -91,9 +94,9 @@ def ready_cases(
             if target != graph.opset:
                 case = written._replace(graph=graph._replace(opset=target))
             expectation = expect(case)
+            if (foreign or unit.cases is None) and not isinstance(expectation, Returns):
+                continue
             if foreign:
-                if not isinstance(expectation, Returns):
-                    continue
                 case = lower(case)
             if target != graph.opset and not _exists(case, written):
                 continue
@@ -102,7 +105,7 @@ def ready_cases(
                     last, seen = case.graph, feeds_by_graph.setdefault(case.graph, set())
                 case = Case(last, *case[1:])
             count = len(seen)
-            seen.add(case[1:4])
+            seen.add(case[1:4] if case.runs > 1 or case.earlier else case.feeds)
             if len(seen) > count:
                 yield Ready(case, expectation)
 

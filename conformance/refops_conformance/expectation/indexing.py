@@ -7,7 +7,6 @@ import numpy as np
 
 from refops import UnspecifiedResult
 from refops.dialects import mace, ngraph, onnx, tensorflow
-from refops.scatter import tuple_writes
 from refops.selection import clamps_differ
 from refops.strided_slice import Masks
 from refops_conformance.expectation.operator import Latitude, Operator
@@ -25,7 +24,7 @@ def _slice(
 ) -> Array | Latitude:
     result = onnx.slice(data, starts, ends, axes, steps, opset=opset)
     # A disputed axis keeps exactly one element.
-    if steps is None or 1 not in result.shape:
+    if steps is None or 1 not in result.shape or min(steps.tolist(), default=1) > 0:
         return result
     listed = range(len(starts)) if axes is None else axes.tolist()
     numpy_shape = list(result.shape)
@@ -40,16 +39,16 @@ def _slice(
 def _scatter_nd(
     opset: int, data: Array, indices: Array, updates: Array, reduction: str = "none"
 ) -> Array | Latitude:
-    open_elements = None
+    writes, open_elements = onnx.scatter_nd_writes(data, indices, updates, reduction, opset), None
     try:
-        result = onnx.scatter_nd(data, indices, updates, reduction, opset=opset)
+        result = onnx.reduce_writes("onnx.ScatterND", writes, reduction)
     except UnspecifiedResult as unspecified:
         if unspecified.where is None or unspecified.result is None:
             raise
         result, open_elements = unspecified.result, unspecified.where
     if reduction == "none":
         return result
-    slack = reduction_slack(tuple_writes("", data, indices, updates), reduction, result)
+    slack = reduction_slack(writes, reduction, result)
     if open_elements is not None:
         slack = np.where(open_elements, np.inf, 0 if slack is None else slack)
     return result if slack is None else Latitude(result, slack)

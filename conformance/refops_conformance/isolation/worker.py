@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import mmap
+import operator
 import resource
 import signal
 import sys
@@ -15,13 +16,17 @@ import numpy as np
 from refops_conformance.backends.interface import Backend, Run, load_backend
 from refops_conformance.isolation import wire
 from refops_conformance.model import Graph, Mishap, Outcome, Tensor, Trouble, UsageError, Varied
-from refops_conformance.tensors import Array, to_array, to_tensor
+from refops_conformance.tensors import Array, to_array, to_fields, to_tensor
 
 _LONGEST_MESSAGE = 2000
 _LOADING_SECONDS = 600
+_DATA = operator.itemgetter(2)
+_BYTES: Any = np.ndarray.tobytes
 
 
 class _Server:
+    """The loop is written for speed: a small case takes a runtime only some microseconds."""
+
     def __init__(self, backend: Backend, progress: memoryview) -> None:
         self._backend = backend
         self._progress = progress
@@ -30,38 +35,36 @@ class _Server:
     def serve(self, request: wire.Request) -> list[tuple[Outcome, ...]]:
         """Return each call's outcome in each mode."""
         progress, modes = self._progress, list(enumerate(request.modes))
-        # The supervisor times each step. This later alarm ends a hang if the supervisor is gone.
-        alarm = request.timeout + 5
-        results = []
-        current: tuple[Graph | None, bool] = (None, False)
-        compiled: dict[str, Run | Trouble] = {}
+        results, armed = [], 0.0
+        current, parallel = None, False
+        compiled: list[Run | Trouble] = []
         for number, (graph, feeds, runs) in enumerate(request.calls):
-            if time.time() > request.deadline:
+            now = time.time()
+            if now > request.deadline:
                 break
-            if graph is not current[0] or (runs > 1) != current[1]:
-                current, compiled = (graph, runs > 1), {}
+            if now > armed + 1 or runs > 1:
+                # The supervisor times each step. This later alarm ends a hang if it is gone.
+                armed = now
+                signal.setitimer(signal.ITIMER_REAL, request.timeout * len(modes) * runs + 5)
+            if graph is not current or parallel != (runs > 1):
+                current, parallel, compiled = graph, runs > 1, []
                 names = [port.name for port in graph.inputs]
             progress[wire.CALL] = number
             outcomes: list[Outcome] = []
-            for progress[wire.MODE], mode in modes:
+            for index, mode in modes:
+                progress[wire.MODE] = index
                 progress[wire.STEP] += 1
-                signal.setitimer(signal.ITIMER_REAL, alarm)
-                run = compiled.get(mode)
-                if run is None:
-                    run = compiled[mode] = self._compile(graph, mode, runs > 1)
+                if index == len(compiled):
+                    compiled.append(self._compile(graph, mode, parallel))
+                run = compiled[index]
                 if isinstance(run, Trouble):
                     outcomes.append(run)
                     continue
                 outcome = self._run(run, graph, names, feeds)
-                for _ in range(runs - 1):
-                    progress[wire.STEP] += 1
-                    signal.setitimer(signal.ITIMER_REAL, alarm)
-                    again = self._run(run, graph, names, feeds)
-                    if again != outcome:
-                        outcome = Varied(outcome, again)
-                        break
+                if parallel:
+                    outcome = self._repeat(outcome, runs, run, graph, names, feeds)
                 # One object for equal outcomes, so that it is sent once.
-                outcomes.append(outcomes[0] if outcomes and outcomes[0] == outcome else outcome)
+                outcomes.append(outcomes[0] if index and outcomes[0] == outcome else outcome)
             results.append(tuple(outcomes))
         self._arrays.clear()
         return results
@@ -72,26 +75,35 @@ class _Server:
         except BaseException as error:  # the runtime's own call
             return self._trouble(error)
 
+    def _repeat(self, first: Outcome, runs: int, *call: Any) -> Outcome:
+        for _ in range(runs - 1):
+            self._progress[wire.STEP] += 1
+            again = self._run(*call)
+            if again != first:
+                return Varied(first, again)
+        return first
+
     def _run(self, run: Run, graph: Graph, names: list[str], feeds: tuple[Tensor, ...]) -> Outcome:
         known = self._arrays
-        arrays = []
-        for feed in feeds:
-            array = known.get(id(feed))
+        arrays = list(map(known.get, map(id, feeds)))
+        given: dict[str, Array] = {}
+        for position, array in enumerate(arrays):
             if array is None:
-                array = known[id(feed)] = to_array(feed).copy()
-            arrays.append(array)
+                feed = feeds[position]
+                array = arrays[position] = known[id(feed)] = to_array(feed).copy()
+            given[names[position]] = array
         outcome: Outcome
         try:
-            returned = run(dict(zip(names, arrays, strict=True)))
+            returned = run(given)
         except BaseException as error:  # the runtime's own call
             outcome = self._trouble(error)
         else:
             outcome = _tensors(graph, returned)
-        for name, feed, array in zip(names, feeds, arrays, strict=True):
-            same = array.tobytes() == feed[2] and array.shape == feed[1]
-            if not same and to_tensor(array) != feed:
-                known.clear()
-                return Trouble(Mishap.MUTATED, f"the input {name!r} was changed")
+        if list(map(_BYTES, arrays)) != list(map(_DATA, feeds)):  # as strings always do
+            for name, feed in zip(names, feeds, strict=True):
+                if to_tensor(known[id(feed)]) != feed:
+                    known.clear()
+                    return Trouble(Mishap.MUTATED, f"the input {name!r} was changed")
         return outcome
 
     def _trouble(self, error: BaseException) -> Trouble:
@@ -117,7 +129,7 @@ def _tensors(graph: Graph, returned: Any) -> Outcome:
                 Mishap.MALFORMED, f"the result is a {kind}, not a list or dict of arrays"
             )
     try:
-        return tuple([to_tensor(np.asarray(output)) for output in returned])
+        return tuple(map(to_fields, map(np.asarray, returned)))
     except (TypeError, ValueError, RuntimeError) as error:
         return Trouble(Mishap.MALFORMED, f"an output is not an array: {error}")
 

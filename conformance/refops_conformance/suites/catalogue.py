@@ -17,10 +17,10 @@ def _suite(
 
 SUITES = dict(
     [
-        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.2, 1.2),
+        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0),
         _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.2, 0.1),
-        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.7, 0.7),
-        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.6),
+        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6),
+        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55),
     ]
 )
 

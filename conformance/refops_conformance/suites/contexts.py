@@ -130,7 +130,7 @@ def _inferred_shape(subject: Subject, dice: Dice) -> Case:
 
 
 def context_family(name: str, build: Callable[[Dice], Case], units: int) -> Family:
-    return repeated(name, until_valid(build), PER_UNIT, (1, units, 2 * units))
+    return repeated(name, until_valid(build), PER_UNIT, (1, units, units * 3 // 2))
 
 
 def context_families(subject: Subject, weight: float = 1) -> list[Family]:

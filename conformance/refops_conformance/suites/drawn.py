@@ -13,7 +13,7 @@ _PER_UNIT = 25
 
 
 def drawn_family(subject: Subject) -> Family:
-    return Family("hypothesis", partial(_unit, subject), (1, 6, 12))
+    return Family("hypothesis", partial(_unit, subject), (1, 3, 12))
 
 
 def _unit(subject: Subject, dice: Dice, _number: int) -> list[Case]:

@@ -41,6 +41,8 @@ class Family(NamedTuple):
     name: str
     unit: Callable[[Dice, int], Iterable[Case]]
     units: tuple[int, int, int]  # how many in each profile
+    # Many cases of few kinds, which a slow backend under a time limit can best do without.
+    comes_last: bool = False
 
 
 def repeated(

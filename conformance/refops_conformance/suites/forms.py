@@ -5,7 +5,6 @@ from typing import Any
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.draft import Draft, Form, Source, symbolic
-from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.model import DEFAULT_OPSET, Case, Dims, Tensor
 from refops_conformance.suites.data import Flavour, Shape, fill
 from refops_conformance.suites.dice import Dice
@@ -102,7 +101,7 @@ class Scene(Draft):
 
 
 def until_valid(build: Callable[[Dice], Case]) -> Callable[[Dice], Iterator[Case]]:
-    """Draw until the case has one right answer. Yield it, and runs of it with other feeds."""
+    """Draw until the oracle accepts the graph. Yield it, and runs of it with other feeds."""
 
     def draw(dice: Dice) -> Iterator[Case]:
         for _ in range(_MOST_ATTEMPTS):
@@ -110,16 +109,18 @@ def until_valid(build: Callable[[Dice], Case]) -> Callable[[Dice], Iterator[Case
                 case = build(dice)
             except (Misfit, InvalidArgument, UnspecifiedResult):
                 continue
-            if isinstance(expect(case), Returns):
-                yield case
-                yield from run_again(dice, case)
-                return
+            yield case
+            yield from run_again(dice, case)
+            return
 
     return draw
 
 
 def run_again(dice: Dice, case: Case) -> Iterator[Case]:
-    """Yield the same graph with other data, and with longer and shorter open dims."""
+    """Yield the same graph with other data, and with longer and shorter open dims.
+
+    The graph may not be valid for another shape; the engine leaves such cases out.
+    """
     ports = case.graph.inputs
     data = [i for i, port in enumerate(ports) if port.name.startswith("data")]
     if not data:
@@ -131,6 +132,4 @@ def run_again(dice: Dice, case: Case) -> Iterator[Case]:
             pairs = zip(ports[i].dims, feeds[i].shape, strict=True)
             shape = tuple(n if isinstance(dim, int) else max(n + growth, 1) for dim, n in pairs)
             feeds[i] = fill(dice, ports[i].dtype, shape, after=1 + 10 * i)
-        again = case._replace(feeds=tuple(feeds))
-        if isinstance(expect(again), Returns):
-            yield again
+        yield case._replace(feeds=tuple(feeds))

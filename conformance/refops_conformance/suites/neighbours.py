@@ -126,8 +126,11 @@ def binary(scene: Scene, value: str) -> str:
 
 def elementwise(scene: Scene, value: str) -> str:
     """Add a node that keeps the shape."""
-    if scene.dice.chance(50):
-        return unary(scene, value)
+    return (unary if scene.dice.chance(50) else arithmetic)(scene, value)
+
+
+def arithmetic(scene: Scene, value: str) -> str:
+    """Add a node that keeps the shape, and that no optimiser can remove."""
     return scene.add(scene.dice.pick(("onnx.Add", "onnx.Mul")), value, _scalar(scene, value, 2))
 
 

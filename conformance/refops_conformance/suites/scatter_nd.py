@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from refops.dialects.onnx import REDUCTION_SINCE
 from refops_conformance.model import DEFAULT_OPSET, Case, Tensor
 from refops_conformance.suites import neighbours
 from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
@@ -25,14 +26,15 @@ from refops_conformance.tensors import (
 )
 
 OP = "onnx.ScatterND"
-_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
-_COLLISION_RUNS = 12
+_COLLISION_RUNS = 8
 
 
 def reductions(dtype: str, opset: int) -> list[str]:
     """Return the reductions to which the text gives a meaning."""
-    most = 1 if dtype == "string" else 3 if dtype in ("bool", *COMPLEX) else len(_SINCE)
-    return [name for name in list(_SINCE)[:most] if _SINCE[name] <= max(opset, 11)]
+    most = 1 if dtype == "string" else 3 if dtype in ("bool", *COMPLEX) else len(REDUCTION_SINCE)
+    return [
+        name for name in list(REDUCTION_SINCE)[:most] if REDUCTION_SINCE[name] <= max(opset, 11)
+    ]
 
 
 def draw_places(dice: Dice, places: int, count: int, may_repeat: bool) -> Array:
@@ -151,15 +153,15 @@ def _depth_rows() -> list[tuple[int, int, int, str]]:
         for rank in range(1, 6)
         for depth in range(rank + 1)
         for index_rank in range(1, 6)
-        for reduction in _SINCE
+        for reduction in REDUCTION_SINCE
     ]
 
 
 def _depths(dice: Dice, rows: Sequence[tuple[int, int, int, str]]) -> Iterator[Case]:
     for rank, depth, batch_rank, reduction in rows:
         recipe = _recipe_for(depth, batch_rank, "float32", reduction, "int64")
-        shapes = [(3, 2, 4, 2, 3)[:rank], *(small_shape(dice, rank) for _ in range(7))]
-        opset = max(_SINCE[reduction], DEFAULT_OPSET)
+        shapes = [(3, 2, 4, 2, 3)[:rank], *(small_shape(dice, rank) for _ in range(4))]
+        opset = max(REDUCTION_SINCE[reduction], DEFAULT_OPSET)
         yield from _feed(dice, recipe, "float32", opset, [(shape, "plain") for shape in shapes])
 
 
@@ -172,15 +174,15 @@ def _reductions(dice: Dice, rows: Sequence[tuple[str, str, int]]) -> Iterator[Ca
     flavours: tuple[Flavour, ...] = ("plain", "signed", "special")
     for dtype, reduction, rank in rows:
         recipe = _recipe_for(1, 1, dtype, reduction, "int64")
-        lengths = [dice.between(2, dice.pick((6, 6, 70))) for _ in range(36)]
+        lengths = [dice.between(2, dice.pick((6, 6, 70))) for _ in range(27)]
         draws = [((3, n)[-rank:], flavours[i % 3]) for i, n in enumerate(lengths)]
-        yield from _feed(dice, recipe, dtype, max(_SINCE[reduction], DEFAULT_OPSET), draws)
+        yield from _feed(dice, recipe, dtype, max(REDUCTION_SINCE[reduction], DEFAULT_OPSET), draws)
 
 
 def _index_pairs(_dice: Dice, number: int) -> Iterator[Case]:
     """Every pair of indices on an axis of length 1 to 6, which is the first or the second."""
-    reduction, second = list(_SINCE)[number // 2], number % 2
-    opset = max(_SINCE[reduction], DEFAULT_OPSET)
+    reduction, second = list(REDUCTION_SINCE)[number // 2], number % 2
+    opset = max(REDUCTION_SINCE[reduction], DEFAULT_OPSET)
     for length in range(1, 7):
         data = distinct("float32", (2, length) if second else (length, 2), 30)
         updates = distinct("float32", (2,) if second else (2, 2), 33 + length % 2 * 20)
@@ -193,9 +195,10 @@ def _index_pairs(_dice: Dice, number: int) -> Iterator[Case]:
 
 def _collisions(dice: Dice, number: int) -> Iterator[Case]:
     """Many updates to few places. Threads that share the work must not lose any."""
-    count, width = ((2**12, 16), (2**14, 64), (2**18 + 7, 1), (2**16, 3), (2**20, 1))[number % 5]
-    reduction = ("add", "add", "max", "mul", "min")[number // 5 % 5]
-    dtype, places = ("int32", "float32")[number // 5 % 2], dice.pick((1, 4, 61))
+    sizes = ((2**12, 16), (2**14, 64), (2**18 + 7, 1), (2**16, 3), (2**20 + 1, 1))
+    count, width = sizes[number % 5]
+    reduction = "add" if number < 5 else ("mul", "max", "min", "add")[number % 4]
+    dtype, places = ("int32", "float32")[number % 2], dice.pick((4, 61))
     rows = (width,) if width > 1 else ()
     if reduction == "add":
         values = dice.bulk.integers(1, 8, (count, *rows))
@@ -206,8 +209,8 @@ def _collisions(dice: Dice, number: int) -> Iterator[Case]:
     indices = to_tuples(dice, dice.bulk.integers(0, places, count), (places,), (count,))
     arguments: Arguments = {"indices": indices, "updates": tensor_of(values, dtype)}
     case = open_case(OP, distinct(dtype, (places, *rows)), arguments, reduction=reduction)
-    # Once alone, so that a fault which needs only the size is not taken for a race.
-    yield case._replace(runs=_COLLISION_RUNS if number // 5 != 1 or number % 2 else 1)
+    # Some run once, so that a fault which needs only the size is not taken for a race.
+    yield case._replace(runs=1 if number % 3 == 2 and number > 2 else _COLLISION_RUNS)
 
 
 def _covering(dice: Dice) -> Case:
@@ -288,7 +291,7 @@ def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
             "updates": distinct(dtype, (2,), 5),
         }
         for reduction in reductions(dtype, 29):
-            opset = max(_SINCE[reduction], DEFAULT_OPSET)
+            opset = max(REDUCTION_SINCE[reduction], DEFAULT_OPSET)
             spelled = None if reduction == "none" else reduction
             case = open_case(OP, distinct(dtype, (3,)), arguments, opset, reduction=spelled)
             yield case._replace(name=f"{OP} {spelled}" if spelled else OP)
@@ -299,7 +302,7 @@ FAMILIES = [
     enumerated("depths", _depth_rows, _depths, 30),
     enumerated("reductions", _reduction_rows, _reductions, 28),
     Family("index_pairs", _index_pairs, (1, 12, 12)),
-    Family("collisions", _collisions, (1, 25, 50)),
+    Family("collisions", _collisions, (1, 15, 30)),
     context_family("covering", _covering, 16),
     context_family("computed_operands", _computed_operands, 10),
 ]

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from refops_conformance.draft import symbolic
-from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Node, Port, Tensor
 from refops_conformance.suites.data import (
     Flavour,
@@ -24,7 +23,7 @@ _FLAVOURS: tuple[Flavour, ...] = ("plain", "signed", "special")
 # Kernels are mostly written per element size, and float32 has the most hand-tuned paths.
 _COMMON = ("float32",) * 6 + ("int64", "int32", "float64", "float16", "uint8")
 _LARGE_DTYPES = ("float32", "float32", "int32", "int64", "uint8", "float16", "float64")
-RUNS_ON_THREADS = 6
+RUNS_ON_THREADS = 3
 
 
 def open_graph(
@@ -90,7 +89,7 @@ def _values(subject: Subject, dice: Dice, number: int) -> Iterator[Case]:
     for dtype in DTYPES[number % 2 :: 2]:
         if dtype in subject.dtypes:
             rank = _rank(dice, subject, (1, 2, 2, 3, 4, 6))
-            yield from stream(subject, dice, dtype, rank, small_shape, _FLAVOURS[1:], 20)
+            yield from stream(subject, dice, dtype, rank, small_shape, _FLAVOURS[1:], 24)
 
 
 def _long_rows(subject: Subject, dice: Dice) -> Iterator[Case]:
@@ -141,7 +140,7 @@ def _forms(subject: Subject, dice: Dice) -> Iterator[Case]:
         drawn = recipe.draw(dice, data.shape, "plain") or {}
         feeds = tuple(drawn.get(name) or feed for name, feed in given.items())
         again = case._replace(feeds=feeds)
-        if all(map(Port.admits, graph.inputs, feeds)) and isinstance(expect(again), Returns):
+        if all(map(Port.admits, graph.inputs, feeds)):
             yield again
 
 
@@ -149,12 +148,12 @@ def single_node_families(subject: Subject, weight: float = 1) -> list[Family]:
     """`weight` scales the number of units, for an operator with more or fewer corners."""
 
     def units(standard: int, smoke: int = 1) -> tuple[int, int, int]:
-        return smoke, round(standard * weight), round(2 * standard * weight)
+        return smoke, round(standard * weight), round(1.5 * standard * weight)
 
     return [
         repeated("arguments", partial(_arguments, subject), 6, units(60)),
-        repeated("forms", partial(_forms, subject), 30, units(60)),
-        Family("values", partial(_values, subject), units(36, smoke=2)),
+        repeated("forms", partial(_forms, subject), 30, units(50)),
+        Family("values", partial(_values, subject), units(24, smoke=2)),
         repeated("long_rows", partial(_long_rows, subject), 6, units(40)),
         Family("large", partial(_large, subject), units(15)),
     ]

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from refops.strided_slice import Span
-from refops_conformance.model import DEFAULT_OPSET, Case, Tensor
+from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Tensor
 from refops_conformance.suites.data import Flavour, Shape, distinct
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
@@ -137,6 +137,40 @@ def _bounds(dice: Dice, rows: Sequence[tuple[int, int, int, int]]) -> Iterator[C
     yield from _sweep(dice.pick(_PLACES[4:]), 50, [r for r in narrow if max(map(abs, r)) > 99])
 
 
+@cache
+def _selections(length: int) -> list[Span]:
+    """Every way to select at least one element, spelled from the front."""
+    found = {}
+    for first, last in itertools.product(range(length), repeat=2):
+        sign = 1 if last >= first else -1
+        for step in range(sign, last - first + sign, sign) or [1]:
+            end = last + sign if last + sign >= 0 else -length - 1
+            if (last - first) % step == 0:
+                found[first, last, step] = Span(first, end, step)
+    return list(found.values())
+
+
+def _shapes(rank: int, longest: int) -> list[Shape]:
+    return list(itertools.product(range(1, longest + 1), repeat=rank))
+
+
+def _selection_family(name: str, shapes: list[Shape], units: tuple[int, int, int]) -> Family:
+    """Every selection on all axes at once, where kernels merge axes into longer copies."""
+
+    def unit(_dice: Dice, number: int) -> Iterator[Case]:
+        graphs: dict[int, Graph] = {}
+        for at, shape in enumerate(shapes):
+            data, axes = distinct("float32", shape, 30), index_list(tuple(range(len(shape))))
+            arguments: Arguments = dict.fromkeys(("starts", "ends", "axes", "steps"), axes)
+            graph = graphs.setdefault(len(shape), open_graph(OP, data, arguments, {}))
+            every = itertools.product(*map(_selections, shape))
+            for spans in itertools.islice(every, (number + at) % units[2], None, units[2]):
+                starts, ends, steps = map(index_list, zip(*spans, strict=True))
+                yield Case(graph, (data, starts, ends, axes, steps))
+
+    return Family(name, unit, units, comes_last=True)
+
+
 def _constant_rows() -> list[tuple[int, int, int, int]]:
     """Each class of start, end and step with each other; then each limit in each role."""
     edges = (INT32_MAX, INT64_MAX, -INT32_MAX - 1, -INT64_MAX - 1)
@@ -185,6 +219,10 @@ def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
 FAMILIES = [
     Family("dtypes", _each_dtype, (1, 1, 1)),
     enumerated("bounds", _bound_rows, _bounds, 80),
+    _selection_family("selections", _shapes(2, 6) + _shapes(3, 4), (1, 67, 67)),
+    _selection_family(
+        "deep_selections", [(5, 6, 5), (6, 5, 6), *_shapes(4, 3), (4,) * 4], (0, 0, 131)
+    ),
     Family("every_bound", _every_bound, (0, 0, len(_EVERY_UNIT))),
     enumerated("constant_bounds", _constant_rows, partial(_constant_bounds, False), 30),
     enumerated("inferred_bounds", _constant_rows, partial(_constant_bounds, True), 30),

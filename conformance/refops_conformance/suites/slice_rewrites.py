@@ -72,10 +72,10 @@ def _lookalikes(dice: Dice, rows: Sequence[_Lookalike]) -> Iterator[Case]:
         shape = [dice.between(2, 5) for _ in range(dice.between(axis + 1, 2))]
         shape[axis] = _LENGTH
         value = scene.data("float32", tuple(shape), constant=0)
-        value = value if place == "first" else neighbours.elementwise(scene, value)
+        value = value if place == "first" else neighbours.arithmetic(scene, value)
         axes = [scene.axis(axis, len(shape))] if has_axes else None
         value = scene.node(OP, value, spell([Span(first, end, step or 1)], axes, step is not None))
-        case = scene.case(value if place == "last" else neighbours.elementwise(scene, value))
+        case = scene.case(value if place == "last" else neighbours.arithmetic(scene, value))
         yield case
         yield from run_again(dice, case)
 

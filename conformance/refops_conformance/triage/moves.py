@@ -27,9 +27,10 @@ def moves(case: Case, values: dict[str, Array]) -> Iterator[Draft]:
     yield from _plainer_values(draft, case_dtype(case.graph))
     for node in draft.nodes:
         if node.op in ANALYSES:
-            site, owns_data = Site.of(node, values), node.inputs[0] in draft.sources
-            for edit in ANALYSES[node.op].edits(site, owns_data):
-                if candidate := edited(draft, node, edit):
+            site = Site.of(node, values)
+            shapes = {source.tensor.shape for source in data_sources(draft).values()}
+            for edit in ANALYSES[node.op].edits(site, site.inputs["data"].shape in shapes):
+                if candidate := edited(draft, site, edit):
                     yield candidate
     if len(draft.nodes) > 1:
         yield from _other_lengths(draft)

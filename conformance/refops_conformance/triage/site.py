@@ -8,6 +8,7 @@ import numpy as np
 from refops_conformance.draft import Draft, Source
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.model import Node
+from refops_conformance.suites.data import distinct
 from refops_conformance.tensors import Array, to_tensor
 
 _SHORT_LENGTHS = (3, 2, 4, 5, 6, 7, 8, 9, 12)
@@ -35,8 +36,9 @@ class Edit(NamedTuple):
     attributes: Mapping[str, Any] = {}
 
 
-def edited(draft: Draft, node: Node, edit: Edit) -> Draft | None:
-    """Return the draft after the edit, or None if it would change a value that a node computes."""
+def edited(draft: Draft, site: Site, edit: Edit) -> Draft | None:
+    """Return the draft after the edit, or None if it needs a change to a computed argument."""
+    node = site.node
     operator, draft = OPERATORS[node.op], draft.copy()
     parameters = operator.required + operator.optional
     inputs = [*node.inputs, *[""] * (len(parameters) - len(node.inputs))]
@@ -50,14 +52,23 @@ def edited(draft: Draft, node: Node, edit: Edit) -> Draft | None:
             inputs[position] = draft.give(parameter, Source(to_tensor(array), form))
         elif name in draft.sources:
             draft.sources[name] = draft.sources[name].holding(to_tensor(array))
-        else:
+        elif parameter != "data":
             return None
+        if parameter == "data" and array is not None:
+            _reshape_others(draft, name, site.inputs["data"].shape, array.shape)
     while not inputs[-1]:
         inputs.pop()
     attributes = {**dict(node.attributes), **edit.attributes}
     kept = tuple(sorted(item for item in attributes.items() if item[1] is not None))
     draft.nodes[draft.nodes.index(node)] = node._replace(inputs=tuple(inputs), attributes=kept)
     return draft
+
+
+def _reshape_others(draft: Draft, name: str, old: tuple[int, ...], new: tuple[int, ...]) -> None:
+    """Give the new shape to the other data that had the old one, such as what a neighbour takes."""
+    for other, source in list(draft.sources.items()):
+        if other != name and other.startswith("data") and source.tensor.shape == old != new:
+            draft.sources[other] = source.holding(distinct(source.tensor.dtype, new))
 
 
 def other_lengths(length: int) -> Iterator[int]:

@@ -140,7 +140,7 @@ def _weight(cut: _Cut) -> tuple[int, ...]:
 
 
 def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-    """`owns_data` says that the data is a source, whose shape may change."""
+    """`owns_data` says that the data has the shape of a source, so that it may change."""
     data, axes, cuts = _read(site)
     fronts = [axis % data.ndim for axis in axes]
     index_dtype = site.inputs["starts"].dtype

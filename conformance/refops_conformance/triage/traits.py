@@ -2,14 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
 
 from refops_conformance.expectation.graph import OPERATORS, Expectation, Invalid
-from refops_conformance.model import DEFAULT_OPSET, Case, Graph
-from refops_conformance.tensors import COMPLEX, FLOATS, INTEGERS, Array, dtype_name
+from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Tensor
+from refops_conformance.tensors import (
+    COMPLEX,
+    FLOATS,
+    INTEGERS,
+    Array,
+    dtype_name,
+    to_array,
+    to_tensor,
+)
 from refops_conformance.triage import scatter_nd, slice, trilu
 from refops_conformance.triage.site import Edit, Site, at_least, true_ones
 
@@ -72,7 +81,12 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
             found |= analysis.traits(site) | _shape_traits(site.inputs["data"], analysis.least_rank)
             found |= true_ones(empty_input_name="" in node.inputs)
             for name in site.inputs.keys() & {"data", "updates"}:
-                found |= _value_traits(site.inputs[name])
+                array = site.inputs[name]
+                found |= (
+                    _small_value_traits(to_tensor(array))
+                    if array.size < 200
+                    else _value_traits(array)
+                )
     return frozenset(found | _context_traits(graph))
 
 
@@ -82,6 +96,11 @@ def _shape_traits(data: Array, least_rank: int) -> set[str]:
         at_least("length", max(data.shape, default=0), _LENGTHS),
         at_least("elements", data.size, (4**n for n in range(5, 11))),
     )
+
+
+@lru_cache(maxsize=64)
+def _small_value_traits(tensor: Tensor) -> set[str]:
+    return _value_traits(to_array(tensor))
 
 
 def _value_traits(array: Array) -> set[str]:
@@ -119,6 +138,7 @@ def _value_traits(array: Array) -> set[str]:
     return {f"value:{name}" for name in found}
 
 
+@lru_cache(maxsize=1)
 def _context_traits(graph: Graph) -> set[str]:
     constants = {constant.name for constant in graph.constants}
     computed = {node.output for node in graph.nodes}

@@ -1,0 +1,160 @@
+"""Measure the kit and the oracle, each beside its yardstick in the same run.
+
+python benchmarks/speed.py [standard] [exhaustive] [jobs] [oracle]
+"""
+
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import hypothesis
+import numpy as np
+import onnx
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+from onnx import helper
+from onnx.reference import ReferenceEvaluator
+
+import refops
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime as ort
+
+
+class Measured(NamedTuple):
+    cases: int
+    trivial: int
+    cpu: float
+    wall: float
+    megabytes: float  # the peak of the largest process
+
+
+def one_node(op: str, feeds: dict[str, Any], **attributes: Any) -> onnx.ModelProto:
+    inputs = [
+        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape)
+        for name, a in feeds.items()
+    ]
+    output = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)
+    node = helper.make_node(op, list(feeds), ["y"], **attributes)
+    graph = helper.make_graph([node], "g", inputs, [output])
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8)
+
+
+def baseline_rate(cases: int = 600) -> float:
+    """Cases per CPU-second with one Hypothesis draw and one default session per case."""
+    done = 0
+
+    @hypothesis.settings(max_examples=cases, database=None, deadline=None, derandomize=True)
+    @hypothesis.given(hnp.array_shapes(max_dims=4, max_side=6), st.data())
+    def check(shape: tuple[int, ...], data: st.DataObject) -> None:
+        nonlocal done
+        bounds = st.lists(st.integers(-8, 8), min_size=len(shape), max_size=len(shape))
+        steps = st.lists(st.sampled_from([1, 2, -1, -2]), min_size=len(shape), max_size=len(shape))
+        feeds = {
+            "data": np.arange(np.prod(shape), dtype=np.float32).reshape(shape),
+            "starts": np.array(data.draw(bounds)),
+            "ends": np.array(data.draw(bounds)),
+            "axes": np.arange(len(shape)),
+            "steps": np.array(data.draw(steps)),
+        }
+        session = ort.InferenceSession(one_node("Slice", feeds).SerializeToString())
+        assert np.array_equal(session.run(None, feeds)[0], refops.slice(*feeds.values()))
+        done += 1
+
+    started = time.process_time()
+    check()
+    return done / (time.process_time() - started)
+
+
+def floor_seconds() -> float:
+    """A bare `run` on an open session."""
+    feeds = {"data": np.ones((4, 4), np.float32)}
+    feeds |= {name: np.array([1]) for name in ("starts", "ends", "axes", "steps")}
+    session = ort.InferenceSession(one_node("Slice", feeds).SerializeToString())
+    return seconds(lambda: session.run(None, feeds), number=5000)
+
+
+def seconds(call: Callable[[], object], number: int = 20, repeat: int = 7) -> float:
+    return statistics.median(timeit.repeat(call, number=number, repeat=repeat)) / number
+
+
+def measure(*options: str) -> Measured:
+    """Run the real command. Every process that it starts is waited for, and so is counted."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "refops_conformance", "check", "--backend", "onnxruntime"]
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [*command, "--report", folder, *options],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        usage: resource.struct_rusage = os.wait4(process.pid, 0)[2]
+        wall = time.perf_counter() - started
+        counts = json.loads(Path(folder, "report.json").read_text())["counts"]
+    cpu = usage.ru_utime + usage.ru_stime
+    return Measured(counts["checked"], counts["trivial"], cpu, wall, usage.ru_maxrss / 1024)
+
+
+def rate(label: str, *options: str) -> Measured:
+    """The baseline runs before and after, since a shared machine drifts."""
+    before, run, after = baseline_rate(), measure(*options), baseline_rate()
+    baseline, per_second = (before + after) / 2, run.cases / run.cpu
+    print(
+        f"{label}: {run.cases:,} cases ({run.trivial / run.cases:.0%} trivial) in {run.wall:.0f} s, "
+        f"{per_second:,.0f} per CPU-second, {per_second / baseline:.1f} x the baseline of "
+        f"{baseline:.0f}; peak {run.megabytes:.0f} MB"
+    )
+    return run
+
+
+def standard() -> None:
+    rate("standard")
+
+
+def exhaustive() -> None:
+    run = rate("exhaustive --op onnx.Slice", "--profile", "exhaustive", "--op", "onnx.Slice")
+    floor, each = floor_seconds() * 1e6, run.cpu / run.cases * 1e6
+    print(f"  {each:.0f} us a case, for two runs; {each / floor:.1f} x the floor of {floor:.0f} us")
+
+
+def jobs() -> None:
+    one, two = measure("--jobs", "1"), measure("--jobs", "2")
+    print(f"--jobs 2: {one.wall / two.wall:.2f} x --jobs 1 ({one.wall:.0f} s, {two.wall:.0f} s)")
+
+
+def oracle() -> None:
+    x = np.arange(10**6, dtype=np.float32).reshape(1000, 1000)
+    pairs: dict[str, tuple[Callable[[], object], Callable[[], object]]] = {
+        "slice": (lambda: refops.slice(x, [1], [999], [1]), lambda: x[:, 1:999].copy()),
+        "strided_slice": (
+            lambda: refops.strided_slice(x, [0, 0], [0, 0], [1, -1], 3, 3),
+            lambda: x[:, ::-1].copy(),
+        ),
+        "tril": (lambda: refops.tril(x), lambda: np.tril(x)),
+    }
+    for name, (ours, numpy) in pairs.items():
+        print(f"refops.{name}: {seconds(ours) / seconds(numpy):.2f} x the time of NumPy")
+    indices = np.random.default_rng(0).integers(0, 1000, (10**6, 2))
+    updates = np.ones(10**6, np.float32)
+    feeds = {"data": x, "indices": indices, "updates": updates}
+    reference = ReferenceEvaluator(one_node("ScatterND", feeds, reduction="add"))
+    theirs = seconds(lambda: reference.run(None, feeds), number=1, repeat=3)
+    ours_seconds = seconds(lambda: refops.scatter_nd_update(x, indices, updates, "add"), number=3)
+    print(
+        f"refops.scatter_nd_update, add: {theirs / ours_seconds:.0f} x the speed of onnx.reference"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (standard, exhaustive, jobs, oracle)}
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen]()

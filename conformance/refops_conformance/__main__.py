@@ -1,0 +1,3 @@
+from refops_conformance.cli import main
+
+main(prog_name="refops")
