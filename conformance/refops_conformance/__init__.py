@@ -1,0 +1,17 @@
+"""The conformance kit: hold an inference runtime to the refops oracle."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from refops_conformance.api import Finding, Report, UsageError, Verdict, check
+
+__all__ = ["Finding", "Report", "UsageError", "Verdict", "check"]
+
+
+def __getattr__(name: str) -> Any:
+    # Late, since workers import this package and must not load the oracle.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from refops_conformance import api
+
+    return getattr(api, name)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 DEFAULT_OPSET = 18  # with IR 8, the newest that every runtime we know of loads
 NEWEST_OPSET = 29
+PROFILES = ("smoke", "standard", "exhaustive")
 MOST_ELEMENTS = 2**24
 MOST_AXES = 32
 

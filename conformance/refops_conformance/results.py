@@ -75,6 +75,7 @@ class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
     reason: str = ""
     link: str = ""
     seen_in: str = ""
+    profile: str = "standard"  # the smallest that is known to meet it
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -111,11 +112,13 @@ class Report(Struct, frozen=True, kw_only=True):
     strict: bool = False
     baseline: str = ""
     shard: tuple[int, int] | None = None
+    missing_shards: list[int] = []  # of a merged report
     stopped: str = ""  # why the run ended before its last case
     seconds: float = 0
     counts: Counts = field(default_factory=Counts)
     findings: list[Finding] = []
     stale: list[Known] = []
+    unmet: list[Known] = []  # by this shard; stale if no other shard meets them
     notes: list[Note] = []
     supported: dict[str, list[str]] = {}  # the dtypes in which a plain case ran, by operator
     refusal: str = ""  # an example of what the backend said of an unsupported case
@@ -129,7 +132,9 @@ class Report(Struct, frozen=True, kw_only=True):
     def exit_status(self) -> int:
         if self.stopped == INTERRUPTED:
             return 130
-        return 1 if self.new_findings else 0 if self.counts.checked else 2
+        if self.new_findings:
+            return 1
+        return 0 if self.counts.checked and not self.missing_shards else 2
 
 
 INTERRUPTED = "interrupted"

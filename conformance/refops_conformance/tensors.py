@@ -25,9 +25,9 @@ _new = tuple.__new__  # cheaper than calling Tensor, on the hottest path
 
 # The numbers of onnx.TensorProto, here so that only workers need to import onnx.
 ONNX_TYPE = {
-    **{"float32": 1, "uint8": 2, "int8": 3, "uint16": 4, "int16": 5, "int32": 6, "int64": 7},
-    **{"string": 8, "bool": 9, "float16": 10, "float64": 11, "uint32": 12, "uint64": 13},
-    **{"complex64": 14, "complex128": 15, "bfloat16": 16},
+    "float32": 1, "uint8": 2, "int8": 3, "uint16": 4, "int16": 5, "int32": 6, "int64": 7,
+    "string": 8, "bool": 9, "float16": 10, "float64": 11, "uint32": 12, "uint64": 13,
+    "complex64": 14, "complex128": 15, "bfloat16": 16,
 }
 
 

@@ -1,7 +1,7 @@
 """A user's own runtime: `module:function`, or a module with ONNX's backend interface."""
 
 import functools
-import importlib
+import importlib.util
 import inspect
 import sys
 import traceback
@@ -37,7 +37,7 @@ class UserBackend:
 
 
 def load(name: str, options: Mapping[str, str]) -> UserBackend:
-    module_name, _, attribute = name.partition(":")
+    module_name, _, attribute = name.rpartition(":") if ":" in name else (name, "", "")
     module = _import(module_name, name)
     target: Any = module
     for part in filter(None, attribute.split(".")):
@@ -61,11 +61,12 @@ def _import(module_name: str, name: str) -> ModuleType:
         f"unknown backend {name!r}; use one of {', '.join(BUILT_IN)}, or a `module:function` or "
         "`module` that can be imported from the current folder or PYTHONPATH"
     )
-    if not module_name or module_name.startswith("."):
+    is_file = module_name.endswith(".py")
+    if not Path(module_name).is_file() if is_file else module_name[:1] in ("", "."):
         raise unknown
     sys.path.insert(0, str(Path.cwd()))
     try:
-        return importlib.import_module(module_name)
+        return (_import_file if is_file else importlib.import_module)(module_name)
     except (Exception, SystemExit) as error:  # the user's own code runs here
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(
             f"{error.name}."
@@ -76,6 +77,16 @@ def _import(module_name: str, name: str) -> ModuleType:
         raise UsageError(
             f"importing backend {name!r} failed: {type(error).__name__}: {error}{place}"
         ) from None
+
+
+def _import_file(file: str) -> ModuleType:
+    sys.path.insert(0, str(Path(file).parent))
+    spec = importlib.util.spec_from_file_location("refops_backend", file)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _require_signature(

@@ -3,12 +3,12 @@
 import click
 
 from refops_conformance.cli.check import check
+from refops_conformance.cli.common import HELP
+from refops_conformance.cli.exchange import export, verify
+from refops_conformance.cli.report import report
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings=HELP, commands=[check, export, verify, report])
 @click.version_option(package_name="refops")
 def main() -> None:
     """Hold inference runtimes to the specification of tensor indexing."""
-
-
-main.add_command(check)

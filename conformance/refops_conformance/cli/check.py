@@ -1,22 +1,84 @@
-import sys, click
-from pathlib import Path
+"""refops check, which is also refops-check."""
+
+from typing import Any
+
+import click
+
+from refops_conformance.cli.common import HELP, Command, judging_options, selection_options
+from refops_conformance.cli.progress import progress
+from refops_conformance.model import UsageError
 
 
-@click.command()
-@click.option("--backend", default="onnxruntime")
-@click.option("--op", "ops", multiple=True)
-@click.option("--cases", multiple=True)
-@click.option("--profile", default="standard")
-@click.option("--seed", default=0)
-@click.option("--jobs", default=2)
-@click.option("--strict", is_flag=True)
-@click.option("--report", default="/tmp/rep")
-@click.option("-o", "options", multiple=True)
-def check(report, options, **kw):
-    from refops_conformance.engine.run import run, Settings
-    from refops_conformance.reports import terminal, folder
+@click.command(cls=Command, context_settings=HELP)
+@click.option(
+    "--backend",
+    metavar="NAME",
+    help="onnxruntime, module:function, or a module with ONNX's `prepare`.",
+)
+@click.option(
+    "-o",
+    "--option",
+    "pairs",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="For the backend. Repeatable.",
+)
+@selection_options("standard")
+@judging_options()
+@click.option("--fail-fast/--no-fail-fast", help="Stop at the first new finding.")
+@click.option("--timeout", default=10.0, show_default=True, metavar="SECONDS", help="Per case.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="Start no case after this long.")
+@click.option("--memory-limit", default=4096, show_default=True, metavar="MB", help="Per worker.")
+@click.option("--jobs", type=int, help="Parallel workers.  [default: the cores]")
+@click.version_option(package_name="refops")
+@click.pass_context
+def check(
+    ctx: click.Context,
+    /,
+    backend: str | None,
+    pairs: tuple[str, ...],
+    baseline: str | None,
+    write_baseline: str | None,
+    report: str | None,
+    **given: Any,
+) -> int:
+    """Check a runtime against the specification.
 
-    r = run(Settings(options=dict(o.split("=") for o in options), **kw))
-    folder.prepare_folder(Path(report))
-    folder.write_folder(Path(report), r)
-    print(terminal.render(r.report, lambda f: f.id))
+    Exit status: 0 nothing new, 1 new findings, 2 bad usage or nothing checked, 130 interrupted.
+    """
+    from refops_conformance.cli.conclude import Conclusion
+    from refops_conformance.engine.run import Progress, run
+    from refops_conformance.engine.settings import Settings
+
+    if not backend:
+        raise UsageError("name a runtime with --backend: onnxruntime, module:function or module")
+    options = _options(ctx.default_map or {}, backend, pairs)
+    conclusion = Conclusion(report, baseline, write_baseline)
+    settings = Settings(
+        backend=backend,
+        options=options,
+        baseline=conclusion.baseline,
+        **{name: value for name, value in given.items() if value is not None},
+    )
+    with progress() as show:
+
+        def on_progress(now: Progress) -> None:
+            new = ", with new findings" if now.has_new else ""
+            show(now.units_done, now.units, f"{now.checked:,} cases checked{new}")
+
+        result = run(settings, on_progress)
+    rerun = ["refops-check", "--backend", backend, *(["--strict"] if settings.strict else [])]
+    rerun += [word for key, value in options.items() for word in ("-o", f"{key}={value}")]
+    return conclusion.conclude(result, rerun)
+
+
+def _options(project: Any, backend: str, pairs: tuple[str, ...]) -> dict[str, str]:
+    """The project's options are for the project's backend, and flags win key by key."""
+    stored = project.get("options", {}) if project.get("backend", backend) == backend else {}
+    options = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in stored.items()}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not key or not equals:
+            raise UsageError(f"-o takes KEY=VALUE, not {pair!r}")
+        options[key] = value
+    return options

@@ -13,10 +13,10 @@ from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.model import DEFAULT_OPSET, UsageError
-from refops_conformance.trial import calls_of
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
+from refops_conformance.trial import calls_of
 
 PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
 _DEATHS_PER_TURN = 2  # then triage gets its turn, and may learn what to avoid
@@ -80,7 +80,10 @@ def main(descriptor: str) -> None:
     backend: wire.BackendSpec
     limits: Limits
     backend, limits = connection.recv()
-    with Supervisor(backend, limits) as supervisor, tempfile.TemporaryDirectory() as storage:
+    with (
+        contextlib.closing(Supervisor(backend, limits)) as supervisor,
+        tempfile.TemporaryDirectory() as storage,
+    ):
         supervisor.start()
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage  # not the user's folder
         gc.freeze()

@@ -68,6 +68,7 @@ class Ledger:
                 failed[cell][finding.id] = count
         findings = [each.finding for each in told]
         met = [cause.known for cause in self.triage.causes]
+        unmet = [entry for entry in may_be_stale if entry not in met]
         known = sum(finding.cases for finding in findings if finding.known)
         report = Report(
             refops=refops.__version__,
@@ -79,7 +80,8 @@ class Ledger:
             shard=selection.shard,
             counts=Counts(checked=self.checked, known=known, **self._totals),
             findings=findings,
-            stale=[entry for entry in may_be_stale if entry not in met],
+            stale=[] if selection.shard else unmet,
+            unmet=unmet if selection.shard else [],
             notes=[Note(*key, count) for key, count in sorted(self._notes.items())],
             supported={k: sorted(v, key=DTYPES.index) for k, v in sorted(self._supported.items())},
             refusal=self._refusal,

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import refops_cases
-from refops_conformance.engine.settings import PROFILES, Selection
+from refops_conformance.engine.settings import Selection
 from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
 from refops_conformance.files.cases import read_cases
 from refops_conformance.lowering import lower, needs_lowering
-from refops_conformance.model import DEFAULT_OPSET, Case, Graph
+from refops_conformance.model import DEFAULT_OPSET, PROFILES, Case, Graph
 from refops_conformance.suites.catalogue import SUITE_OF, SUITES, operator_named
 from refops_conformance.suites.dice import Dice
 

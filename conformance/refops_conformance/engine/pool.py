@@ -3,7 +3,6 @@
 import contextlib
 import subprocess
 from multiprocessing.connection import wait
-from typing import Self
 
 from refops_conformance.engine.job import Order
 from refops_conformance.engine.tally import Tally
@@ -20,10 +19,7 @@ class Pool:
         self._idle: list[Child] = []
         self._busy: dict[Child, int] = {}
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         jobs = [*self._idle, *self._busy]
         for job in jobs:
             job.process.terminate()
@@ -32,8 +28,8 @@ class Pool:
                 job.process.wait(_SECONDS_TO_END)
             job.kill()
 
-    def start(self, jobs: int, backend: BackendSpec, limits: Limits) -> None:
-        for _ in range(jobs):
+    def grow_to(self, jobs: int, backend: BackendSpec, limits: Limits) -> None:
+        for _ in range(jobs - len(self._idle)):
             self._idle.append(Child(f"{__package__}.job", log=None))
             self._idle[-1].connection.send((backend, limits))
 

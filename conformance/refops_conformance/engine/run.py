@@ -1,16 +1,18 @@
 """The coordinator: the one place that joins the stages of a run."""
 
 import math
+import sys
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import refops_cases
 from refops_conformance.engine.job import Order
 from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.opsets import probe_opsets
+from refops_conformance.engine.opsets import Opsets, probe_opsets
 from refops_conformance.engine.plan import Unit, plan, selected_ops
 from refops_conformance.engine.pool import Pool
 from refops_conformance.engine.settings import Selection, Settings
@@ -18,6 +20,7 @@ from refops_conformance.engine.tally import Rules, Tally
 from refops_conformance.files.baseline import Baseline, read_baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
+from refops_conformance.model import PROFILES
 from refops_conformance.results import INTERRUPTED, BackendInfo, Known, Result
 from refops_conformance.triage.causes import Triage
 from refops_conformance.triage.confirm import Bench
@@ -37,58 +40,82 @@ class Progress(NamedTuple):
     has_new: bool
 
 
-def load_baseline(settings: Settings) -> tuple[str, Baseline]:
-    """Return the baseline in force, with its name for the report."""
+class Session:
+    """A backend in its worker processes, ready to check any units of one run."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._baseline_name, self.baseline = baseline_in_force(settings)
+        # The worker sees what this process can import, as under pytest with a rootdir on the path.
+        self._backend = BackendSpec(settings.backend, tuple(settings.options.items()), (*sys.path,))
+        self._limits = Limits(settings.timeout, settings.memory_limit)
+        self._supervisor, self._pool = Supervisor(self._backend, self._limits), Pool()
+        self._opsets: Opsets | None = None
+
+    def close(self) -> None:
+        self._supervisor.close()
+        self._pool.close()
+
+    def check(
+        self,
+        units: list[Unit],
+        on_progress: Callable[[Progress], None] = lambda _: None,
+        may_be_stale: Sequence[Known] = (),
+    ) -> Result:
+        """On Ctrl-C, return what was found so far."""
+        settings, supervisor, started = self._settings, self._supervisor, time.time()
+        deadline, version = started + (settings.time_limit or math.inf), "unknown"
+        ledger = Ledger(Triage(Bench(supervisor, deadline), self.baseline.known))
+        try:
+            supervisor.start()
+            self._pool.grow_to(min(settings.jobs, len(units)), self._backend, self._limits)
+            version = supervisor.hello.version
+            opsets = self._opsets = self._opsets or probe_opsets(supervisor)
+            rules = Rules(settings.strict, self.baseline.supported)
+            order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, *opsets)
+            order = order._replace(deadline=deadline)
+            stopped = _Coordinator(settings, self._pool, ledger, order, on_progress).work_through(
+                units
+            )
+        except KeyboardInterrupt:
+            stopped = INTERRUPTED
+        return ledger.result(
+            settings,
+            () if stopped else may_be_stale,
+            backend=BackendInfo(settings.backend, version, dict(settings.options)),
+            strict=settings.strict,
+            baseline=self._baseline_name,
+            stopped=stopped,
+            seconds=round(time.time() - started, 2),
+        )
+
+
+def run(settings: Settings, on_progress: Callable[[Progress], None] = lambda _: None) -> Result:
+    units = plan(settings)
+    with closing(Session(settings)) as session:
+        return session.check(units, on_progress, stale_candidates(settings, session.baseline))
+
+
+def baseline_in_force(settings: Settings) -> tuple[str, Baseline]:
+    """Return the baseline, with its name for the report."""
     if settings.baseline is not None:
         return str(settings.baseline), read_baseline(Path(settings.baseline))
     shipped = None if settings.strict else refops_cases.baseline_for(settings.backend)
     return ("shipped", read_baseline(shipped)) if shipped else ("", Baseline())
 
 
-def run(
-    settings: Settings,
-    on_progress: Callable[[Progress], None] = lambda _: None,
-    units: list[Unit] | None = None,
-) -> Result:
-    """Check a backend on the planned units. On Ctrl-C, return what was found so far."""
-    started = time.time()
-    deadline = started + (settings.time_limit or math.inf)
-    baseline_name, baseline = load_baseline(settings)
-    is_whole = units is None
-    units = plan(settings) if units is None else units
-    backend = BackendSpec(settings.backend, tuple(settings.options.items()))
-    limits = Limits(settings.timeout, settings.memory_limit)
-    version = "unknown"
-    with Supervisor(backend, limits) as supervisor, Pool() as pool:
-        ledger = Ledger(Triage(Bench(supervisor, deadline), baseline.known))
-        try:
-            supervisor.start()
-            pool.start(min(settings.jobs, len(units)), backend, limits)
-            version = supervisor.hello.version
-            opsets = probe_opsets(supervisor)
-            rules = Rules(settings.strict, baseline.supported)
-            order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, deadline=deadline)
-            order = order._replace(default_opset=opsets.default, refused_opsets=opsets.refused)
-            stopped = _Coordinator(settings, pool, ledger, order, on_progress).work_through(units)
-        except KeyboardInterrupt:
-            stopped = INTERRUPTED
-    return ledger.result(
-        settings,
-        stale_candidates(settings, baseline) if is_whole and not stopped else [],
-        backend=BackendInfo(settings.backend, version, dict(settings.options)),
-        strict=settings.strict,
-        baseline=baseline_name,
-        stopped=stopped,
-        seconds=round(time.time() - started, 2),
-    )
-
-
 def stale_candidates(selection: Selection, baseline: Baseline) -> list[Known]:
     """Return the entries that this selection is wide enough to have met."""
-    if selection.cases or selection.opset or selection.profile == "smoke":
+    if selection.cases or selection.opset:
         return []
-    ops = selected_ops(selection)
-    return [known for known in baseline.known if known.op in ops and not known.intermittent]
+    ops, depth = selected_ops(selection), PROFILES.index(selection.profile)
+    return [
+        known
+        for known in baseline.known
+        if (known.op in ops or not selection.ops)
+        and PROFILES.index(known.profile) <= depth
+        and not known.intermittent
+    ]
 
 
 class _Coordinator:

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from refops_conformance.model import NEWEST_OPSET, UsageError
+from refops_conformance.model import NEWEST_OPSET, PROFILES, UsageError
 
-PROFILES = ("smoke", "standard", "exhaustive")
 _MOST_JOBS = 256
 
 
@@ -27,6 +26,8 @@ class Selection:
     shard: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.ops, str) or isinstance(self.cases, (str, Path)):
+            raise UsageError("ops and cases are lists; put a single name in brackets")
         if self.profile not in PROFILES:
             raise UsageError(f"profile is {self.profile!r}; use one of {', '.join(PROFILES)}")
         if self.opset is not None and not 1 <= self.opset <= NEWEST_OPSET:

@@ -7,6 +7,7 @@ import msgspec
 
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.files.document import convert, lower_keys, one_of, read_versioned
+from refops_conformance.model import PROFILES, UsageError
 from refops_conformance.results import Known
 from refops_conformance.tensors import DTYPES
 from refops_conformance.verdict import Verdict
@@ -43,12 +44,16 @@ def _entry(table: dict[str, Any], where: str) -> Known:
         if isinstance(table.get(key), str):
             table[key] = [table[key]]
     verdicts = convert(table.get("verdicts", []), list[str], f"{where}: verdicts")
-    if verdicts:
-        table["verdicts"] = [one_of(name, list(Verdict), "verdict", where) for name in verdicts]
+    table["verdicts"] = [one_of(name, list(Verdict), "verdict", where) for name in verdicts]
     known = convert(table, Known, where)
+    if not known.verdicts:
+        raise UsageError(
+            f'{where}: the key `verdicts` is needed, as in verdicts = ["wrong_values"]'
+        )
     return msgspec.structs.replace(
         known,
         op=one_of(known.op, OPERATORS, "op", where),
+        profile=one_of(known.profile, PROFILES, "profile", where),
         traits=_traits(known.traits),
         any_of=[_traits(traits) for traits in known.any_of],
         dtypes=[one_of(dtype, DTYPES, "dtype", where) for dtype in known.dtypes],

@@ -1,6 +1,5 @@
 """Case files: TOML that people write, and reproducers in JSON with the same schema."""
 
-import json
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,8 +10,8 @@ from msgspec import Meta, Struct
 from refops_conformance.draft import Draft, Source
 from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect
 from refops_conformance.expectation.operator import require_size
-from refops_conformance.files.document import FORMAT, convert, one_of, read_versioned
-from refops_conformance.files.tensors import build_tensor, read_spec, write_tensor
+from refops_conformance.files.document import convert, one_of, read_versioned
+from refops_conformance.files.tensors import build_tensor, read_spec
 from refops_conformance.model import (
     DEFAULT_OPSET,
     MOST_ELEMENTS,
@@ -219,32 +218,3 @@ def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:
                 f"{where}: `expect` is {literal(theirs)}, but the oracle gives {literal(ours)} "
                 f"({verdict.replace('_', ' ')})"
             )
-
-
-def render_case(case: Case, name: str) -> str:
-    """Return a reproducer: one case, with the oracle's answer."""
-    table = {"name": name, **_table(case)}
-    lines = ",\n".join(
-        f"    {json.dumps(key)}: {json.dumps(value)}" for key, value in table.items()
-    )
-    return f'{{"format": {FORMAT}, "case": [\n  {{\n{lines}\n  }}\n]}}\n'
-
-
-def _table(case: Case) -> dict[str, Any]:
-    draft, expectation = Draft.of(case), expect(case)
-    table: dict[str, Any] = {"opset": draft.opset, "inputs": {}, "constants": {}}
-    for name, (tensor, form, dims) in draft.sources.items():
-        extras = {"dims": dims} if dims else {"node": True} if form == "node" else {}
-        table["inputs" if form == "input" else "constants"][name] = write_tensor(tensor) | extras
-    table["node"] = [node._asdict() | {"attributes": dict(node.attributes)} for node in draft.nodes]
-    table["outputs"] = draft.outputs
-    if case.runs > 1:
-        table["runs"] = case.runs
-    if case.earlier:
-        table["earlier"] = [_table(step._replace(earlier=())) for step in case.earlier]
-    if isinstance(expectation, Returns):
-        outputs = list(map(write_tensor, expectation.outputs))
-        table["expect"] = outputs if len(outputs) > 1 else outputs[0]
-    elif isinstance(expectation, Invalid):
-        table["rejects"] = expectation.rule
-    return table

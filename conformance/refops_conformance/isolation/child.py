@@ -8,7 +8,10 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import IO
+
+from refops_conformance.model import UsageError
 
 # NumPy's BLAS would start a spinning thread per core in every child; nothing here multiplies.
 _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
@@ -17,6 +20,10 @@ _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 class Child:
     def __init__(self, module: str, log: IO[bytes] | None, inherit: Sequence[int] = ()) -> None:
         """The child's arguments are its socket and the inherited descriptors."""
+        if Path(sys.argv[0]) == Path(__file__).with_name("worker.py"):
+            raise UsageError(
+                'the backend\'s module starts a check when it is imported; put that call under `if __name__ == "__main__":`'
+            )
         ours, theirs = socket.socketpair()
         with theirs:
             descriptors = [theirs.fileno(), *inherit]

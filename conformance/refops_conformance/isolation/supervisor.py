@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.child import Child
@@ -47,10 +47,7 @@ class Supervisor:
         self._hello: wire.Hello | None = None
         self._greeted = False
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self.stop()
         self._log.close()
         self._progress_file.close()

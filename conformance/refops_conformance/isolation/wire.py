@@ -18,6 +18,7 @@ PROGRESS_BYTES = 24
 class BackendSpec(NamedTuple):
     name: str
     options: tuple[tuple[str, str], ...] = ()
+    path: tuple[str, ...] = ()  # more folders to import from
 
 
 class Hello(NamedTuple):

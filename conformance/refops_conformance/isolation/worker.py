@@ -140,6 +140,7 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     spec: wire.BackendSpec = connection.recv()
     signal.setitimer(signal.ITIMER_REAL, _LOADING_SECONDS)
+    sys.path += [folder for folder in spec.path if folder not in sys.path]
     try:
         backend = load_backend(spec.name, dict(spec.options))
     except UsageError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from refops_conformance.reports import wording
+from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Finding, Report
 
 _MOST_NOTES = 8
@@ -25,7 +26,6 @@ def render(report: Report, rerun: Callable[[Finding], str]) -> str:
     lines = [
         f"STALE  {entry.op}  {wording.cause_title(entry)}: in the baseline, but no case failed so"
         for entry in report.stale
-        if not report.shard  # another shard may have met it
     ]
     notes = [note for note in report.notes if note.verdict != "pass"]
     lines += [f"note: {wording.note_line(note)}" for note in notes[:_MOST_NOTES]]
@@ -35,3 +35,17 @@ def render(report: Report, rerun: Callable[[Finding], str]) -> str:
     lines += [f"apart: {apart}"] if (apart := wording.apart_line(report)) else []
     lines.append(wording.outcome_line(report))
     return wording.printable("\n\n".join([*blocks, "\n".join(lines)]))
+
+
+def render_scoreboard(scoreboard: Scoreboard) -> str:
+    lines = []
+    for number, column in enumerate(scoreboard.columns, 1):
+        lines.append(
+            f"{number}. {column.title}: {column.counts.checked:,} checked. {column.outcome}"
+        )
+    if scoreboard.rows:
+        lines += ["", "".join(f"{n:<13}" for n in range(1, len(scoreboard.columns) + 1)).rstrip()]
+    for row in scoreboard.rows:
+        states = "".join(f"{state:13}" for state in row.states)
+        lines.append(f"{states}{row.op}, {row.verdict}: {row.cause}")
+    return wording.printable("\n".join(lines))

@@ -13,6 +13,17 @@ _UNPRINTABLE = re.compile(
 )
 _MOST_INLINE = 24
 
+RULES = {
+    "onnx.Slice": "Add the axis length once to a negative start or end. With a positive step, "
+    "clamp both to [0, length]; with a negative step, clamp the start to [0, length - 1] and the "
+    "end to [-1, length - 1]. Walk from the start up to, but not including, the end. (ONNX Slice 13)",
+    "onnx.ScatterND": "Copy the data. For each index tuple, count negative entries from the back, "
+    "and overwrite the addressed block or combine it with the update. Under a reduction every "
+    "update counts, also where tuples repeat. (ONNX ScatterND 29)",
+    "onnx.Trilu": "On the last two axes keep an element if its column minus its row is at least k "
+    "(upper, the default) or at most k (lower), and write zero elsewhere. (ONNX Trilu 14)",
+}
+
 
 def printable(text: str) -> str:
     """Drop colour codes, and spell out what a terminal would obey or XML would refuse."""
@@ -117,6 +128,8 @@ def outcome_line(report: Report) -> str:
     new = len(report.new_findings)
     known = f", {len(report.findings) - new} known" if len(report.findings) > new else ""
     stopped = f" Stopped early: {report.stopped}." if report.stopped else ""
+    if report.missing_shards:
+        stopped += f" Missing: shard {', '.join(map(str, report.missing_shards))}."
     if new:
         return f"FAILED: {counted(new, 'new finding')}{known}.{stopped}"
     if not report.counts.checked:

@@ -1,13 +1,12 @@
 """Put each failure down to a cause: a known one, one met before, or a new one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from refops_conformance.model import Case, Trouble
 from refops_conformance.results import Known
-from refops_conformance.trial import Judged
 from refops_conformance.triage.confirm import Bench, Example
 from refops_conformance.triage.shrink import Studied, size_in_bytes
 from refops_conformance.triage.signature import Signature, essential, related, signatures_of
@@ -17,6 +16,7 @@ from refops_conformance.triage.traits import (
     blamed_op,
     case_dtype,
 )
+from refops_conformance.trial import Judged
 from refops_conformance.verdict import FATAL, Verdict
 
 _MOST_SHRINKS = 250
@@ -59,8 +59,14 @@ def signature_of(case: Case, traits: frozenset[str], judged: Judged) -> Signatur
 
 
 class Triage:
-    def __init__(self, bench: Bench | None, baseline: Sequence[Known]) -> None:
-        """Without a bench nothing can be run again, so each failure stands as it was seen."""
+    def __init__(
+        self,
+        bench: Bench | None,
+        baseline: Sequence[Known],
+        guess: Callable[[Signature], Signature] = lambda s: s._replace(traits=essential(s.traits)),
+    ) -> None:
+        """`guess` gives the signature of a failure that cannot be run again, or not in time."""
+        self._guess = guess
         self.causes: list[Cause] = []
         self._bench = bench
         self._baseline = [(known, signatures_of(known)) for known in baseline]
@@ -98,7 +104,7 @@ class Triage:
     def _investigate(self, failure: Failure, example: Example) -> Cause | None:
         bench, seen = self._bench, failure.signature
         if bench is None or self._shrinks >= _MOST_SHRINKS or example.studied.case.earlier:
-            return self._add(Cause([seen._replace(traits=essential(seen.traits))], example))
+            return self._add(Cause([self._guess(seen)], example))
         times = 1 if seen.kind in FATAL else 3
         again = [] if failure.judged.varied else bench.repeat(example, times)
         if len(again) == times and not any(run.varied for run in again):

@@ -8,10 +8,10 @@ from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Supervisor
 from refops_conformance.model import Case
 from refops_conformance.tensors import DTYPES
-from refops_conformance.trial import Judged, calls_of, judge_modes
 from refops_conformance.triage.moves import retyped
 from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
 from refops_conformance.triage.traits import case_dtype
+from refops_conformance.trial import Judged, calls_of, judge_modes
 from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700

@@ -113,3 +113,7 @@ def strongest(traits: frozenset[str]) -> list[str]:
         highest[name] = max(highest.get(name, 0), int(threshold))
     plain = [trait for trait in traits if ">=" not in trait]
     return sorted([*plain, *(f"{name}>={threshold}" for name, threshold in highest.items())])
+
+
+def same_cause(a: Known, b: Known) -> bool:
+    return any(related(x, y) for x in signatures_of(a) for y in signatures_of(b))

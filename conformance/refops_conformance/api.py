@@ -1,0 +1,72 @@
+"""Run a check from Python."""
+
+import importlib.machinery
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from refops_conformance.engine.run import run
+from refops_conformance.engine.settings import Settings
+from refops_conformance.model import UsageError
+from refops_conformance.reports.folder import claim_folder, write_folder
+from refops_conformance.results import INTERRUPTED, Finding, Report
+from refops_conformance.verdict import Verdict
+
+__all__ = ["Finding", "Report", "UsageError", "Verdict", "check"]
+
+BackendLike: TypeAlias = str | Callable[..., Any]
+
+
+class CommonSettings(TypedDict, total=False):
+    options: Mapping[str, str]
+    ops: Sequence[str]
+    profile: str
+    seed: int
+    opset: int | None
+    cases: Sequence[str | Path]
+    baseline: str | Path | None
+    strict: bool
+    timeout: float
+    memory_limit: int
+
+
+class CheckSettings(CommonSettings, total=False):
+    shard: tuple[int, int] | None
+    fail_fast: bool
+    time_limit: float | None
+    jobs: int
+
+
+def check(
+    backend: BackendLike, *, report: str | Path | None = None, **settings: Unpack[CheckSettings]
+) -> Report:
+    """Do what `refops-check` does, with its options as keywords, and return the report.
+
+    `backend` is what `--backend` takes, or a function that is defined at the top of a module.
+    """
+    complete = Settings(backend=backend_name(backend), **settings)
+    if report is not None:
+        claim_folder(Path(report))
+    result = run(complete)
+    if report is not None:
+        write_folder(Path(report), result)
+    if result.report.stopped == INTERRUPTED:
+        raise KeyboardInterrupt
+    return result.report
+
+
+def backend_name(backend: BackendLike) -> str:
+    """Return the name by which a worker process can find the backend."""
+    if isinstance(backend, str):
+        return backend
+    module, name = inspect.getmodule(backend), getattr(backend, "__qualname__", "<unnamed>")
+    file = getattr(module, "__file__", None)
+    if module is None or file is None or "<" in name:
+        raise UsageError(
+            f"the backend {backend!r} runs in another process, so it must be a function "
+            "that is defined at the top level of a file"
+        )
+    package = module.__name__.partition(".")[0]
+    found = package != "__main__" and importlib.machinery.PathFinder.find_spec(package)
+    return f"{module.__name__ if found and found.origin else file}:{name}"

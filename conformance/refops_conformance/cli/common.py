@@ -1,0 +1,117 @@
+"""The options that several commands share, and how any command ends.
+
+The commands import the kit only when they run, so that --help is quick.
+"""
+
+import io
+import re
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from refops_conformance.model import PROFILES, UsageError
+
+HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+class Command(click.Command):
+    """Takes defaults from pyproject.toml, and turns errors into a line and an exit status."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when CI cancels a job
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        if not {"-h", "--help", "--version"} & set(args):
+            ctx.default_map = _guarded(_project_settings)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
+        sys.exit(_guarded(lambda: click.Command.invoke(self, ctx)))
+
+
+def _project_settings() -> dict[str, Any]:
+    from refops_conformance.files.project import read_project_settings
+
+    return read_project_settings(Path.cwd())
+
+
+def _guarded(action: Callable[[], Any]) -> Any:
+    try:
+        return action()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        raise  # click ends quietly on it
+    except (UsageError, OSError) as error:
+        from refops_conformance.reports.wording import printable
+
+        click.echo(f"error: {printable(str(error))}", err=True)
+        sys.exit(2)
+
+
+def _shard(
+    _ctx: click.Context, _param: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"(\d{1,4})/(\d{1,4})", text.strip())):
+        raise click.BadParameter(f"{text!r} is not of the form I/N, such as 1/4")
+    return int(match[1]), int(match[2])
+
+
+def _together(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
+    def decorate(function: _F) -> _F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def selection_options(profile: str) -> Callable[[_F], _F]:
+    return _together(
+        click.option(
+            "--op",
+            "ops",
+            multiple=True,
+            metavar="NAME",
+            help="Only this operator, such as slice or onnx.Trilu. Repeatable.",
+        ),
+        click.option(
+            "--profile",
+            type=click.Choice(PROFILES, case_sensitive=False),
+            default=profile,
+            show_default=True,
+            help="How many cases.",
+        ),
+        click.option("--seed", default=0, show_default=True, help="Of the drawn cases."),
+        click.option("--opset", type=int, help="Give every graph this opset."),
+        click.option(
+            "--cases",
+            multiple=True,
+            metavar="PATH",
+            help="Only the cases in this file or folder. Repeatable.",
+        ),
+        click.option("--shard", metavar="I/N", callback=_shard, help="Only part I of N, from 1."),
+    )
+
+
+def judging_options() -> Callable[[_F], _F]:
+    return _together(
+        click.option("--baseline", metavar="FILE", help="Known findings, in place of the shipped."),
+        click.option("--write-baseline", metavar="FILE", help="Accept all findings as known."),
+        click.option(
+            "--strict/--no-strict",
+            help="Also fail on disputed answers and mishandled invalid input, and ignore the shipped baseline.",
+        ),
+        click.option(
+            "--report", metavar="DIR", help="Write JSON, JUnit, Markdown, HTML and reproducers."
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Check a runtime in another language: export cases as files, and judge the files it writes."""

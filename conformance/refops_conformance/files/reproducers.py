@@ -1,0 +1,41 @@
+"""Write cases as a JSON case file."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from refops_conformance.draft import Draft
+from refops_conformance.expectation.graph import Invalid, Returns, expect
+from refops_conformance.files.document import FORMAT
+from refops_conformance.files.tensors import write_tensor
+from refops_conformance.model import Case
+
+
+def render_cases(cases: Iterable[Case]) -> str:
+    """Return a JSON case file, with the oracle's answers."""
+    tables = []
+    for case in cases:
+        entries = {"name": case.name, **_table(case)}.items()
+        lines = ",\n".join(f"    {json.dumps(key)}: {json.dumps(value)}" for key, value in entries)
+        tables.append(f"  {{\n{lines}\n  }}")
+    return f'{{"format": {FORMAT}, "case": [\n' + ",\n".join(tables) + "\n]}\n"
+
+
+def _table(case: Case) -> dict[str, Any]:
+    draft, expectation = Draft.of(case), expect(case)
+    table: dict[str, Any] = {"opset": draft.opset, "inputs": {}, "constants": {}}
+    for name, (tensor, form, dims) in draft.sources.items():
+        extras = {"dims": dims} if dims else {"node": True} if form == "node" else {}
+        table["inputs" if form == "input" else "constants"][name] = write_tensor(tensor) | extras
+    table["node"] = [node._asdict() | {"attributes": dict(node.attributes)} for node in draft.nodes]
+    table["outputs"] = draft.outputs
+    if case.runs > 1:
+        table["runs"] = case.runs
+    if case.earlier:
+        table["earlier"] = [_table(step._replace(earlier=())) for step in case.earlier]
+    if isinstance(expectation, Returns):
+        outputs = list(map(write_tensor, expectation.outputs))
+        table["expect"] = outputs if len(outputs) > 1 else outputs[0]
+    elif isinstance(expectation, Invalid):
+        table["rejects"] = expectation.rule
+    return table

@@ -1,0 +1,113 @@
+"""Join the shards of a run into the report that the whole run would have given."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import asdict, replace
+
+from refops_conformance.model import UsageError
+from refops_conformance.reports.wording import backend_title, run_title
+from refops_conformance.results import INTERRUPTED, Cell, Counts, Finding, Note, Report, Result
+from refops_conformance.tensors import DTYPES
+from refops_conformance.triage.signature import same_cause, signatures_of, summarise
+
+
+def merge_shards(results: Sequence[Result]) -> list[Result]:
+    """Return a result per run, in the order given. A report that is no shard is a run of its own."""
+    runs: dict[object, list[Result]] = {}
+    for position, result in enumerate(results):
+        report = result.report
+        runs.setdefault(backend_title(report) if report.shard else position, []).append(result)
+    return [_merge(shards) if shards[0].report.shard else shards[0] for shards in runs.values()]
+
+
+def _run_of(report: Report) -> str:
+    assert report.shard is not None
+    parts = [run_title(replace(report, shard=None)), *report.ops, *report.case_files]
+    return ", ".join([*parts, f"{report.shard[1]} shards", f"refops {report.refops}"])
+
+
+def _merge(shards: Sequence[Result]) -> Result:
+    reports = [shard.report for shard in shards]
+    first = reports[0]
+    if other := next((r for r in reports if _run_of(r) != _run_of(first)), None):
+        raise UsageError(f"these shards are of different runs: {_run_of(first)}; {_run_of(other)}")
+    given = Counter(report.shard[0] for report in reports if report.shard)
+    if twice := [number for number, count in given.items() if count > 1]:
+        raise UsageError(f"shard {twice[0]} of {backend_title(first)} is given twice")
+    assert first.shard is not None
+    missing = [number for number in range(1, min(first.shard[1], 10**4) + 1) if number not in given]
+
+    findings: list[Finding] = []
+    merged_id: dict[str, str] = {}
+    every = [finding for report in reports for finding in report.findings]
+    for finding in sorted(every, key=lambda f: (f.known, len(f.call), len(f.traits))):
+        at = next((i for i, lead in enumerate(findings) if _is_same(lead, finding)), len(findings))
+        findings[at : at + 1] = [_joined(findings[at], finding) if findings[at:] else finding]
+        merged_id[finding.id] = findings[at].id
+    examples = {}
+    for shard in shards:
+        leads = [f for f in shard.report.findings if any(f.call is lead.call for lead in findings)]
+        examples |= {finding.id: shard.examples[finding.id] for finding in leads}
+
+    counts: Counter[str] = Counter()
+    notes: Counter[Note] = Counter()
+    for report in reports:
+        counts.update(asdict(report.counts))
+        notes.update({replace(note, cases=0): note.cases for note in report.notes})
+    stops = sorted({r.stopped for r in reports}, key=lambda why: (why == INTERRUPTED, why))
+    merged = replace(
+        first,
+        shard=None,
+        missing_shards=missing,
+        stopped=stops[-1],
+        seconds=round(sum(report.seconds for report in reports), 2),
+        counts=Counts(**counts),
+        findings=findings,
+        stale=[] if missing else [e for e in first.unmet if all(e in r.unmet for r in reports)],
+        unmet=[],
+        notes=[replace(note, cases=count) for note, count in notes.items()],
+        supported={name: dtypes for report in reports for name, dtypes in report.supported.items()},
+        refusal=next((report.refusal for report in reports if report.refusal), ""),
+        cells=_merge_cells([cell for report in reports for cell in report.cells], merged_id),
+    )
+    return Result(merged, examples)
+
+
+def _is_same(a: Finding, b: Finding) -> bool:
+    return a.id == b.id or (not a.known and not b.known and same_cause(a.cause, b.cause))
+
+
+def _joined(lead: Finding, other: Finding) -> Finding:
+    cause = lead.cause
+    if lead.id != other.id:
+        signatures = signatures_of(cause) + signatures_of(other.cause)
+        cause = summarise(signatures, cause.verdicts + other.cause.verdicts)
+    intermittent = lead.intermittent or other.intermittent
+    return replace(
+        lead,
+        cases=lead.cases + other.cases,
+        families=list(dict.fromkeys(lead.families + other.families)),
+        dtypes=[dtype for dtype in DTYPES if dtype in lead.dtypes + other.dtypes],
+        intermittent=intermittent,
+        cause=replace(cause, intermittent=intermittent),
+    )
+
+
+def _merge_cells(cells: Sequence[Cell], merged_id: dict[str, str]) -> list[Cell]:
+    merged: dict[tuple[str, str, str], Cell] = {}
+    for cell in cells:
+        key = (cell.op, cell.family, cell.dtype)
+        old = merged.get(key, Cell(*key))
+        findings = Counter(old.findings)
+        for identity, count in cell.findings.items():
+            findings[merged_id.get(identity, identity)] += count
+        merged[key] = Cell(
+            *key,
+            old.passed + cell.passed,
+            old.unsupported + cell.unsupported,
+            old.apart + cell.apart,
+            old.skipped + cell.skipped,
+            dict(findings),
+        )
+    return [merged[key] for key in sorted(merged)]

@@ -1,0 +1,74 @@
+"""Hypothesis strategies for valid arguments that have exactly one right answer.
+
+Each draws a dict of keyword arguments for the oracle function that its docstring names.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from refops.strided_slice import Masks
+from refops_conformance.expectation.graph import Returns, expect
+from refops_conformance.model import DEFAULT_OPSET, UsageError
+from refops_conformance.suites import scatter_nd, slice, strided_slice, trilu
+from refops_conformance.suites.data import Flavour, fill, long_shape, small_shape
+from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Subject
+from refops_conformance.suites.single import open_case
+from refops_conformance.tensors import to_array
+
+__all__ = ["scatter_nd_arguments", "slice_arguments", "strided_slice_arguments", "trilu_arguments"]
+
+_FLAVOURS: tuple[Flavour, ...] = ("plain", "plain", "signed", "special")
+
+
+def slice_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.slice`: data, starts, ends, axes and steps, of which the last two may be None."""
+    return _arguments(slice.SUBJECT, dtypes, {"axes": None, "steps": None})
+
+
+def strided_slice_arguments(
+    dtypes: Sequence[str] = ("float32",),
+) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.strided_slice`: data, begin, end, strides (or None) and the five bit masks."""
+    return _arguments(strided_slice.SUBJECT, dtypes, {"strides": None, **Masks()._asdict()})
+
+
+def scatter_nd_arguments(
+    dtypes: Sequence[str] = ("float32",),
+) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.scatter_nd_update`: data, indices, updates and an ONNX 18 reduction."""
+    return _arguments(scatter_nd.SUBJECT, dtypes, {"reduction": "none"})
+
+
+def trilu_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.dialects.onnx.trilu`: data, k and upper."""
+    return _arguments(trilu.SUBJECT, dtypes, {"k": 0, "upper": 1})
+
+
+def _arguments(
+    subject: Subject, dtypes: Sequence[str], defaults: Mapping[str, Any]
+) -> st.SearchStrategy[dict[str, Any]]:
+    if not dtypes or not set(dtypes) <= set(subject.dtypes):
+        raise UsageError(f"dtypes is {dtypes!r}; list some of {', '.join(subject.dtypes)}")
+
+    @st.composite
+    def arguments(draw: st.DrawFn) -> dict[str, Any]:
+        dice = Dice(lambda count: draw(st.integers(0, count - 1)))
+        rank = max(dice.pick((1, 2, 3, 4, 0, 5, 6)), subject.least_rank)
+        dtype, flavour = dice.pick(dtypes), dice.pick(_FLAVOURS)
+        shape = (long_shape if rank and dice.chance(10) else small_shape)(dice, rank)
+        recipe = subject.recipe(dice, rank, dtype, DEFAULT_OPSET)
+        drawn, data = recipe.draw(dice, shape, flavour), fill(dice, dtype, shape, flavour)
+        assume(drawn is not None)
+        expectation = expect(open_case(subject.op, data, drawn or {}, **recipe.attributes))
+        assume(isinstance(expectation, Returns) and not (expectation.slack or expectation.disputed))
+        tensors = {"data": data, **(drawn or {})}
+        arrays = {name: to_array(tensor).copy() for name, tensor in tensors.items() if tensor}
+        scalars = {name: int(arrays[name]) for name in arrays.keys() & {"k"}}
+        attributes = {name: value for name, value in recipe.attributes.items() if value is not None}
+        return {**defaults, **arrays, **scalars, **attributes}
+
+    return arguments()

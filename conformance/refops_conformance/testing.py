@@ -1,0 +1,51 @@
+"""The kit as ordinary pytest items. This is no plugin: nothing happens unless it is imported."""
+
+import atexit
+from collections.abc import Callable
+from functools import cache
+from typing import Unpack
+
+import pytest
+
+from refops_conformance.api import BackendLike, CommonSettings, backend_name
+from refops_conformance.engine.plan import Unit, plan
+from refops_conformance.engine.run import Session
+from refops_conformance.engine.settings import Settings
+from refops_conformance.reports import terminal, wording
+from refops_conformance.results import INTERRUPTED
+
+__all__ = ["conformance_tests"]
+
+
+def conformance_tests(
+    backend: BackendLike, **settings: Unpack[CommonSettings]
+) -> Callable[[tuple[str, str]], None]:
+    """Return a test function with an item per operator and family. Bind it to a `test_` name.
+
+    An item fails on a new finding, xfails on a known one, and is skipped if all is unsupported.
+    """
+    complete = Settings(backend=backend_name(backend), jobs=1, **settings)
+    units: dict[tuple[str, str], list[Unit]] = {}
+    for unit in plan(complete):
+        units.setdefault((unit.op, unit.family), []).append(unit)
+
+    @cache
+    def session() -> Session:
+        opened = Session(complete)
+        atexit.register(opened.close)
+        return opened
+
+    @pytest.mark.parametrize("family", sorted(units), ids="-".join)
+    def test(family: tuple[str, str]) -> None:
+        report = session().check(units[family]).report
+        if report.stopped == INTERRUPTED:
+            raise KeyboardInterrupt
+        if report.new_findings:
+            pytest.fail("\n\n".join(map(terminal.render_finding, report.new_findings)), False)
+        if report.findings:
+            causes = [finding.cause for finding in report.findings]
+            pytest.xfail("; ".join(cause.reason or wording.cause_title(cause) for cause in causes))
+        if not report.counts.checked:
+            pytest.skip(wording.printable(report.refusal) or "no case has one right answer")
+
+    return test
