@@ -109,9 +109,9 @@ def rate(label: str, *options: str) -> Measured:
     before, run, after = baseline_rate(), measure(*options), baseline_rate()
     baseline, per_second = (before + after) / 2, run.cases / run.cpu
     print(
-        f"{label}: {run.cases:,} cases ({run.trivial / run.cases:.0%} trivial) in {run.wall:.0f} s, "
-        f"{per_second:,.0f} per CPU-second, {per_second / baseline:.1f} x the baseline of "
-        f"{baseline:.0f}; peak {run.megabytes:.0f} MB"
+        f"{label}: {run.cases:,} cases ({run.trivial / run.cases:.0%} trivial) "
+        f"in {run.wall:.0f} s, {per_second:,.0f} per CPU-second, {per_second / baseline:.1f} x the "
+        f"baseline of {baseline:.0f}; peak {run.megabytes:.0f} MB"
     )
     return run
 

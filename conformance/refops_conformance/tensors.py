@@ -1,5 +1,6 @@
 """The dtypes that ONNX allows for these operators, and conversion between tensors and arrays."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -25,9 +26,22 @@ _new = tuple.__new__  # cheaper than calling Tensor, on the hottest path
 
 # The numbers of onnx.TensorProto, here so that only workers need to import onnx.
 ONNX_TYPE = {
-    "float32": 1, "uint8": 2, "int8": 3, "uint16": 4, "int16": 5, "int32": 6, "int64": 7,
-    "string": 8, "bool": 9, "float16": 10, "float64": 11, "uint32": 12, "uint64": 13,
-    "complex64": 14, "complex128": 15, "bfloat16": 16,
+    "float32": 1,
+    "uint8": 2,
+    "int8": 3,
+    "uint16": 4,
+    "int16": 5,
+    "int32": 6,
+    "int64": 7,
+    "string": 8,
+    "bool": 9,
+    "float16": 10,
+    "float64": 11,
+    "uint32": 12,
+    "uint64": 13,
+    "complex64": 14,
+    "complex128": 15,
+    "bfloat16": 16,
 }
 
 
@@ -65,6 +79,9 @@ def tensor_of(values: ArrayLike, dtype: str) -> Tensor:
 def index_list(values: tuple[int, ...], dtype: str = "int64") -> Tensor:
     """Return a 1-D index tensor. Equal lists are one object, which crosses a pipe only once."""
     return tensor_of(values, dtype)
+
+
+float_info: Callable[[np.dtype[Any]], Any] = ml_dtypes.finfo  # NumPy's does not know bfloat16
 
 
 def dtype_name(array: Array) -> str:

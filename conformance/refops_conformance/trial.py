@@ -1,4 +1,4 @@
-"""Hand studied cases to a backend: the calls that a case becomes, and its verdict over the modes."""
+"""The calls to a backend that a case becomes, and its verdict over the backend's modes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -91,7 +91,7 @@ def compare(expected: Tensor, actual: Tensor, slack: Array | None = None) -> Ver
 
 
 def differing(expected: Tensor, actual: Tensor, slack: Array | None = None) -> Array:
-    """Return a flat mask of the wrong elements: other bytes, unless both are NaN or within slack."""
+    """Return a flat mask of the elements with other bytes, unless both are NaN or within slack."""
     wanted, got = to_array(expected).ravel(), to_array(actual).ravel()
     if expected.dtype == "string":
         return np.asarray(wanted != got)

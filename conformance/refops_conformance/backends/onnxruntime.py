@@ -65,7 +65,7 @@ def _session_options(mode: str, threads: int) -> Any:
 
 @lru_cache(maxsize=1)
 def _serialise(graph: Graph) -> bytes:
-    return to_model(graph).SerializeToString()
+    return bytes(to_model(graph).SerializeToString())
 
 
 def _run_with_bfloat16(session: Any, names: list[str], feeds: dict[str, Array]) -> list[Array]:

@@ -109,7 +109,8 @@ def judging_options() -> Callable[[_F], _F]:
         click.option("--write-baseline", metavar="FILE", help="Accept all findings as known."),
         click.option(
             "--strict/--no-strict",
-            help="Also fail on disputed answers and mishandled invalid input, and ignore the shipped baseline.",
+            help="Also fail on disputed answers and mishandled invalid input, "
+            "and ignore the shipped baseline.",
         ),
         click.option(
             "--report", metavar="DIR", help="Write JSON, JUnit, Markdown, HTML and reproducers."

@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 import refops_cases
-from refops_conformance.files.accept import accepted, render_baseline
 from refops_conformance.files.baseline import read_baseline
 from refops_conformance.files.reproducers import render_cases
 from refops_conformance.model import UsageError
 from refops_conformance.reports import terminal, wording
+from refops_conformance.reports.baseline import accepted, render_baseline
 from refops_conformance.reports.folder import claim_folder, write_folder
 from refops_conformance.results import Finding, Report, Result
 

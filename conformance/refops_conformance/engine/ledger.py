@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 import refops
 from refops_conformance.engine.plan import Unit, selected_ops
 from refops_conformance.engine.settings import Selection
@@ -86,7 +88,7 @@ class Ledger:
             supported={k: sorted(v, key=DTYPES.index) for k, v in sorted(self._supported.items())},
             refusal=self._refusal,
             cells=[
-                Cell(*cell, findings=failed.get(cell, {}), **self._cells.get(cell, {}))
+                replace(Cell(*cell), findings=failed[cell], **self._cells[cell])
                 for cell in sorted({*self._cells, *failed})
             ],
             **fields,

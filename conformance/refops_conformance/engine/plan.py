@@ -105,7 +105,7 @@ def ready_cases(
                     last, seen = case.graph, feeds_by_graph.setdefault(case.graph, set())
                 case = Case(last, *case[1:])
             count = len(seen)
-            seen.add(case[1:4] if case.runs > 1 or case.earlier else case.feeds)
+            seen.add(case.feeds if unit.cases is None else case[1:])
             if len(seen) > count:
                 yield Ready(case, expectation)
 

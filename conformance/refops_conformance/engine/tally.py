@@ -63,7 +63,7 @@ def tally_unit(
         else:
             judged = judge_modes(expectation, modes, outcomes)
             column = _column(tally, ready[position], judged, rules.strict)
-            if column == "unsupported" and probes and dtype in rules.supported.get(case.name, ()):
+            if column == "unsupported" and dtype in rules.supported.get(case.name, ()):
                 column = "failed"
             if column == "failed":
                 _add_failure(tally, ready, position, judged)

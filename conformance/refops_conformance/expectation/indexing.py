@@ -37,8 +37,11 @@ def _slice(
 
 
 def _scatter_nd(
-    opset: int, data: Array, indices: Array, updates: Array, reduction: str = "none"
+    opset: int, data: Array, indices: Array, updates: Array, reduction: str | None = None
 ) -> Array | Latitude:
+    if reduction is not None:
+        onnx.require_opset("onnx.ScatterND", "the attribute reduction", opset, 16)
+    reduction = "none" if reduction is None else reduction
     writes, open_elements = onnx.scatter_nd_writes(data, indices, updates, reduction, opset), None
     try:
         result = onnx.reduce_writes("onnx.ScatterND", writes, reduction)

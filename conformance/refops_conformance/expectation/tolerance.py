@@ -4,14 +4,14 @@ A runtime may combine the terms of an element in any order and at any higher pre
 roundoff u, n roundings move a sum by at most ((1 + u)^n - 1) times the sum of the magnitudes, and a
 product by that factor times its magnitude (Higham, Accuracy and Stability of Numerical Algorithms,
 chapters 3 and 4). The oracle rounds too, so the slack is twice that. Where no order can round, as
-with small whole numbers or a single update, there is no slack.
+with small whole numbers or a single update, there is no slack. The types are IEEE 754's, so to
+flush a subnormal to zero is wrong.
 """
 
-import ml_dtypes
 import numpy as np
 
 from refops.scatter import Writes
-from refops_conformance.tensors import Array
+from refops_conformance.tensors import Array, float_info
 
 _EITHER_ZERO = np.finfo(np.float64).smallest_subnormal
 
@@ -43,7 +43,7 @@ def _overflow_slack(writes: Writes, reduction: str) -> Array | None:
 
 
 def _rounding_slack(writes: Writes, reduction: str, result: Array) -> Array:
-    info = ml_dtypes.finfo(result.dtype)
+    info = float_info(result.dtype)
     is_complex = result.dtype.kind == "c"
     wide = np.complex128 if is_complex else np.float64
     data, targets, values = writes.data.astype(wide).ravel(), writes.targets, writes.values
@@ -54,10 +54,6 @@ def _rounding_slack(writes: Writes, reduction: str, result: Array) -> Array:
     def any_term(in_data: Array, in_values: Array) -> Array:
         in_data[targets[in_values]] = True
         return in_data
-
-    def subnormal(x: Array) -> Array:
-        parts = np.abs([x.real, x.imag] if is_complex else [x])
-        return np.asarray(((parts > 0) & (parts < tiny)).any(axis=0))
 
     # The sign of a zero depends on the order, and on whether the updates are summed first.
     has_zero = (answer.real == 0) | (answer.imag == 0) if is_complex else answer == 0
@@ -71,6 +67,7 @@ def _rounding_slack(writes: Writes, reduction: str, result: Array) -> Array:
         error = 2 * np.expm1(roundings * np.log1p(float(info.eps) / 2))
         if reduction == "mean":
             slack += error * np.where(exact, np.abs(answer), reach / (updates + 1))
+            slack += float(info.smallest_subnormal)  # the quotient may underflow
         else:
             scale = np.abs(answer) if reduction == "mul" else reach
             slack += np.where(exact | (roundings == 1), 0, error * scale)
@@ -83,9 +80,6 @@ def _rounding_slack(writes: Writes, reduction: str, result: Array) -> Array:
         slack[~in_range & (roundings > 1)] = np.inf
         if is_complex:  # libraries disagree on complex infinities
             slack[any_term(~np.isfinite(data), ~np.isfinite(values))] = np.inf
-    # Arithmetic may flush subnormals to zero; copying may not.
-    flushed = any_term(subnormal(data) | subnormal(answer), subnormal(values))
-    slack[flushed] += np.inf if reduction == "mul" else tiny * (updates[flushed] + 1)
     slack[updates == 0] = 0
     return slack
 

@@ -181,7 +181,7 @@ def _attribute(name: str, value: Any, where: str) -> str | int | tuple[int, ...]
         return convert(value, str, where).lower()
     if name in _LIST_ATTRIBUTES or (name.endswith("_mask") and isinstance(value, list)):
         return tuple(convert(value, list[whole], where))
-    return int(value) if isinstance(value, bool) else convert(value, whole, where)  # type: ignore[arg-type]
+    return int(value) if isinstance(value, bool) else convert(value, whole, where)
 
 
 def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:

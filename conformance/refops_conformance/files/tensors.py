@@ -21,6 +21,7 @@ from refops_conformance.tensors import (
 )
 
 _ONNX_NAMES = {"float": "float32", "double": "float64"}
+_ITEM_TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "bool": (bool, int)}
 _MOST_LISTED = 4096
 
 
@@ -87,7 +88,7 @@ def _from_values(values: Any, dtype: str | None, where: str) -> Array:
             if float in kinds
             else "int64"
         )
-    allowed = {"string": {str}, "bool": {bool, int}}.get(dtype, {int, float})
+    allowed = _ITEM_TYPES.get(dtype, (int, float))
     odd = next((item for item in items if type(item) not in allowed), None)
     if odd is not None or type(None) in kinds:
         raise UsageError(f"{where}: `values` holds {odd!r}, which is not a {dtype} value")

@@ -22,7 +22,8 @@ class Child:
         """The child's arguments are its socket and the inherited descriptors."""
         if Path(sys.argv[0]) == Path(__file__).with_name("worker.py"):
             raise UsageError(
-                'the backend\'s module starts a check when it is imported; put that call under `if __name__ == "__main__":`'
+                "the backend's module starts a check when it is imported; "
+                'put that call under `if __name__ == "__main__":`'
             )
         ours, theirs = socket.socketpair()
         with theirs:

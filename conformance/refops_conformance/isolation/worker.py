@@ -108,6 +108,7 @@ class _Server:
 
     def _trouble(self, error: BaseException) -> Trouble:
         message = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
+        message = message.encode(errors="backslashreplace").decode()
         if isinstance(error, MemoryError):
             return Trouble(Mishap.CRASHED, f"out of memory: {message}")
         refused = self._backend.is_refusal(error)

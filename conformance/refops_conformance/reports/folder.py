@@ -1,5 +1,6 @@
 """A report's folder. Only what an earlier report wrote there is ever replaced or removed."""
 
+import json
 import re
 import tempfile
 from collections.abc import Mapping
@@ -74,7 +75,7 @@ def _write(folder: Path, texts: Mapping[str, str]) -> None:
 
 
 def _json(document: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+    return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"
 
 
 def write_folder(folder: Path, result: Result) -> None:

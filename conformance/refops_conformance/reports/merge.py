@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict, replace
 
-from refops_conformance.model import UsageError
+from refops_conformance.model import Case, UsageError
 from refops_conformance.reports.wording import backend_title, run_title
 from refops_conformance.results import INTERRUPTED, Cell, Counts, Finding, Note, Report, Result
 from refops_conformance.tensors import DTYPES
@@ -13,7 +13,7 @@ from refops_conformance.triage.signature import same_cause, signatures_of, summa
 
 
 def merge_shards(results: Sequence[Result]) -> list[Result]:
-    """Return a result per run, in the order given. A report that is no shard is a run of its own."""
+    """Return a result per run, in the order given. A report that is no shard stands alone."""
     runs: dict[object, list[Result]] = {}
     for position, result in enumerate(results):
         report = result.report
@@ -45,7 +45,7 @@ def _merge(shards: Sequence[Result]) -> Result:
         at = next((i for i, lead in enumerate(findings) if _is_same(lead, finding)), len(findings))
         findings[at : at + 1] = [_joined(findings[at], finding) if findings[at:] else finding]
         merged_id[finding.id] = findings[at].id
-    examples = {}
+    examples: dict[str, Case] = {}
     for shard in shards:
         leads = [f for f in shard.report.findings if any(f.call is lead.call for lead in findings)]
         examples |= {finding.id: shard.examples[finding.id] for finding in leads}

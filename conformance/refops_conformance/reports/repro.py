@@ -1,4 +1,4 @@
-"""A script that shows a finding with the runtime alone. There is a template per built-in backend."""
+"""A script that shows a finding with the runtime alone, from a template per built-in backend."""
 
 import numpy as np
 

@@ -16,7 +16,8 @@ _MOST_INLINE = 24
 RULES = {
     "onnx.Slice": "Add the axis length once to a negative start or end. With a positive step, "
     "clamp both to [0, length]; with a negative step, clamp the start to [0, length - 1] and the "
-    "end to [-1, length - 1]. Walk from the start up to, but not including, the end. (ONNX Slice 13)",
+    "end to [-1, length - 1]. Walk from the start up to, but not including, the end. "
+    "(ONNX Slice 13)",
     "onnx.ScatterND": "Copy the data. For each index tuple, count negative entries from the back, "
     "and overwrite the addressed block or combine it with the update. Under a reduction every "
     "update counts, also where tuples repeat. (ONNX ScatterND 29)",

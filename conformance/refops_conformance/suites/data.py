@@ -4,7 +4,6 @@ import math
 from functools import cache, lru_cache
 from typing import Literal, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from refops_conformance.model import Tensor
@@ -16,6 +15,7 @@ from refops_conformance.tensors import (
     NUMPY_DTYPE,
     UNSIGNED,
     Array,
+    float_info,
     to_tensor,
 )
 
@@ -33,6 +33,7 @@ _WIDTHS = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
 def distinct_array(dtype: str, shape: Shape, first: int = 1) -> Array:
     """Count up from `first`, never through zero, as far as the dtype holds values exactly."""
     counts = (np.arange(math.prod(shape)) + (first - 1)) % _PERIOD.get(dtype, 16777213) + 1
+    values: Array
     if dtype == "bool":
         values = (counts * counts // 3 + counts) % 5 > 1
     elif dtype == "string":
@@ -85,7 +86,7 @@ def season(dice: Dice, dtype: str, values: Array, flavour: Flavour) -> Array:
 def special_values(dtype: str) -> Array:
     numpy_dtype = NUMPY_DTYPE[dtype]
     if dtype in FLOATS:
-        info = ml_dtypes.finfo(numpy_dtype)
+        info = float_info(numpy_dtype)
         limits = [info.smallest_subnormal, -info.tiny / 2, info.tiny, info.max, info.min]
         numbers = [-0.0, 0.0, math.nan, math.inf, -math.inf, 1 / 3, -2.7, 1 + float(info.eps)]
         return np.array([*numbers, *map(float, limits)], numpy_dtype)

@@ -32,7 +32,7 @@ class Scene(Draft):
     @classmethod
     def for_optimisers(cls, dice: Dice, opsets: Sequence[int]) -> "Scene":
         """Most rewrite rules wait for constant arguments."""
-        forms: tuple[Form | None, ...] = (*["initializer"] * 6, "node", "node", "input", None, None)
+        forms: tuple[Form | None, ...] = (*FORMS[1:2] * 5, *FORMS, "node", None, None)
         return cls(dice, dice.pick(forms), dice.pick(opsets) if dice.chance(25) else DEFAULT_OPSET)
 
     def data(

@@ -94,7 +94,7 @@ def _values(subject: Subject, dice: Dice, number: int) -> Iterator[Case]:
 
 def _long_rows(subject: Subject, dice: Dice) -> Iterator[Case]:
     rank, dtype = _rank(dice, subject, (1, 2, 2, 2, 3, 3, 4)), any_dtype(dice, subject, 50)
-    flavours: tuple[Flavour, ...] = ("plain",) * 6 + _FLAVOURS[1:]
+    flavours: tuple[Flavour, ...] = _FLAVOURS[:1] * 5 + _FLAVOURS
     return stream(subject, dice, dtype, rank, long_shape, flavours, 25)
 
 

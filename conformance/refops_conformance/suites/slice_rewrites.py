@@ -225,7 +225,7 @@ def _computed_bounds(dice: Dice) -> Case:
     which = scene.integers("indices", [axis if dice.chance(75) else dice.below(rank)])
     bound = scene.add("onnx.Gather", scene.add("onnx.Shape", source), which)
     if dice.chance(60):
-        by = scene.constant("operand", tensor_of(dice.pick((1, 2, [1], 7)), "int64"))
+        by = scene.constant("operand", tensor_of(dice.pick((1, 1, 2, 7)), "int64"))
         bound = scene.add("onnx.Sub", *((by, bound) if dice.chance(25) else (bound, by)))
     step = dice.pick((1, 1, 2, -1))
     fixed = scene.integers("bound", [dice.pick((0, 0, 1, -1, INT64_MAX, -INT64_MAX))])

@@ -63,7 +63,7 @@ def _every_offset(_dice: Dice, number: int) -> Iterator[Case]:
 
 
 def _constant_rows() -> list[tuple[Shape, int, int]]:
-    shapes = ((3, 3), (2, 5), (5, 2), (1, 3), (3, 1), (2, 3, 4))
+    shapes: tuple[Shape, ...] = ((3, 3), (2, 5), (5, 2), (1, 3), (3, 1), (2, 3, 4))
     rows = [(s, k, upper) for s in shapes for k in range(-s[-2] - 1, s[-1] + 2) for upper in (0, 1)]
     return rows + [((3, 4), k, upper) for k in limits("int64") for upper in (0, 1)]
 

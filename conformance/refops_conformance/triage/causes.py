@@ -78,7 +78,7 @@ class Triage:
         cause = self._met_before(seen)
         if cause is None:
             example = Example(Studied.of(failure.case), failure.judged)
-            cause = self._known(seen, example) or self._investigate(failure, example)
+            cause = self._seemingly_known(failure, example) or self._investigate(failure, example)
         if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
             cause.verdicts.add(failure.judged.verdict)
         return cause
@@ -91,14 +91,24 @@ class Triage:
         self.causes.insert(0 if cause.known else len(self.causes), cause)
         return cause
 
-    def _known(self, seen: Signature, example: Example, shrink: bool = True) -> Cause | None:
-        for known, signatures in self._baseline:
-            matched = next((each for each in signatures if each.covers(seen)), None)
-            if matched is None:
-                continue
-            if self._bench and shrink and not known.intermittent:
-                example = self._bench.shrunk(example, keep=matched.traits)
-            return self._add(Cause(signatures, example, known, known.intermittent))
+    def _entry(self, signature: Signature) -> tuple[Known, list[Signature]] | None:
+        entries = (e for e in self._baseline if any(each.covers(signature) for each in e[1]))
+        return next(entries, None)
+
+    def _known(self, signature: Signature, example: Example) -> Cause | None:
+        if (entry := self._entry(signature)) is None:
+            return None
+        return self._add(Cause(entry[1], example, entry[0], entry[0].intermittent))
+
+    def _seemingly_known(self, failure: Failure, example: Example) -> Cause | None:
+        """A case can have an entry's traits by chance, so the first to match is shrunk to see."""
+        entry, seen = self._entry(failure.signature), failure.signature
+        if entry is None or entry[0].intermittent or self._bench is None:
+            return self._known(seen, example)
+        small = self._bench.shrunk(example)
+        signature = signature_of(small.studied.case, small.studied.traits, small.judged)
+        if any(each.covers(signature) or related(each, signature) for each in entry[1]):
+            return self._known(seen, small)
         return None
 
     def _investigate(self, failure: Failure, example: Example) -> Cause | None:
@@ -118,7 +128,7 @@ class Triage:
         self._shrinks += 1
         small = bench.shrunk(example)
         signature = signature_of(small.studied.case, small.studied.traits, small.judged)
-        cause = self._met_before(signature) or self._known(signature, small, shrink=False)
+        cause = self._met_before(signature) or self._known(signature, small)
         if cause is not None:
             cause.leads_here.append(seen._replace(traits=signature.traits | _context_of(seen)))
             return cause
@@ -138,29 +148,30 @@ class Triage:
         return self._add(cause)
 
     def _unsteady(self, bench: Bench, failure: Failure, example: Example) -> Cause | None:
-        """The case passes at times, or needs earlier runs. All such of an operator are one cause."""
+        """The case passes at times, or needs earlier runs. An operator gets one such cause."""
         seen = failure.signature
         anything = Signature(seen.op, seen.kind, frozenset({seen.op}))
         in_company = anything._replace(traits=frozenset({seen.op, AFTER_EARLIER_RUNS}))
-        for cause in self.causes:
-            own = cause.signatures[0]
-            if own == in_company or (cause.intermittent and own[:2] == anything[:2]):
-                return cause
+        for other in self.causes:
+            own = other.signatures[0]
+            if own == in_company or (other.intermittent and own[:2] == anything[:2]):
+                return other
         for known, signatures in self._baseline:
             if known.intermittent and any(each[:2] == anything[:2] for each in signatures):
                 return self._add(Cause(signatures, example, known, intermittent=True))
-        if cause := self._met_before(in_company) or self._known(in_company, example, shrink=False):
+        if cause := self._met_before(in_company) or self._known(in_company, example):
             return cause
 
-        if not failure.judged.varied and (found := bench.in_company(example, failure.company)):
-            small = bench.shrunk(found, keep=in_company.traits)
-            confirmed = small if bench.repeat(small, 1, new_process=True) else found
-            return self._add(Cause([in_company], confirmed))
         tries = bench.patience(example)
-        if not failure.judged.varied and not bench.repeat(example, tries):
-            if _could_be_the_machine(failure.judged):
+        fails = len(bench.repeat(example, tries))
+        if not failure.judged.varied and fails in (0, tries):
+            if found := bench.in_company(example, failure.company):
+                small = bench.shrunk(found, keep=in_company.traits)
+                confirmed = small if bench.repeat(small, 1, new_process=True) else found
+                return self._add(Cause([in_company], confirmed))
+            if not fails and _could_be_the_machine(failure.judged):
                 return None
-            return self._add(Cause([seen], example, intermittent=True))
+            return self._add(Cause([self._guess(seen)], example, intermittent=True))
         small = bench.shrunk(example, tries)
         traits = small.studied.traits
         if size_in_bytes(small.studied.case) > _SMALL_BYTES:

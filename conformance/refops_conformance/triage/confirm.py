@@ -54,7 +54,8 @@ class Bench:
         """Return how many runs to spend on a failure that does not always show."""
         if example.judged.verdict is Verdict.TIMEOUT:
             return 1
-        return 3 if size_in_bytes(example.studied.case) > _LARGE_BYTES else 25
+        is_costly = size_in_bytes(example.studied.case) > _LARGE_BYTES
+        return 3 if is_costly or example.judged.verdict in FATAL else 25
 
     def shrunk(
         self, example: Example, tries: int = 1, keep: frozenset[str] = frozenset()

@@ -6,6 +6,7 @@ from refops_conformance.triage.signature import Signature
 from refops_conformance.verdict import Verdict
 
 _SURE = 0.95
+_STANDS_OUT = 0.25
 
 
 class Contrast:
@@ -34,15 +35,16 @@ class Contrast:
         chosen, cases = {failure.op}, self._having[failure.op]
         while (now := precision(cases)) < _SURE:
             # As in rule learning: the gain in precision, weighted by the failures that remain.
-            gain, best = max(
-                (
-                    (precision(both) - now) / (1 + precision(both)) * (both & failed).bit_count(),
-                    feature,
-                )
-                for feature in failure.traits | failure.dtypes
+            # Once the cause stands out, only a trait that nearly all its failures have will do.
+            least = (cases & failed).bit_count() * _SURE if now > _STANDS_OUT else 0
+            gains = {
+                feature: (precision(both) - now) / (1 + precision(both)) * remaining
+                for feature in sorted(failure.traits | failure.dtypes)
                 for both in [cases & self._having[feature]]
-            )
-            if gain <= 0:
+                if (remaining := (both & failed).bit_count()) >= least
+            }
+            best = max(gains, key=gains.__getitem__)
+            if gains[best] <= 0:
                 break
             chosen, cases = chosen | {best}, cases & self._having[best]
         return failure._replace(traits=failure.traits & chosen, dtypes=failure.dtypes & chosen)

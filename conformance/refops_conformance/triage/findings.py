@@ -18,6 +18,8 @@ from refops_conformance.triage.notation import call_lines, numpy_notation, shown
 from refops_conformance.triage.signature import related, strongest, summarise
 from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
 
+_RARE = 50  # failed cases
+
 
 class Told(NamedTuple):
     finding: Finding
@@ -53,7 +55,11 @@ def _tell(group: list[Cause]) -> Told:
     seen: Counter[tuple[str, str, str]] = sum((cause.seen for cause in group), Counter())
     intermittent = any(cause.intermittent for cause in group)
     cause = lead.known or msgspec.structs.replace(
-        summarise([c.signatures[0] for c in group], [v for c in group for v in c.verdicts]),
+        summarise(
+            [c.signatures[0] for c in group],
+            [v for c in group for v in c.verdicts],
+            seen.total() < _RARE,
+        ),
         intermittent=intermittent,
     )
     # A runtime sees StridedSlice only as Slice, which may not be among the operators asked for.

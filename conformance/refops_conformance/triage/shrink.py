@@ -35,7 +35,7 @@ def size_in_bytes(case: Case) -> int:
 
 def _weight(studied: Studied) -> tuple[float, ...]:
     graph, values = studied.case.graph, studied.values
-    sources = [values[part.name] for part in (*graph.inputs, *graph.constants)]
+    sources = [values[name] for name, *_ in (*graph.inputs, *graph.constants)]
     numbers = [array for array in sources if array.dtype.kind in "iuf" and array.size <= 64]
     return (
         len(graph.nodes),

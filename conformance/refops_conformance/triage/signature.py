@@ -86,12 +86,24 @@ def related(a: Signature, b: Signature) -> bool:
     return ours <= theirs or theirs <= ours or 2 * len(ours & theirs) >= len(ours | theirs)
 
 
-def summarise(signatures: Sequence[Signature], verdicts: Sequence[Verdict]) -> Known:
-    """Return the shortest baseline entry that covers all the signatures of one finding."""
+def summarise(
+    signatures: Sequence[Signature], verdicts: Sequence[Verdict], is_rare: bool = False
+) -> Known:
+    """Return a baseline entry that covers all the signatures of one finding.
+
+    It must hold under another seed, whose failures shrink a little differently. So it lists
+    variants only where what they share says too little, and of a cause that was rarely met it
+    leaves out the traits that may be chance.
+    """
     op = signatures[0].op
     common = frozenset.intersection(*(signature.traits for signature in signatures))
     rests = {signature.traits - common for signature in signatures}
     least = sorted(sorted(rest) for rest in rests if not any(other < rest for other in rests))
+    telling = len(strongest(essential(common) - {op}))
+    if telling >= 2 or (telling and len(least) > 2) or len(strongest(common - {op})) >= 3:
+        least = []
+    if is_rare and telling >= 2:
+        common = essential(common)
 
     def union(sets: Sequence[frozenset[str]]) -> set[str]:
         return set().union(*sets) if all(sets) else set()

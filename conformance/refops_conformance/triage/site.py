@@ -81,7 +81,7 @@ def other_lengths(length: int) -> Iterator[int]:
 def resized(array: Array, axis: int, length: int) -> Array:
     """Crop an axis, or lengthen it by repeating it."""
     if array.shape[axis]:
-        return array.take(np.arange(length) % array.shape[axis], axis)
+        return np.asarray(array.take(np.arange(length) % array.shape[axis], axis))
     shape = (*array.shape[:axis], length, *array.shape[axis + 1 :])
     return np.full(shape, "s" if array.dtype == object else 1, array.dtype)
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from refops_conformance.expectation.graph import OPERATORS, Expectation, Invalid
@@ -16,6 +15,7 @@ from refops_conformance.tensors import (
     INTEGERS,
     Array,
     dtype_name,
+    float_info,
     to_array,
     to_tensor,
 )
@@ -124,7 +124,7 @@ def _value_traits(array: Array) -> set[str]:
         with np.errstate(all="ignore"):
             x = parts.astype(np.float64)
         finite = x[np.isfinite(x)]
-        sizes, tiny = np.abs(finite), float(ml_dtypes.finfo(parts.dtype).tiny)
+        sizes, tiny = np.abs(finite), float(float_info(parts.dtype).tiny)
         found = true_ones(
             nan=np.isnan(x).any(),
             infinity=np.isinf(x).any(),

@@ -1,0 +1,118 @@
+"""Backends for the tests: the benchmark's right runtime, each with one thing wrong."""
+
+import ctypes
+import os
+import random
+import time
+
+import numpy as np
+import onnx
+
+import planted
+
+
+def right(model, feeds):
+    return planted.prepare(model).run(feeds)
+
+
+def by_name(model, feeds):
+    return dict(zip((o.name for o in model.graph.output), right(model, feeds), strict=True))
+
+
+def arguments(model, feeds, op_type, position):
+    """Yield the values of one input of each such node, unless another node computes it."""
+    stored = {t.name: t for t in model.graph.initializer}
+    stored |= {n.output[0]: n.attribute[0].t for n in model.graph.node if n.op_type == "Constant"}
+    for node in model.graph.node:
+        for name in node.input[position : position + 1] if node.op_type == op_type else ():
+            if name in feeds or name in stored:
+                yield feeds[name] if name in feeds else onnx.numpy_helper.to_array(stored[name])
+
+
+def walks_backward(model, feeds):
+    return any((steps < 0).any() for steps in arguments(model, feeds, "Slice", 4))
+
+
+def has_negative_axis(model, feeds):
+    return any((axes < 0).any() for axes in arguments(model, feeds, "Slice", 3))
+
+
+def when(trigger, misbehave):
+    def backend(model, feeds):
+        outputs = right(model, feeds)
+        return misbehave(outputs, feeds) if trigger(model, feeds) else outputs
+
+    return backend
+
+
+def rolled(outputs, _feeds):
+    return [np.roll(output, 1) for output in outputs]
+
+
+def scribble(outputs, feeds):
+    for array in feeds.values():
+        array[...] = 0
+    return outputs
+
+
+def hoard(*_):
+    kept = []
+    while len(kept) < 100:
+        kept.append(np.ones(2**22))
+        time.sleep(0.01)
+
+
+def shout(*_):
+    raise RuntimeError("\x1b[31m<script>alert(1)</script>\x00 ``` ]]> & \ud800 '''\n\"\"\" @team")
+
+
+def hang(*_):
+    with open(os.environ.get("PIDS", os.devnull), "a") as pids:  # noqa: PTH123
+        print(os.getpid(), os.getppid(), file=pids)
+    ctypes.PyDLL(None).sleep(1000)  # native, and holding the interpreter's lock
+
+
+wrong = when(walks_backward, rolled)
+wrong_elsewhere = when(has_negative_axis, rolled)
+wrong_twice = when(lambda *call: walks_backward(*call) or has_negative_axis(*call), rolled)
+wrong_at_times = when(lambda *call: walks_backward(*call) and random.random() < 0.4, rolled)
+widens = when(walks_backward, lambda outputs, _: [x.astype(np.complex128) for x in outputs])
+flattens = when(walks_backward, lambda outputs, _: [x[None] for x in outputs])
+returns_nothing = when(walks_backward, lambda *_: None)
+mutates = when(walks_backward, scribble)
+raises = when(walks_backward, shout)
+segfaults = when(walks_backward, lambda *_: ctypes.string_at(0))
+aborts = when(walks_backward, lambda *_: os.abort())
+exits = when(walks_backward, lambda *_: os._exit(3))
+hangs = when(walks_backward, hang)
+hoards = when(walks_backward, hoard)
+
+
+def refuses_all(model, feeds):
+    raise NotImplementedError("nothing yet")
+
+
+def refuses_int16(model, feeds):
+    if any(array.dtype == np.int16 for array in feeds.values()):
+        raise NotImplementedError("no int16")
+    return right(model, feeds)
+
+
+def stops_at_opset_13(model, feeds):
+    if model.opset_import[0].version > 13:
+        raise RuntimeError("unknown opset")
+    return right(model, feeds)
+
+
+def like_numpy(model, feeds):
+    """Gives the disputed answer, and takes a step of 0 for 1."""
+    if [node.op_type for node in model.graph.node] != ["Slice"]:
+        return right(model, feeds)
+    (data,), (start,), (end,), (step,) = (arguments(model, feeds, "Slice", i) for i in (0, 1, 2, 4))
+    return [data[start[0] : end[0] : step[0] or 1]]
+
+
+def chatters(model, feeds, greeting="hello"):
+    print(greeting)
+    os.write(1, b"\x80\x04 native noise")
+    return right(model, feeds)

@@ -1,0 +1,110 @@
+import contextlib
+import json
+import tomllib
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import refops_cases
+from command import THREE_CASES
+from refops_conformance import UsageError
+from refops_conformance.engine.plan import plan, ready_cases
+from refops_conformance.engine.settings import Selection
+from refops_conformance.files.cases import read_cases
+from refops_conformance.files.reproducers import render_cases
+
+
+def read(folder, text, name="cases.toml"):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_cases([folder / name])
+
+
+@pytest.mark.parametrize(("name", "count"), [("ngraph", 14), ("mace", 41), ("mindspore", 6)])
+def test_the_upstream_cases_are_all_there_with_their_answers(name, count):
+    file = refops_cases.WRITTEN / f"{name}.toml"
+    assert ["expect" in case for case in tomllib.loads(file.read_text())["case"]] == [True] * count
+    units = plan(Selection(cases=[file]))
+    assert sum(1 for unit in units for _ in ready_cases(unit, 0)) == count
+
+
+def test_every_generated_case_survives_a_file(tmp_path):
+    units = [unit for unit in plan(Selection(profile="smoke")) if unit.family != "large"]
+    cases = [case for unit in units for case, _ in list(ready_cases(unit, 0))[::9]]
+    cases.append(cases[0]._replace(earlier=(cases[1]._replace(name=""),), runs=3))
+    assert read(tmp_path, render_cases(cases), "cases.json") == cases
+
+
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
+    clean = read(tmp_path, THREE_CASES)
+    typed = THREE_CASES.replace("onnx.Slice", "slice").replace("int32", "INT32")
+    typed = typed.replace("op =", "Op =").replace("starts", "Starts").replace("\n", "\r\n")
+    assert read(tmp_path, "\ufeff" + typed, "CASES.TOML") == clean
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("format = 1", "", "`format` is missing"),
+        ("format = 1", "format = 2", "format is 2"),
+        ("constants", "constant", "case 'a': unknown key `constant`"),
+        ("fill", "fil", "case 'a': inputs.data: unknown key `fil`"),
+        ("int32", "int4", "unknown dtype 'int4'"),
+        ("onnx.Slice", "onnx.Sort", "unknown op"),
+        ("starts", "begin", "'begin'"),
+        ("starts = [0], ", "", "needs the input `starts`"),
+        ("[5, 4]", "[100000, 100000]", "the limit is 16,777,216 elements"),
+        ("[5, 4]", "[-1]", "shape"),
+        ('fill = "arange"', "values = [1, 2]", "`shape` is [5, 4]"),
+        ('shape = [5, 4], fill = "arange"', "values = [1.5]", "does not fit in int32"),
+        ('shape = [5, 4], fill = "arange"', "values = [[1], []]", "one length"),
+        ("steps = [1]", "steps = [0]", 'add rejects = "onnx.Slice/step"'),
+        ('name = "a"', 'name = "a"\nrejects = "step"', "the oracle gives an answer"),
+        ('name = "a"', 'name = "a"\nexpect = [1]', "the oracle gives"),
+        ('name = "a"', "name = ", "line 4"),
+    ],
+)
+def test_an_error_names_the_file_case_and_key(tmp_path, old, new, said):
+    with pytest.raises(UsageError, match=r"cases\.toml") as raised:
+        read(tmp_path, THREE_CASES.replace(old, new, 1))
+    assert said in str(raised.value)
+
+
+def test_another_encoding_is_named(tmp_path):
+    with pytest.raises(UsageError, match="UTF-8"):
+        read(tmp_path, THREE_CASES.encode("utf-16"))
+
+
+def test_a_node_cannot_grow_a_tensor_past_the_limit(tmp_path):
+    text = "format = 1\n[[case]]\nop = 'Expand'\ninputs = { data = [1], shape = [99999, 99999] }"
+    with pytest.raises(UsageError, match="limit"):
+        read(tmp_path, text)
+
+
+JUNK = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.sampled_from(["", "data", "y", "é"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("values"), inner),
+    max_leaves=4,
+)
+DOCUMENTS = [tomllib.loads(file.read_text()) for file in sorted(refops_cases.WRITTEN.iterdir())]
+
+
+@settings(max_examples=600, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from([case for d in DOCUMENTS for case in d["case"]]), JUNK, st.data())
+def test_any_damage_gives_cases_or_a_clear_error(tmp_path, case, junk, data):
+    document = json.loads(json.dumps({"format": 1, "case": [case]}))
+    parent, key = document["case"], 0
+    while isinstance(parent[key], (dict, list)) and parent[key] and data.draw(st.integers(0, 5)):
+        parent = parent[key]
+        key = data.draw(
+            st.sampled_from(list(parent) if isinstance(parent, dict) else range(len(parent)))
+        )
+    parent[key] = junk
+    with contextlib.suppress(UsageError):
+        assert len(read(tmp_path, json.dumps(document), "cases.json")) == 1
+        for unit in plan(Selection(cases=[tmp_path / "cases.json"])):
+            assert len(list(ready_cases(unit, 0))) <= 1

@@ -1,0 +1,75 @@
+"""Export, a runner that only reads and writes files, and verify."""
+
+import json
+import shutil
+
+import onnx
+import pytest
+from onnx import numpy_helper
+
+import faulty
+from command import THREE_CASES, refops, smoke
+
+
+def run_export(folder, backend):
+    for entry in json.loads((folder / "manifest.json").read_text())["models"]:
+        model = onnx.load(folder / entry["folder"] / "model.onnx")
+        for number in range(entry["data_sets"]):
+            own = folder / entry["folder"] / f"test_data_set_{number}"
+            tensors = map(onnx.load_tensor, own.glob("input_*.pb"))
+            outputs = backend(model, {t.name: numpy_helper.to_array(t) for t in tensors})
+            for position, output in enumerate(outputs):
+                onnx.save_tensor(numpy_helper.from_array(output), own / f"actual_{position}.pb")
+
+
+@pytest.fixture
+def three(tmp_path):
+    (tmp_path / "cases.toml").write_text(THREE_CASES)
+    assert refops(tmp_path, "export", "out", "--cases", "cases.toml", report=None).status == 0
+    run_export(tmp_path / "out", faulty.right)
+    return next((tmp_path / "out").glob("*/test_data_set_0/actual_0.pb"))
+
+
+def test_verify_agrees_with_check(tmp_path):
+    assert refops(tmp_path, "export", "out", "--op", "slice", report=None).status == 0
+    run_export(tmp_path / "out", faulty.wrong)
+    ran = refops(tmp_path, "verify", "out", "--name", "mine", "--write-baseline", "known.toml")
+    direct = smoke(tmp_path, "faulty:wrong", report="direct").report["counts"]
+    for count in ("passed", "failed"):
+        assert ran.report["counts"][count] == direct[count]
+    assert 1 <= len(ran.report["findings"]) <= 2
+    assert "negative_step" in ran.report["findings"][0]["cause"]["traits"]
+    assert refops(tmp_path, "verify", "out", "--baseline", "known.toml").status == 0
+
+
+def test_right_outputs_pass_and_a_new_export_forgets_them(tmp_path, three):
+    assert refops(tmp_path, "verify", "out").status == 0
+    refops(tmp_path, "export", "out", "--cases", "cases.toml", report=None)
+    assert not three.exists()
+    assert refops(tmp_path, "verify", "out").report["counts"]["passed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("damage", "verdict"),
+    [
+        (lambda file: file.unlink(), "crash"),
+        (lambda file: shutil.rmtree(file.parent), "crash"),
+        (lambda file: file.write_bytes(b""), "wrong_shape"),
+        (lambda file: file.write_bytes(file.read_bytes()[:-3]), "wrong_shape"),
+        (lambda file: file.with_name("error.txt").write_text("no"), "rejected_valid"),
+    ],
+)
+def test_a_missing_or_broken_output_is_never_a_pass(tmp_path, three, damage, verdict):
+    damage(three)
+    ran = refops(tmp_path, "verify", "out")
+    assert (ran.status, [f["verdict"] for f in ran.report["findings"]]) == (1, [verdict])
+
+
+def test_unsupported_is_apart(tmp_path, three):
+    (three.parent.parent / "unsupported.txt").write_text("not yet")
+    ran = refops(tmp_path, "verify", "out")
+    assert (ran.status, ran.report["counts"]["unsupported"]) == (0, 1)
+
+
+def test_a_folder_that_is_no_export(tmp_path):
+    assert refops(tmp_path, "verify", ".").status == 2

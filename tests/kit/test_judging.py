@@ -1,0 +1,74 @@
+"""What counts as equal, and the latitude for reductions."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refops_conformance.expectation.graph import expect
+from refops_conformance.suites.single import open_case
+from refops_conformance.tensors import NUMPY_DTYPE, tensor_of, to_tensor
+from refops_conformance.verdict import Verdict, compare, judge
+
+NAN = math.nan
+
+
+@pytest.mark.parametrize(
+    ("dtype", "expected", "actual", "verdict"),
+    [
+        ("float32", [0.0], [-0.0], "wrong_values"),
+        ("bfloat16", [NAN, 1], [-NAN, 1], "pass"),
+        ("float32", [NAN], [1], "wrong_values"),
+        ("complex64", [complex(NAN, 1)], [complex(NAN, 2)], "wrong_values"),
+        ("int64", [2**53 + 1], [2**53], "wrong_values"),
+        ("string", ["é"], ["e"], "wrong_values"),
+        ("float32", 1, [1], "wrong_shape"),
+    ],
+)
+def test_compare(dtype, expected, actual, verdict):
+    assert compare(tensor_of(expected, dtype), tensor_of(actual, dtype)) == verdict
+
+
+def scatter(dtype, first, updates, reduction):
+    arguments = {
+        "indices": tensor_of([[0]] * len(updates), "int64"),
+        "updates": tensor_of(updates, dtype),
+    }
+    data = tensor_of([first, 7], dtype)
+    return expect(open_case("onnx.ScatterND", data, arguments, 29, reduction=reduction))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+@pytest.mark.parametrize("reduction", ["add", "mul", "mean"])
+@given(st.lists(st.floats(width=16) | st.floats(-9, 9, width=16), min_size=2, max_size=4))
+def test_every_order_and_any_higher_precision_passes(dtype, reduction, numbers):
+    terms = np.array(numbers).astype(NUMPY_DTYPE[dtype])
+    expectation = scatter(dtype, terms[0], terms[1:], reduction)
+    combine = np.multiply if reduction == "mul" else np.add
+    with np.errstate(all="ignore"):
+        for order in [*itertools.permutations(terms), terms.astype(np.float64)]:
+            *_, total = itertools.accumulate(order, combine)
+            total = total / len(terms) if reduction == "mean" else total
+            answer = to_tensor(np.array([total, 7]).astype(terms.dtype))
+            assert judge(expectation, (answer,)) is Verdict.PASS
+
+
+@pytest.mark.parametrize(
+    ("dtype", "first", "updates", "reduction", "answer", "verdict"),
+    [
+        ("float32", 0.1, [0.2, 0.3], "add", [0.60001, 7], "wrong_values"),
+        ("float32", 1, [2, 3], "add", [np.nextafter(np.float32(6), 7), 7], "wrong_values"),
+        ("float32", 0.1, [0.2, 0.3], "add", [0.6, np.nextafter(np.float32(7), 8)], "wrong_values"),
+        ("float64", 1 / 3, [1 / 3, 1], "add", [np.float32(5 / 3), 7], "wrong_values"),
+        ("float32", NAN, [1], "max", [1, 7], "pass"),
+        ("float32", NAN, [1], "max", [1, 8], "wrong_values"),
+        ("float32", 0.0, [-0.0], "min", [0.0, 7], "pass"),
+        ("int8", 100, [100], "add", [127, 7], "pass"),
+        ("int8", 100, [100], "mean", [-28, 7], "wrong_values"),
+    ],
+)
+def test_latitude_is_no_wider_than_needed(dtype, first, updates, reduction, answer, verdict):
+    assert judge(scatter(dtype, first, updates, reduction), (tensor_of(answer, dtype),)) == verdict

@@ -1,0 +1,80 @@
+import importlib.metadata
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import find, given
+
+import faulty
+import refops
+import refops_conformance
+from command import ENVIRONMENT, THREE_CASES
+from refops_conformance import strategies
+
+
+def test_check_takes_a_function_and_returns_the_report(tmp_path):
+    (tmp_path / "cases.toml").write_text(THREE_CASES)
+    cases = [tmp_path / "cases.toml"]
+    assert refops_conformance.check(faulty.right, cases=cases).exit_status == 0
+    report = refops_conformance.check("faulty:wrong", cases=cases, report=tmp_path / "report")
+    assert [f.verdict for f in report.new_findings] == [refops_conformance.Verdict.WRONG_VALUES]
+    assert (tmp_path / "report" / "index.html").exists()
+    with pytest.raises(refops_conformance.UsageError, match="top level"):
+        refops_conformance.check(lambda model, feeds: [])
+
+
+USER_TESTS = """
+import faulty
+from refops_conformance.testing import conformance_tests
+
+def mine(model, feeds):
+    return faulty.wrong_twice(model, feeds)
+
+test_mine = conformance_tests(mine, profile="smoke", baseline="known.toml")
+"""
+KNOWN = (
+    'format = 1\n[[known]]\nop = "onnx.Slice"\nverdicts = "wrong_values"\ntraits = "negative_step"'
+)
+
+
+@pytest.mark.parametrize("flags", [["-n", "2"], ["--import-mode=importlib"]])
+def test_the_kit_as_pytest_items(tmp_path, flags):
+    (tmp_path / "test_user.py").write_text(USER_TESTS)
+    (tmp_path / "known.toml").write_text(KNOWN)
+    chosen = "Trilu-offsets or onnx.Slice-selections or onnx.Slice-arguments"
+    command = [sys.executable, "-m", "pytest", "-k", chosen, *flags]
+    done = subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
+    last = done.stdout.splitlines()[-1]
+    assert all(part in last for part in ("1 failed", "1 passed", "1 xfailed")), done.stdout
+    assert "negative_axis" in done.stdout
+
+
+def test_installing_adds_no_pytest_plugin():
+    groups = {point.group for point in importlib.metadata.distribution("refops").entry_points}
+    assert groups == {"console_scripts"}
+
+
+ORACLES = [
+    (strategies.slice_arguments, refops.slice),
+    (strategies.strided_slice_arguments, refops.strided_slice),
+    (strategies.scatter_nd_arguments, refops.scatter_nd_update),
+    (strategies.trilu_arguments, refops.dialects.onnx.trilu),
+]
+
+
+@pytest.mark.parametrize(("strategy", "oracle"), ORACLES)
+def test_strategies_draw_valid_arguments(strategy, oracle):
+    @given(strategy(dtypes=["float32", "int8", "bfloat16"]))
+    def holds(arguments):
+        assert oracle(**arguments).dtype == arguments["data"].dtype
+
+    holds()
+
+
+def test_a_strategy_finds_a_wrong_kernel_and_shrinks():
+    def is_wrong(arguments):
+        no_steps = refops.slice(**arguments | {"steps": None})
+        return not np.array_equal(no_steps, refops.slice(**arguments), equal_nan=True)
+
+    assert find(strategies.slice_arguments(), is_wrong)["data"].size <= 4

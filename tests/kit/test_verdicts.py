@@ -1,0 +1,153 @@
+"""A backend that is wrong, crashes or hangs gets its verdict, and a right one gets none."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from command import ENVIRONMENT, REFOPS, check, check_cases, smoke
+
+
+@pytest.mark.parametrize(
+    ("backend", "verdict", "message"),
+    [
+        ("wrong", "wrong_values", ""),
+        ("widens", "wrong_dtype", ""),
+        ("flattens", "wrong_shape", ""),
+        ("returns_nothing", "wrong_shape", "NoneType"),
+        ("mutates", "mutated_input", "'data'"),
+        ("raises", "rejected_valid", "RuntimeError"),
+        ("segfaults", "crash", "SIGSEGV"),
+        ("aborts", "crash", "SIGABRT"),
+        ("exits", "crash", "status 3"),
+        ("hangs", "timeout", "no result"),
+        ("hoards", "crash", "out of memory"),
+    ],
+)
+def test_verdict_and_the_run_goes_on(tmp_path, backend, verdict, message):
+    limits = {"hangs": ["--timeout", "0.3"], "hoards": ["--memory-limit", "200"]}.get(backend, [])
+    ran = check_cases(tmp_path, f"faulty:{backend}", *limits)
+    (finding,) = ran.report["findings"]
+    assert (ran.status, finding["verdict"], finding["known"]) == (1, verdict, False)
+    assert message in finding["message"]
+    assert "negative_step" in finding["traits"]
+    assert (ran.report["counts"]["passed"], ran.report["counts"]["failed"]) == (2, 1)
+
+
+def test_a_finding_is_one_small_case_that_replays(tmp_path):
+    ran = smoke(tmp_path, "faulty:wrong")
+    (finding,) = ran.report["findings"]
+    assert finding["cases"] > 100
+    assert finding["cause"]["traits"] == ["negative_step"]
+    assert finding["expected"]["shape"] == [2]
+    reproducer = Path("report", finding["reproducer"])
+    assert f"--backend faulty:wrong --cases {reproducer}" in ran.output
+    assert check(tmp_path, "faulty:wrong", "--cases", reproducer, report=None).status == 1
+    assert check(tmp_path, "faulty:right", "--cases", "report", report=None).status == 0
+
+
+def test_two_faults_are_two_findings(tmp_path):
+    findings = smoke(tmp_path, "faulty:wrong_twice").report["findings"]
+    assert sorted(f["cause"]["traits"] for f in findings) == [["negative_axis"], ["negative_step"]]
+
+
+def test_strided_slice_leaves_the_work_to_the_runtime(tmp_path):
+    (finding,) = smoke(tmp_path, "faulty:wrong", op="strided_slice").report["findings"]
+    assert (finding["op"], finding["cause"]["op"]) == ("tensorflow.StridedSlice", "onnx.Slice")
+
+
+def test_a_fault_that_comes_and_goes_is_marked_and_can_be_accepted(tmp_path):
+    ran = smoke(tmp_path, "faulty:wrong_at_times", "--write-baseline", "known.toml")
+    assert ran.report["findings"]
+    assert any(finding["intermittent"] for finding in ran.report["findings"])
+    again = smoke(tmp_path, "faulty:wrong_at_times", "--baseline", "known.toml", "--seed", "1")
+    assert again.status == 0, again.output
+
+
+def test_after_a_few_crashes_their_like_is_skipped_and_counted(tmp_path):
+    ran, whole = smoke(tmp_path, "faulty:segfaults"), smoke(tmp_path, "faulty:right")
+    counts = ran.report["counts"]
+    assert [finding["verdict"] for finding in ran.report["findings"]] == ["crash"]
+    assert counts["failed"] < 20 < counts["skipped"] < counts["passed"]
+    assert counts["checked"] + counts["skipped"] == whole.report["counts"]["checked"]
+
+
+@pytest.mark.parametrize("backend", ["faulty:by_name", "planted", "onnxruntime.backend"])
+def test_no_false_alarm(tmp_path, backend):
+    ran = check(tmp_path, backend, "--profile", "smoke", "--op", "trilu", "--op", "ScatterND")
+    assert [f for f in ran.report["findings"] if not f["intermittent"]] == []
+    assert ran.report["counts"]["passed"] > 1000
+
+
+def test_a_backend_may_print_and_take_options(tmp_path):
+    ran = check_cases(tmp_path, "faulty:chatters", "-o", "greeting=hi")
+    assert (ran.status, ran.report["backend"]["options"]) == (0, {"greeting": "hi"})
+    assert "noise" not in ran.output
+
+
+def test_unsupported_is_apart_and_all_unsupported_is_no_pass(tmp_path):
+    ran = check_cases(tmp_path, "faulty:refuses_all")
+    assert (ran.status, ran.report["counts"]["unsupported"], ran.report["findings"]) == (2, 3, [])
+    assert "nothing yet" in ran.output
+
+
+def test_graphs_default_to_an_opset_that_the_backend_runs(tmp_path):
+    ran = smoke(tmp_path, "faulty:stops_at_opset_13")
+    counts = ran.report["counts"]
+    assert ran.status == 0
+    assert counts["passed"] > 10 * counts["unsupported"] > 0
+
+
+def test_disputed_and_invalid_fail_only_under_strict(tmp_path):
+    text = "format = 1\n" + "".join(
+        f"[[case]]\nop = 'Slice'\ninputs.data = [1.0, 2.0]\n{rest}\n"
+        for rest in (
+            "constants = { starts = [-9], ends = [-9], axes = [0], steps = [-1] }",
+            "constants = { starts = [0], ends = [2], axes = [0], steps = [0] }\nrejects = 'step'",
+        )
+    )
+    lenient = check_cases(tmp_path, "faulty:like_numpy", text=text)
+    counts = lenient.report["counts"]
+    assert (lenient.status, counts["disputed"], counts["invalid_mishandled"]) == (0, 1, 1)
+    strict = check_cases(tmp_path, "faulty:like_numpy", "--strict", text=text)
+    verdicts = {finding["verdict"] for finding in strict.report["findings"]}
+    assert (strict.status, verdicts) == (1, {"disputed", "accepted_invalid"})
+
+
+def test_fail_fast_and_time_limit_stop_early(tmp_path):
+    fast = check(tmp_path, "faulty:wrong", "--fail-fast")
+    assert (fast.status, fast.report["stopped"]) == (1, "first new finding")
+    limited = check(tmp_path, "faulty:right", "--profile", "exhaustive", "--time-limit", "5")
+    assert limited.report["stopped"] == "time limit"
+    assert limited.report["findings"] == []
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_interrupt_writes_the_report_and_leaves_no_process(tmp_path, stop):
+    pids = tmp_path / "pids"
+    pids.touch()
+    process = subprocess.Popen(
+        [*REFOPS, "check", "--backend", "faulty:hangs", "--timeout", "500", "--report", "report"],
+        cwd=tmp_path,
+        env=ENVIRONMENT | {"PIDS": str(pids)},
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not pids.read_text() and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(stop)
+    assert b"interrupted" in process.communicate(timeout=60)[0]
+    assert process.returncode == 130
+    assert '"stopped": "interrupted"' in (tmp_path / "report" / "report.json").read_text()
+    assert not any(is_running(int(pid)) for pid in pids.read_text().split())
