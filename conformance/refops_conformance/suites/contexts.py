@@ -121,6 +121,22 @@ def _siblings(subject: Subject, dice: Dice) -> Case:
     return finish(scene, *dice.shuffled((first, second)))
 
 
+def _shared_arguments(subject: Subject, dice: Dice) -> Case:
+    """Two nodes share their arguments, so a rule that moves one must not edit them in place."""
+    scene, data = start(subject, dice)
+    movable = (neighbours.transpose,) * 2 + (
+        neighbours.pad,
+        neighbours.unsqueeze,
+        neighbours.concat,
+    )
+    neighbour, before = dice.pick((*movable, neighbours.cut)), dice.chance(70)
+    moved = scene.apply(subject, neighbour(scene, data) if before else data)
+    node = scene.nodes[-1]
+    other = neighbours.companion(scene, data, scene.shape(dice.pick((data, node.inputs[0]))))
+    stays = scene.add(node.op, other, *node.inputs[1:], **dict(node.attributes))
+    return finish(scene, moved if before else neighbour(scene, moved), stays)
+
+
 def _inferred_shape(subject: Subject, dice: Dice) -> Case:
     """Shape is folded from what shape inference says, not from what the kernel does."""
     scene, data = start(subject, dice)
@@ -141,6 +157,7 @@ def context_families(subject: Subject, weight: float = 1) -> list[Family]:
             ("sandwiches", _sandwiched, 8),
             ("chains", _chained, 18),
             ("siblings", _siblings, 14),
+            ("shared_arguments", _shared_arguments, 6),
             ("inferred_shape", _inferred_shape, 6),
         )
     ]

@@ -28,6 +28,8 @@ class Scene(Draft):
         self.dice = dice
         self.form = form
         self.flavour: Flavour = "plain"
+        # As after an exporter has pooled them: equal constants are one tensor with several uses.
+        self._pools = dice.chance(25)
 
     @classmethod
     def for_optimisers(cls, dice: Dice, opsets: Sequence[int]) -> "Scene":
@@ -61,13 +63,19 @@ class Scene(Draft):
         form = self.form or self.dice.pick(FORMS)
         if self.opset < 10:  # attributes are constants
             form = "initializer"
+        if form != "input":
+            return self._stored(name, Source(tensor, form))
         name = self.new_name(name)
-        is_open = form == "input" and tensor.shape and self.dice.chance(15)
+        is_open = tensor.shape and self.dice.chance(15)
         dims = symbolic(name, len(tensor.shape)) if is_open else None
         return self.give(name, Source(tensor, form, dims))
 
     def constant(self, name: str, tensor: Tensor) -> str:
-        return self.give(name, Source(tensor, "node" if self.form == "node" else "initializer"))
+        return self._stored(name, Source(tensor, "node" if self.form == "node" else "initializer"))
+
+    def _stored(self, name: str, source: Source) -> str:
+        equal = (n for n, other in self.sources.items() if other == source and self._pools)
+        return next(equal, None) or self.give(name, source)
 
     def integers(self, name: str, values: Sequence[int]) -> str:
         return self.constant(name, index_list(tuple(values)))

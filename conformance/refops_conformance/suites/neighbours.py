@@ -91,6 +91,24 @@ def gather(scene: Scene, value: str) -> str:
     return scene.add("onnx.Gather", value, indices, axis=axis)
 
 
+def cut(scene: Scene, value: str) -> str:
+    """A plain Slice, for rules that join two different indexing operators."""
+    dice, shape = scene.dice, scene.shape(value)
+    if not shape or scene.opset < 10:
+        raise Misfit
+    axis = dice.below(len(shape))
+    length = shape[axis]
+    spans = ((1, length, 1), (0, length - 1, 1), (0, length, 2), (-1, -length - 1, -1))
+    first, end, step = dice.pick(spans)
+    lists = {"starts": first, "ends": end, "axes": axis, "steps": step}
+    return scene.add("onnx.Slice", value, *(scene.integers(n, [v]) for n, v in lists.items()))
+
+
+def triangle(scene: Scene, value: str) -> str:
+    k = scene.constant("k", tensor_of(scene.dice.between(-1, 1), "int64"))
+    return scene.add("onnx.Trilu", value, k, upper=scene.dice.below(2))
+
+
 def shape_of(scene: Scene, value: str) -> str:
     dice, rank = scene.dice, len(scene.shape(value))
     start, end = (
@@ -141,5 +159,5 @@ def _scalar(scene: Scene, like: str, number: int) -> str:
 NEIGHBOURS: tuple[Callable[[Scene, str], str], ...] = (
     *(transpose, transpose, transpose, reshape, reshape, concat, concat, pad, pad, cast, cast),
     *(squeeze, squeeze, squeeze, unsqueeze, unsqueeze, unary, unary, binary, binary, binary),
-    *(expand, gather),
+    *(expand, gather, cut, cut, triangle),
 )

@@ -10,7 +10,15 @@ from refops.dialects.onnx import REDUCTION_SINCE
 from refops_conformance.model import DEFAULT_OPSET, Case, Tensor
 from refops_conformance.suites import neighbours
 from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
-from refops_conformance.suites.data import Flavour, Shape, distinct, fill, season, small_shape
+from refops_conformance.suites.data import (
+    Flavour,
+    Shape,
+    distinct,
+    fill,
+    season,
+    small_shape,
+    special_values,
+)
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
 from refops_conformance.suites.forms import Misfit, Scene
@@ -174,9 +182,22 @@ def _reductions(dice: Dice, rows: Sequence[tuple[str, str, int]]) -> Iterator[Ca
     flavours: tuple[Flavour, ...] = ("plain", "signed", "special")
     for dtype, reduction, rank in rows:
         recipe = _recipe_for(1, 1, dtype, reduction, "int64")
-        lengths = [dice.between(2, dice.pick((6, 6, 70))) for _ in range(27)]
+        lengths = [dice.between(2, dice.pick((6, 6, 70))) for _ in range(21)]
         draws = [((3, n)[-rank:], flavours[i % 3]) for i, n in enumerate(lengths)]
         yield from _feed(dice, recipe, dtype, max(REDUCTION_SINCE[reduction], DEFAULT_OPSET), draws)
+
+
+def _special_pairs(_dice: Dice, rows: Sequence[tuple[str, str, int]]) -> Iterator[Case]:
+    """Each of a dtype's hardest values in the data meets each in the updates."""
+    for dtype, reduction, rank in rows:
+        hardest = special_values(dtype)
+        count, opset = len(hardest), max(REDUCTION_SINCE[reduction], DEFAULT_OPSET)
+        for i in range(count):
+            data = to_tensor(hardest.reshape((1, count)[-rank:]))
+            updates = to_tensor(np.roll(hardest, i).reshape(data.shape))
+            indices = tensor_of(np.arange(data.shape[0])[:, None], "int64")
+            arguments: Arguments = {"indices": indices, "updates": updates}
+            yield open_case(OP, data, arguments, opset, reduction=reduction)
 
 
 def _index_pairs(_dice: Dice, number: int) -> Iterator[Case]:
@@ -235,6 +256,27 @@ def _covering(dice: Dice) -> Case:
     updates = _updates_for(scene, data, scene.shape(indices)[:-1] + shape[depth:])
     value = scene.add(OP, data, indices, updates, reduction=reduction)
     return finish(scene, maybe_inner(scene, value))
+
+
+def _written_back(dice: Dice) -> Case:
+    """Rows are read with Slice and scattered into their source, at times to where they were."""
+    scene, data = start(SUBJECT, dice)
+    length = scene.shape(data)[0]
+    first = dice.between(0, max(length - 1, 0))
+    end = dice.between(first + 1, max(length, 1))
+    rows = list(range(first, end))
+    places = dice.pick(
+        (rows, rows, rows[::-1], list(range(len(rows))), [(r + 1) % end for r in rows])
+    )
+    bounds = [
+        scene.integers(name, [at]) for name, at in (("starts", first), ("ends", end), ("axes", 0))
+    ]
+    source = data if dice.chance(85) else neighbours.companion(scene, data, scene.shape(data))
+    updates = maybe_inner(scene, scene.add("onnx.Slice", source, *bounds), 25)
+    indices = scene.argument("indices", tensor_of([[place] for place in places], "int64"))
+    reduction = _draw_reduction(dice, scene.dtype(data), scene.opset)
+    value = scene.add(OP, data, indices, updates, reduction=reduction)
+    return finish(scene, scene.add("onnx.Slice", value, *bounds) if dice.chance(25) else value)
 
 
 def _counted_up_to(scene: Scene, data: str, short: int) -> str:
@@ -301,8 +343,10 @@ FAMILIES = [
     Family("dtypes", _each_dtype, (1, 1, 1)),
     enumerated("depths", _depth_rows, _depths, 30),
     enumerated("reductions", _reduction_rows, _reductions, 28),
+    enumerated("special_pairs", _reduction_rows, _special_pairs, 12),
     Family("index_pairs", _index_pairs, (1, 12, 12)),
     Family("collisions", _collisions, (1, 15, 30)),
     context_family("covering", _covering, 16),
+    context_family("written_back", _written_back, 4),
     context_family("computed_operands", _computed_operands, 10),
 ]

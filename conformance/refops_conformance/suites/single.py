@@ -20,6 +20,7 @@ from refops_conformance.suites.forms import FORMS, Misfit, Scene, run_again
 from refops_conformance.tensors import DTYPES
 
 _FLAVOURS: tuple[Flavour, ...] = ("plain", "signed", "special")
+_MOSTLY_PLAIN = _FLAVOURS[:1] * 5 + _FLAVOURS
 # Kernels are mostly written per element size, and float32 has the most hand-tuned paths.
 _COMMON = ("float32",) * 6 + ("int64", "int32", "float64", "float16", "uint8")
 _LARGE_DTYPES = ("float32", "float32", "int32", "int64", "uint8", "float16", "float64")
@@ -81,7 +82,7 @@ def _rank(dice: Dice, subject: Subject, ranks: tuple[int, ...]) -> int:
 
 def _arguments(subject: Subject, dice: Dice) -> Iterator[Case]:
     rank = _rank(dice, subject, (1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8))
-    return stream(subject, dice, any_dtype(dice, subject, 10), rank, small_shape, ("plain",), 40)
+    return stream(subject, dice, any_dtype(dice, subject, 10), rank, small_shape, _MOSTLY_PLAIN, 40)
 
 
 def _values(subject: Subject, dice: Dice, number: int) -> Iterator[Case]:
@@ -93,9 +94,8 @@ def _values(subject: Subject, dice: Dice, number: int) -> Iterator[Case]:
 
 
 def _long_rows(subject: Subject, dice: Dice) -> Iterator[Case]:
-    rank, dtype = _rank(dice, subject, (1, 2, 2, 2, 3, 3, 4)), any_dtype(dice, subject, 50)
-    flavours: tuple[Flavour, ...] = _FLAVOURS[:1] * 5 + _FLAVOURS
-    return stream(subject, dice, dtype, rank, long_shape, flavours, 25)
+    rank, dtype = _rank(dice, subject, (1, 2, 2, 2, 3, 3, 4)), any_dtype(dice, subject, 60)
+    return stream(subject, dice, dtype, rank, long_shape, _MOSTLY_PLAIN, 30)
 
 
 def _large(subject: Subject, dice: Dice, number: int) -> Iterator[Case]:

@@ -113,7 +113,7 @@ def _tiles(dice: Dice) -> Case:
     lengths = [each] * count if style < 3 else [dice.between(1, 3) for _ in range(count)]
     if style == 2:  # an odd length cut in halves
         lengths[dice.pick((0, -1))] += 1
-    shape = list(small_shape(dice, dice.between(1, 3)))
+    shape = list(small_shape(dice, dice.pick((1, 2, 2, 3))))
     axis = dice.pick((len(shape) - 1, dice.below(len(shape))))
     shape[axis] = sum(lengths) + dice.chance(10)
     scene, data = start(SUBJECT, dice, tuple(shape))
@@ -126,8 +126,8 @@ def _tiles(dice: Dice) -> Case:
         odd, other = dice.pick(cuts), (axis + 1) % len(shape)
         odd[other] = odd.pop(axis) if dice.chance(50) else Span(0, shape[other] - 1, 1)
     values = [_cut(scene, data, cut, brief) for cut in cuts]
-    if dice.chance(40):
-        onto = axis if dice.chance(75) else dice.below(len(shape))
+    if dice.chance(50):
+        onto = axis if dice.chance(55) else dice.below(len(shape))
         order = values[::-1] if dice.chance(20) else values
         joined = scene.add("onnx.Concat", *order, axis=scene.axis(onto, len(shape)))
         return finish(scene, maybe_inner(scene, joined))

@@ -36,7 +36,7 @@ def draw_span(dice: Dice, size: int, dtype: str, unit_step: bool = False) -> Spa
     if size == 0 or dice.chance(6):
         return Span(_any_bound(dice, size, dtype), _any_bound(dice, size, dtype), step)
     # Counted in the direction of the walk. A long axis is mostly cut near its ends.
-    reach = size if size < 8 or dice.chance(40) else 4
+    reach = size if size < 8 or dice.chance(30) else 4
     first = dice.below(reach) if dice.chance(60) else 0
     stop = size - dice.below(min(reach, size - first)) if dice.chance(55) else size
     if step == 1 and stop - first == size > 1 and dice.chance(75):

@@ -24,6 +24,7 @@ def moves(case: Case, values: dict[str, Array]) -> Iterator[Draft]:
     if len(draft.nodes) > 1:
         yield from _fewer_nodes(draft, values)
     yield from _plainer_forms(draft)
+    yield from _unshared(draft)
     yield from _plainer_values(draft, case_dtype(case.graph))
     for node in draft.nodes:
         if node.op in ANALYSES:
@@ -116,6 +117,18 @@ def _plainer_forms(draft: Draft) -> Iterator[Draft]:
     yield _changed(draft, stored)
     yield _changed(draft, {name: s._replace(dims=None) for name, s in draft.sources.items()})
     yield from (_changed(draft, {name: source}) for name, source in plain.items())
+
+
+def _unshared(draft: Draft) -> Iterator[Draft]:
+    """Give one use of a source a copy of its own."""
+    uses = [name for node in draft.nodes for name in node.inputs]
+    for node in draft.nodes:
+        for position, name in enumerate(node.inputs):
+            if name in draft.sources and uses.count(name) > 1:
+                own = draft.new_name(OPERATORS[node.op].parameter(position))
+                inputs = (*node.inputs[:position], own, *node.inputs[position + 1 :])
+                changed = _replaced(draft, node, node._replace(inputs=inputs))
+                yield _changed(changed, {own: draft.sources[name]})
 
 
 def retyped(draft: Draft, old: str, new: str) -> Iterator[Draft]:

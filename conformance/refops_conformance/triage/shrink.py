@@ -36,10 +36,12 @@ def size_in_bytes(case: Case) -> int:
 def _weight(studied: Studied) -> tuple[float, ...]:
     graph, values = studied.case.graph, studied.values
     sources = [values[name] for name, *_ in (*graph.inputs, *graph.constants)]
+    uses = [name for node in graph.nodes for name in node.inputs if name]
     numbers = [array for array in sources if array.dtype.kind in "iuf" and array.size <= 64]
     return (
         len(graph.nodes),
         len(studied.traits),
+        len(uses) - len(set(uses)),
         case_dtype(graph) != "float32",
         sum(array.size for array in sources),
         len(graph.constants) + len(graph.outputs),

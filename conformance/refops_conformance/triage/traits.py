@@ -154,6 +154,7 @@ def _context_traits(graph: Graph) -> set[str]:
         found |= true_ones(
             not_last=node.output in consumed,
             shared_input=uses[node.inputs[0]] > 1,
+            shared_argument=any(uses[name] > 1 for name in node.inputs[1:] if name),
             shared_output=uses[node.output] > 1,
         )
     most = max(Counter(node.op for node in subjects).values(), default=0)
