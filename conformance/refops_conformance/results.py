@@ -26,6 +26,7 @@ class Counts(Struct, frozen=True):
     unsupported: int = 0
     unspecified: int = 0
     unconfirmed: int = 0  # timed out or was killed once, and not again
+    failed_in_neighbour: int = 0  # through an operator that was not selected
     skipped: int = 0
     known: int = 0  # of the failed
     trivial: int = 0  # of the checked, those whose right answer is empty or an input unchanged

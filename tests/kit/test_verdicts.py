@@ -49,6 +49,12 @@ def test_a_finding_is_one_small_case_that_replays(tmp_path):
     assert check(tmp_path, "faulty:right", "--cases", "report", report=None).status == 0
 
 
+def test_a_fault_in_a_neighbour_fails_only_its_own_operator(tmp_path):
+    ran = check(tmp_path, "faulty:wrong", "--op", "trilu", "--shard", "1/4")
+    assert ran.status == 0
+    assert ran.report["counts"]["failed_in_neighbour"] > 0
+
+
 def test_two_faults_are_two_findings(tmp_path):
     findings = smoke(tmp_path, "faulty:wrong_twice").report["findings"]
     assert sorted(f["cause"]["traits"] for f in findings) == [["negative_axis"], ["negative_step"]]

@@ -7,22 +7,25 @@ from typing import Any
 from msgspec.structs import replace
 
 import refops
-from refops_conformance.engine.plan import Unit, selected_ops
+from refops_conformance.engine.plan import WRITTEN, Unit, selected_ops
 from refops_conformance.engine.settings import Selection
 from refops_conformance.engine.tally import Tally
 from refops_conformance.results import Cell, Counts, Known, Note, Report, Result
+from refops_conformance.suites.catalogue import SUITES
 from refops_conformance.tensors import DTYPES
-from refops_conformance.triage.causes import Triage
+from refops_conformance.triage.causes import Cause, Triage
 from refops_conformance.triage.findings import tell
 from refops_conformance.verdict import Verdict
 
 _JUDGED = ("passed", "failed", "disputed", "invalid_rejected", "invalid_mishandled")
 _CELL_FIELD = {"passed": "passed", "invalid_rejected": "passed", "unsupported": "unsupported"}
 _CELL_FIELD |= {"skipped": "skipped"}
+_LOWERED_TO = {"tensorflow.StridedSlice": "onnx.Slice"}
 
 
 class Ledger:
-    def __init__(self, triage: Triage) -> None:
+    def __init__(self, selection: Selection, triage: Triage) -> None:
+        self._selection = selection
         self.triage = triage
         self._totals: Counter[str] = Counter()
         self._cells: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
@@ -36,7 +39,7 @@ class Ledger:
 
     @property
     def has_new(self) -> bool:
-        return any(cause.known is None for cause in self.triage.causes)
+        return any(cause.known is None and cause.seen for cause in self.triage.causes)
 
     def enter(self, unit: Unit, tally: Tally) -> None:
         for (dtype, column), count in tally.counts.items():
@@ -53,17 +56,23 @@ class Ledger:
             cause = self.triage.explain(failure)
             if cause is None:
                 self._count(cell, "unconfirmed", failure.cases)
-            else:
-                cause.seen[cell] += failure.cases
-                self._totals["failed"] += failure.cases
+                continue
+            if other := _other_operator(unit, cause):
+                if other not in selected_ops(self._selection):
+                    self._count(cell, "failed_in_neighbour", failure.cases)
+                    continue
+                cell = (other, "as_a_neighbour", dtype)
+            cause.seen[cell] += failure.cases
+            self._totals["failed"] += failure.cases
 
     def _count(self, cell: tuple[str, str, str], column: str, count: int) -> None:
         self._totals[column] += count
         self._cells[cell][_CELL_FIELD.get(column, "apart")] += count
 
-    def result(self, selection: Selection, may_be_stale: Sequence[Known], **fields: Any) -> Result:
+    def result(self, may_be_stale: Sequence[Known], **fields: Any) -> Result:
         """`fields` are those of the report that only the caller knows."""
-        told = tell(self.triage.causes)
+        selection = self._selection
+        told = tell([cause for cause in self.triage.causes if cause.seen])
         failed: defaultdict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
         for finding, _, seen in told:
             for cell, count in seen.items():
@@ -94,3 +103,10 @@ class Ledger:
             **fields,
         )
         return Result(report, {each.finding.id: each.case for each in told})
+
+
+def _other_operator(unit: Unit, cause: Cause) -> str | None:
+    """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
+    own, signature = _LOWERED_TO.get(unit.op, unit.op), cause.signatures[0]
+    is_neighbour = signature.op in SUITES and own not in signature.traits
+    return signature.op if is_neighbour and unit.family != WRITTEN else None

@@ -65,7 +65,7 @@ class Session:
         """On Ctrl-C, return what was found so far."""
         settings, supervisor, started = self._settings, self._supervisor, time.time()
         deadline, version = started + (settings.time_limit or math.inf), "unknown"
-        ledger = Ledger(Triage(Bench(supervisor, deadline), self.baseline.known))
+        ledger = Ledger(settings, Triage(Bench(supervisor, deadline), self.baseline.known))
         try:
             supervisor.start()
             self._pool.grow_to(min(settings.jobs, len(units)), self._backend, self._limits)
@@ -80,7 +80,6 @@ class Session:
         except KeyboardInterrupt:
             stopped = INTERRUPTED
         return ledger.result(
-            settings,
             () if stopped else may_be_stale,
             backend=BackendInfo(settings.backend, version, dict(settings.options)),
             strict=settings.strict,

@@ -55,14 +55,13 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
         tallies.append((Unit(model.op, model.family, 0), tally))
 
     # Nothing can be run again, so the plainest failure that there is has to serve as the example.
-    ledger = Ledger(Triage(None, baseline.known, contrast.generalise))
+    ledger = Ledger(settings, Triage(None, baseline.known, contrast.generalise))
     failures = [failure for _, tally in tallies for failure in tally.failures.values()]
     for failure in sorted(failures, key=lambda f: (len(f.signature.traits), size_in_bytes(f.case))):
         ledger.triage.explain(failure)
     for unit, tally in tallies:
         ledger.enter(unit, tally)
     return ledger.result(
-        settings,
         stale_candidates(settings, baseline),
         backend=backend,
         strict=strict,

@@ -41,9 +41,7 @@ def _test(report: Report, cell: Cell) -> Element:
         ]
         message = wording.printable("; ".join(titles))
         failure = SubElement(test, "failure", message=message, type=str(new[0].verdict))
-        failure.text = "\n\n".join(
-            terminal.render_finding(f, f"--cases {f.reproducer}") for f in new
-        )
+        failure.text = "\n\n".join(terminal.render_finding(f, f.reproducer) for f in new)
     elif findings:
         reasons = [f.cause.reason or wording.cause_title(f.cause) for f in findings]
         SubElement(test, "skipped", message=wording.printable(f"known: {'; '.join(reasons)}"))

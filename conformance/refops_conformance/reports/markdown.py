@@ -57,7 +57,7 @@ def render(report: Report) -> str:
         blocks += ["### Stale baseline entries", "\n".join(items)]
     for shown, finding in enumerate(report.findings):
         title = _text(f"{finding.op}: {wording.verdict_title(finding.verdict)}")
-        body = _fenced(terminal.render_finding(finding, f"--cases {finding.reproducer}"))
+        body = _fenced(terminal.render_finding(finding, finding.reproducer))
         if sum(map(len, blocks)) + len(body) > _MOST_CHARACTERS:
             left = wording.counted(len(report.findings) - shown, "more finding")
             blocks.append(f"See index.html for {left}.")

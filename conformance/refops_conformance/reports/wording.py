@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 
 from refops_conformance.results import Finding, Known, Note, Report, Shown
 from refops_conformance.triage.notation import nested, typed
@@ -88,7 +89,8 @@ def detail_lines(finding: Finding) -> list[str]:
     message = finding.message.splitlines()
     lines += [f"{'' if i else 'message':9} {line[:300]}" for i, line in enumerate(message[:6])]
     for label, text in (("reason", finding.cause.reason), ("link", finding.cause.link)):
-        lines += [f"{label:9} {' '.join(text.split())}"] if text else []
+        wrapped = textwrap.wrap(text, 86, break_long_words=False, break_on_hyphens=False)
+        lines += [f"{'' if i else label:9} {line}" for i, line in enumerate(wrapped)]
     return lines
 
 
@@ -120,6 +122,7 @@ def apart_line(report: Report) -> str:
         "invalid and rejected": counts.invalid_rejected,
         "invalid and mishandled": counts.invalid_mishandled,
         "timed out or killed only once": counts.unconfirmed,
+        "failed in an operator that was not selected": counts.failed_in_neighbour,
         "skipped after crashes or hangs": counts.skipped,
     }
     return ", ".join(f"{count:,} {label}" for label, count in apart.items() if count)

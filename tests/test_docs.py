@@ -1,0 +1,80 @@
+"""The examples in the README and the manual run."""
+
+import doctest
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from command import ROOT, refops
+from refops_conformance.files.baseline import read_baseline
+from refops_conformance.files.cases import read_cases
+from refops_conformance.files.project import read_project_settings
+from refops_conformance.suites.catalogue import SUITES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language, pages=PAGES):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return [block for page in pages for block in pattern.findall(page.read_text())]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Has the files that the Python examples name in their first line."""
+    for block in blocks("python"):
+        (tmp_path / block.splitlines()[0].removeprefix("# ")).write_text(block)
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks("pycon", [p])], ids=lambda p: p.name)
+def test_interactive_examples(page):
+    failed, attempted = doctest.testfile(str(page), module_relative=False)
+    assert attempted > failed == 0
+
+
+def test_python_examples(folder):
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest"], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
+
+
+def test_commands(folder):
+    (folder / "pyproject.toml").write_text('[tool.refops]\nprofile = "smoke"\nop = "trilu"')
+    commands = [line for block in blocks("sh") for line in block.splitlines()]
+    assert len(commands) > 8
+    for command in commands:
+        words = command.removeprefix("pip install . && ").replace("refops-check", "refops check")
+        ran = refops(folder, *shlex.split(words)[1:], report=None)
+        assert ran.status == 0, f"{command}\n{ran.output}"
+
+
+def test_file_examples(tmp_path):
+    settings, cases, baseline = blocks("toml")
+    file = tmp_path / "pyproject.toml"
+    file.write_text(settings)
+    assert read_project_settings(tmp_path)["time_limit"] == 120
+    file.write_text(cases)
+    assert len(read_cases([file])) == 2
+    file.write_text(baseline)
+    assert len(read_baseline(file).known) == 1
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on PATH")
+def test_the_workflow():
+    (workflow,) = blocks("yaml")
+    done = subprocess.run(["actionlint", "-"], input=workflow, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_links_lead_somewhere_and_every_family_is_described():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    search = (ROOT / "docs" / "search.md").read_text()
+    assert [name for suite in SUITES.values() for name in suite if f"`{name}`" not in search] == []
