@@ -1,15 +1,20 @@
 """Run the kit, and ONNX's own node tests, against each planted fault.
 
-    python benchmarks/kill_table.py [--whole] [--seed N] [SET, KIND OR FAULT ...]
+    python benchmarks/kill_table.py [--seed N] [--causes] [--baselines] [SET, KIND OR FAULT ...]
 
-A fault meets the part of `standard` that belongs to its operator, or with --whole all of it.
+A fault meets the part of `standard` that belongs to its operator. The cases are generated once
+for all faults; otherwise this is `refops-check --backend planted -o fault=NAME --op OP`.
 """
 
 import argparse
-import os
+import gc
+import math
+import multiprocessing
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,16 +22,25 @@ import numpy as np
 
 import planted
 from node_tests import node_tests
-from refops_conformance.engine.run import run
-from refops_conformance.engine.settings import Settings, cores
+from refops_conformance.engine.job import Order, work
+from refops_conformance.engine.ledger import Ledger
+from refops_conformance.engine.plan import Ready, Unit, plan, ready_cases
+from refops_conformance.engine.settings import Selection, cores
+from refops_conformance.engine.tally import Rules
+from refops_conformance.isolation.supervisor import Limits, Supervisor
+from refops_conformance.isolation.wire import BackendSpec
 from refops_conformance.reports.wording import cause_title
-from refops_conformance.results import Report
+from refops_conformance.results import BackendInfo, Known, Report
+from refops_conformance.triage.causes import Triage
+from refops_conformance.triage.confirm import Bench
+
+COLUMNS = ("faults", "node tests", "refops", "1 or 2 findings")
 
 
 class Row(NamedTuple):
-    fault: str
     by_node_tests: bool
     report: Report
+    baseline_holds: bool | None  # under the next seed
 
 
 def node_tests_catch(fault: str, op: str) -> bool:
@@ -43,55 +57,81 @@ def node_tests_catch(fault: str, op: str) -> bool:
     return False
 
 
+@cache
+def standard(op: str, seed: int) -> list[tuple[Unit, list[Ready]]]:
+    return [(unit, list(ready_cases(unit, seed))) for unit in plan(Selection(ops=[op], seed=seed))]
+
+
+def check(fault: str, op: str, seed: int, baseline: Sequence[Known] = ()) -> Report:
+    backend = BackendSpec("planted", (("fault", fault),), (str(Path(__file__).parent),))
+    with (
+        closing(Supervisor(backend, Limits())) as worker,
+        closing(Supervisor(backend, Limits())) as bench,
+    ):
+        ledger = Ledger(Selection(ops=[op], seed=seed), Triage(Bench(bench, math.inf), baseline))
+        for unit, cases in standard(op, seed):
+            ledger.enter(unit, work(Order(unit, seed, Rules()), cases, worker))
+    return ledger.result([], backend=BackendInfo("planted", "")).report
+
+
+def score(op: str, seed: int, baselines: bool, fault: str) -> Row:
+    report, holds = check(fault, op, seed), None
+    if baselines and report.findings:
+        holds = not check(fault, op, seed + 1, [f.cause for f in report.findings]).new_findings
+    return Row(node_tests_catch(fault, op), report, holds)
+
+
+def print_row(name: str, row: Row, causes: bool) -> None:
+    kind = planted.FAULTS[name].kind if name else ""
+    findings = len(row.report.findings) or ("MISSED" if name else 0)
+    print(
+        f"{name or '(no fault)':50} {kind:8} {'killed' if row.by_node_tests else '-':10} "
+        f"{findings:>8} {row.report.counts.failed:12,}",
+        {None: "", True: "baseline holds", False: "BASELINE FAILS"}[row.baseline_holds],
+        flush=True,
+    )
+    for finding in row.report.findings if causes else ():
+        cause = finding.cause
+        print(f"    {finding.verdict}: {cause_title(cause)}", *cause.dtypes)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*")
-    parser.add_argument("--whole", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--causes", action="store_true", help="list the findings of each fault")
+    parser.add_argument("--baselines", action="store_true", help="try them under the next seed")
     asked = parser.parse_args()
-    os.chdir(Path(__file__).parent)  # where the workers find `planted`
     faults = [
         fault
         for fault in planted.FAULTS.values()
         if not asked.only or {fault.name, fault.kind, fault.set_name} & set(asked.only)
     ]
-    by_node_tests = {fault.name: node_tests_catch(fault.name, fault.op) for fault in faults}
-
-    def check(name: str) -> Row:
-        ops = [] if asked.whole or not name else [planted.FAULTS[name].op]
-        settings = Settings(
-            backend="planted", options={"fault": name}, ops=ops, seed=asked.seed, jobs=1
-        )
-        return Row(name, by_node_tests.get(name, False), run(settings).report)
-
     totals: Counter[tuple[str, str]] = Counter()
-    with ThreadPoolExecutor(cores()) as threads:
-        control = threads.submit(check, "") if not asked.only else None
-        print(f"{'fault':58} {'kind':8} {'node tests':10} {'findings':>8} {'failed cases':>12}")
-        for fault, row in zip(faults, threads.map(check, by_node_tests), strict=True):
-            findings = row.report.findings
-            print(
-                f"{fault.name:58} {fault.kind:8} {'killed' if row.by_node_tests else '-':10} "
-                f"{len(findings) or 'MISSED':>8} {row.report.counts.failed:12,}",
-                flush=True,
-            )
-            for finding in findings if asked.causes else ():
-                cause = finding.cause
-                print(f"    {finding.verdict} {cause_title(cause)} {cause.any_of} {cause.dtypes}")
-            for group in (fault.kind, fault.set_name, "all"):
-                totals[group, "faults"] += 1
-                totals[group, "node tests"] += row.by_node_tests
-                totals[group, "refops"] += bool(findings)
-                totals[group, "1 or 2 findings"] += 1 <= len(findings) <= 2
+    false_alarms = 0
+    print(f"{'fault':50} {'kind':8} {'node tests':10} {'findings':>8} {'failed cases':>12}")
+    for op in sorted({fault.op for fault in faults}, reverse=True):
+        standard.cache_clear()
+        for seed in range(asked.seed, asked.seed + 1 + asked.baselines):
+            standard(op, seed)
+        gc.freeze()
+        names = ["", *(fault.name for fault in faults if fault.op == op)]
+        with multiprocessing.get_context("fork").Pool(cores()) as pool:
+            rows = pool.imap(partial(score, op, asked.seed, asked.baselines), names)
+            for name, row in zip(names, rows, strict=True):
+                print_row(name, row, asked.causes)
+                found = len(row.report.findings)
+                if not name:
+                    false_alarms += found
+                    continue
+                for group in (planted.FAULTS[name].kind, planted.FAULTS[name].set_name, "all"):
+                    scores = (True, row.by_node_tests, found > 0, 1 <= found <= 2)
+                    totals.update((group, c) for c, won in zip(COLUMNS, scores, strict=True) if won)
 
-    columns = ("faults", "node tests", "refops", "1 or 2 findings")
-    print(f"\n{'':12}" + "".join(f"{column:>17}" for column in columns))
+    print(f"\n{'':12}" + "".join(f"{column:>17}" for column in COLUMNS))
     for group in sorted({group for group, _ in totals}, key=lambda name: (name == "all", name)):
-        print(f"{group:12}" + "".join(f"{totals[group, column]:17}" for column in columns))
-    false_alarms = len(control.result().report.findings) if control else 0
-    if control:
-        print(f"findings without a fault: {false_alarms}")
+        print(f"{group:12}" + "".join(f"{totals[group, column]:17}" for column in COLUMNS))
+    print(f"findings without a fault: {false_alarms}")
     return int(bool(false_alarms) or totals["all", "refops"] < len(faults))
 
 

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import tempfile
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from refops_conformance.engine.plan import NOT_VALID, Ready, Unit, ready_cases
@@ -34,10 +35,10 @@ class Order(NamedTuple):
     deadline: float = float("inf")
 
 
-def work(order: Order, supervisor: Supervisor) -> Tally:
+def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
     unit = order.unit
     ready, set_aside = [], []
-    for each in ready_cases(unit, order.seed, order.opset, order.default_opset):
+    for each in cases:
         if order.skip or (order.avoid and _is_avoided(each, order.avoid)):
             set_aside.append((case_dtype(each.case.graph), "skipped"))
         elif each.case.graph.opset in order.refused_opsets and unit.family != PROBES:
@@ -90,8 +91,9 @@ def main(descriptor: str) -> None:
         gc.set_threshold(50_000)  # a unit is many small tuples, and no cycles
         while True:
             order = connection.recv()
+            cases = ready_cases(order.unit, order.seed, order.opset, order.default_opset)
             try:
-                connection.send(work(order, supervisor))
+                connection.send(work(order, cases, supervisor))
             except UsageError as error:
                 connection.send(error)
 

@@ -99,7 +99,7 @@ def summarise(
     """
     op = signatures[0].op
     common = frozenset.intersection(*(signature.traits for signature in signatures))
-    rests = {signature.traits - common for signature in signatures}
+    rests = {essential(s.traits - common) or s.traits - common for s in signatures}
     least = sorted(sorted(rest) for rest in rests if not any(other < rest for other in rests))
     telling = len(strongest(essential(common) - {op}))
     if telling >= 2 or (telling and len(least) > 2) or len(strongest(common - {op})) >= 3:
