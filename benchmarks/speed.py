@@ -1,6 +1,6 @@
 """Measure the kit and the oracle, each beside its yardstick in the same run.
 
-python benchmarks/speed.py [standard] [exhaustive] [jobs] [oracle]
+python benchmarks/speed.py [standard] [exhaustive] [jobs] [distinct] [oracle]
 """
 
 import json
@@ -25,6 +25,8 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 import refops
+from refops_conformance.engine.plan import plan, ready_cases
+from refops_conformance.engine.settings import Selection
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime as ort
@@ -131,6 +133,13 @@ def jobs() -> None:
     print(f"--jobs 2: {one.wall / two.wall:.2f} x --jobs 1 ({one.wall:.0f} s, {two.wall:.0f} s)")
 
 
+def distinct() -> None:
+    """Units do not know of each other, so two can draw the same case."""
+    units = plan(Selection())
+    hashes = [hash(case[:2]) for unit in units for case, _ in ready_cases(unit, seed=0)]
+    print(f"standard: {len(hashes) - len(set(hashes))} of {len(hashes):,} cases repeat another")
+
+
 def oracle() -> None:
     x = np.arange(10**6, dtype=np.float32).reshape(1000, 1000)
     pairs: dict[str, tuple[Callable[[], object], Callable[[], object]]] = {
@@ -155,6 +164,6 @@ def oracle() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (standard, exhaustive, jobs, oracle)}
+    parts = {part.__name__: part for part in (standard, exhaustive, jobs, distinct, oracle)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

@@ -70,6 +70,10 @@ def test_an_error_names_the_file_case_and_key(tmp_path, old, new, said):
     assert said in str(raised.value)
 
 
+def test_a_folder_may_hold_a_baseline_beside_its_cases():
+    assert read_cases([refops_cases.WRITTEN.parent]) == read_cases([refops_cases.WRITTEN])
+
+
 def test_another_encoding_is_named(tmp_path):
     with pytest.raises(UsageError, match="UTF-8"):
         read(tmp_path, THREE_CASES.encode("utf-16"))

@@ -1,6 +1,6 @@
 """Add up the units of a run, and turn the total into a report."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +13,7 @@ from refops_conformance.engine.tally import Tally
 from refops_conformance.results import Cell, Counts, Known, Note, Report, Result
 from refops_conformance.suites.catalogue import SUITES
 from refops_conformance.tensors import DTYPES
-from refops_conformance.triage.causes import Cause, Triage
+from refops_conformance.triage.causes import Cause, Failure, Triage
 from refops_conformance.triage.findings import tell
 from refops_conformance.verdict import Verdict
 
@@ -50,19 +50,27 @@ class Ledger:
         for feature, dtype in tally.supported:
             self._supported[feature].add(dtype)
         # The plainest first: its signature is likely to cover the others.
-        for failure in sorted(tally.failures.values(), key=lambda f: len(f.signature.traits)):
-            (dtype,) = failure.signature.dtypes
-            cell = (unit.op, unit.family, dtype)
-            cause = self.triage.explain(failure)
-            if cause is None:
-                self._count(cell, "unconfirmed", failure.cases)
-                continue
-            if other := _other_operator(unit, cause):
-                if other not in selected_ops(self._selection):
-                    self._count(cell, "failed_in_neighbour", failure.cases)
-                    continue
-                cell = (other, "as_a_neighbour", dtype)
-            cause.seen[cell] += failure.cases
+        failures = deque(sorted(tally.failures.values(), key=lambda f: len(f.signature.traits)))
+        try:
+            while failures:
+                self._enter_failure(unit, failures[0])
+                failures.popleft()
+        except KeyboardInterrupt:  # the partial report still tells of them, as they were seen
+            self.triage.stop_experiments()
+            for failure in failures:
+                self._enter_failure(unit, failure)
+            raise
+
+    def _enter_failure(self, unit: Unit, failure: Failure) -> None:
+        (dtype,) = failure.signature.dtypes
+        cell, cause = (unit.op, unit.family, dtype), self.triage.explain(failure)
+        other = cause and _other_operator(unit, cause)
+        if cause is None:
+            self._count(cell, "unconfirmed", failure.cases)
+        elif other and other not in selected_ops(self._selection):
+            self._count(cell, "failed_in_neighbour", failure.cases)
+        else:
+            cause.seen[(other, "as_a_neighbour", dtype) if other else cell] += failure.cases
             self._totals["failed"] += failure.cases
 
     def _count(self, cell: tuple[str, str, str], column: str, count: int) -> None:

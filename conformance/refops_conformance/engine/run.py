@@ -70,6 +70,8 @@ class Session:
             supervisor.start()
             self._pool.grow_to(min(settings.jobs, len(units)), self._backend, self._limits)
             version = supervisor.hello.version
+            modes = set(supervisor.hello.modes)
+            may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
             opsets = self._opsets = self._opsets or probe_opsets(supervisor)
             rules = Rules(settings.strict, self.baseline.supported)
             order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, *opsets)

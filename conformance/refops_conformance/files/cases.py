@@ -26,6 +26,7 @@ from refops_conformance.verdict import Verdict, compare_outputs
 
 _SUFFIXES = (".toml", ".json")
 _MOST_ELEMENTS_IN_ALL = 4 * MOST_ELEMENTS
+_OF_OUR_OTHER_FILES = {"known", "supported", "refops"}  # a baseline or report among the cases
 _MOST_NODES = 200
 _TEXT_ATTRIBUTES, _LIST_ATTRIBUTES = ("reduction",), ("perm",)
 
@@ -61,7 +62,7 @@ class _FileSpec(Struct, forbid_unknown_fields=True):
 def read_cases(paths: Iterable[Path]) -> list[Case]:
     """Read files, and the case files anywhere in folders. The oracle must meet each `expect`."""
     reader = _Reader()
-    return [case for path in paths for file in _files(path) for case in reader.read(file)]
+    return [case for path in paths for file in _files(path) for case in reader.read(file, path)]
 
 
 def _files(path: Path) -> list[Path]:
@@ -70,8 +71,7 @@ def _files(path: Path) -> list[Path]:
     files = [
         file
         for file in sorted(path.rglob("*"))
-        # A report's folder holds case files, and also the report.
-        if file.suffix.lower() in _SUFFIXES and file.is_file() and file.name != "report.json"
+        if file.suffix.lower() in _SUFFIXES and file.is_file() and file.name != "pyproject.toml"
     ]
     if not files:
         raise UsageError(f"{path}: the folder holds no case file (*.toml or *.json)")
@@ -82,8 +82,11 @@ class _Reader:
     def __init__(self) -> None:
         self._elements = 0
 
-    def read(self, path: Path) -> Iterator[Case]:
-        for number, table in enumerate(convert(read_versioned(path), _FileSpec, str(path)).case, 1):
+    def read(self, path: Path, given: Path) -> Iterator[Case]:
+        document = read_versioned(path)
+        if path != given and "case" not in document and document.keys() & _OF_OUR_OTHER_FILES:
+            return
+        for number, table in enumerate(convert(document, _FileSpec, str(path)).case, 1):
             name = table.get("name") if isinstance(table, dict) else None
             yield self._case(table, f"{path}: case {repr(name) if name else number}")
 

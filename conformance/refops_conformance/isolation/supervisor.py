@@ -15,7 +15,7 @@ from refops_conformance.isolation.child import Child
 from refops_conformance.model import Mishap, Outcome, Trouble, UsageError
 
 _POLL_SECONDS = 0.05
-_SILENCE_SECONDS = 600  # for what is not a call: loading the backend, or passing messages
+_SILENCE_SECONDS = 600.0  # for what is not a call: loading the backend, or passing messages
 _LOG_TAIL = 600
 
 # A call's outcome in each mode. After a death, the other modes have None.
@@ -95,7 +95,7 @@ class Supervisor:
             child = self._ready()
             try:
                 request = wire.Request(calls[part.start : part.stop], modes, timeout, deadline)
-                answers = self._exchange(child, request, timeout)
+                answers = self._exchange(child, request)
                 results[part.start : part.start + len(answers)] = answers
             except _Died as died:
                 most_deaths -= 1
@@ -114,7 +114,7 @@ class Supervisor:
         child = self.start()
         if not self._greeted:
             try:
-                reply = self._exchange(child, None, _SILENCE_SECONDS)
+                reply = self._exchange(child, None)
             except _Died as died:
                 name, why = self._backend.name, died.trouble.message
                 raise UsageError(f"backend {name!r} could not be loaded: {why}") from None
@@ -124,12 +124,12 @@ class Supervisor:
             self._hello, self._greeted = reply, True
         return child
 
-    def _exchange(self, child: Child, request: wire.Request | None, timeout: float) -> Any:
+    def _exchange(self, child: Child, request: wire.Request | None) -> Any:
         try:
             if request is not None:
                 self._log.truncate(0)
                 child.connection.send(request)
-            self._await_reply(child, timeout)
+            self._await_reply(child, request)
             return child.connection.recv()
         except (EOFError, ConnectionError):
             raise self._died(self._cause_of_death(child)) from None
@@ -137,16 +137,18 @@ class Supervisor:
             self.stop()  # its reply would be taken for that of the next request
             raise
 
-    def _await_reply(self, child: Child, timeout: float) -> None:
+    def _await_reply(self, child: Child, request: wire.Request | None) -> None:
         step, since = self._progress[wire.STEP], time.monotonic()
         while not child.connection.poll(_POLL_SECONDS):
             if child.process.poll() is not None and not child.connection.poll():
                 raise EOFError  # a process that it forked keeps the socket open
             if self._progress[wire.STEP] != step:
                 step, since = self._progress[wire.STEP], time.monotonic()
-            patience = timeout if self._progress[wire.CALL] >= 0 else _SILENCE_SECONDS
+            call, patience = self._progress[wire.CALL], _SILENCE_SECONDS
+            if request is not None and call >= 0:
+                patience = request.timeout * wire.allowance(request.calls[call])
             if time.monotonic() - since > patience:
-                raise self._died(Trouble(Mishap.TIMED_OUT, f"no result after {patience:g} s"))
+                raise self._died(Trouble(Mishap.TIMED_OUT, f"no result after {patience:.3g} s"))
             if _resident_megabytes(child.process.pid) > self.limits.memory:
                 message = f"out of memory: the process grew past {self.limits.memory} MB"
                 raise self._died(Trouble(Mishap.CRASHED, message))

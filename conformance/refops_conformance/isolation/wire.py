@@ -33,6 +33,11 @@ class Request(NamedTuple):
     deadline: float  # on the wall clock; the calls that are left then get no result
 
 
+def allowance(call: Call) -> float:
+    """Return how many timeouts a call may take: one per MB of feeds, as slow is not hung."""
+    return min(max(sum(len(feed.data) for feed in call[1]) / 2**20, 1), 16)
+
+
 def is_death(outcomes: tuple[Outcome | None, ...]) -> bool:
     deaths = (Mishap.CRASHED, Mishap.TIMED_OUT)
     return any(isinstance(each, Trouble) and each.mishap in deaths for each in outcomes)

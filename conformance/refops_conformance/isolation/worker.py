@@ -42,10 +42,10 @@ class _Server:
             now = time.time()
             if now > request.deadline:
                 break
-            if now > armed + 1 or runs > 1:
+            if now > armed + 1 or graph is not current or runs > 1:
                 # The supervisor times each step. This later alarm ends a hang if it is gone.
-                armed = now
-                signal.setitimer(signal.ITIMER_REAL, request.timeout * len(modes) * runs + 5)
+                armed, steps = now, len(modes) * runs * wire.allowance((graph, feeds, runs))
+                signal.setitimer(signal.ITIMER_REAL, min(request.timeout * steps + 5, 10**8))
             if graph is not current or parallel != (runs > 1):
                 current, parallel, compiled = graph, runs > 1, []
                 names = [port.name for port in graph.inputs]

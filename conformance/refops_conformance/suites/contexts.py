@@ -18,7 +18,7 @@ _MOST_ELEMENTS = 3000
 
 def start(subject: Subject, dice: Dice, shape: Shape | None = None) -> tuple[Scene, str]:
     """Return a new scene, and the name of its data."""
-    scene = Scene.for_optimisers(dice, subject.opsets)
+    scene = Scene.for_optimisers(dice, subject)
     if shape is None:
         shape = small_shape(dice, max(dice.pick((2, 2, 3, 3, 1, 4)), subject.least_rank))
     return scene, scene.data(dice.pick(_DTYPES), shape)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from refops_conformance.model import Case, Tensor
+from refops_conformance.model import DEFAULT_OPSET, NEWEST_OPSET, Case, Tensor
 from refops_conformance.suites.data import Flavour, Shape
 from refops_conformance.suites.dice import Dice
 
@@ -31,8 +31,14 @@ class Subject(NamedTuple):
     op: str
     least_rank: int
     dtypes: tuple[str, ...]
-    opsets: tuple[int, ...]  # at which it changed, and the newest that runtimes load
+    opsets: tuple[int, ...]  # at which it changed
     recipe: Callable[[Dice, int, str, int], Recipe]  # for a rank, a dtype and an opset
+
+    def draw_opset(self, dice: Dice, percent: int) -> int:
+        """Leave the default this often. Converters also go wrong where nothing changed."""
+        if not dice.chance(percent):
+            return DEFAULT_OPSET
+        return dice.pick(self.opsets if dice.chance(65) else range(self.opsets[0], NEWEST_OPSET))
 
 
 class Family(NamedTuple):

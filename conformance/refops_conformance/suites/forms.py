@@ -32,10 +32,10 @@ class Scene(Draft):
         self._pools = dice.chance(25)
 
     @classmethod
-    def for_optimisers(cls, dice: Dice, opsets: Sequence[int]) -> "Scene":
+    def for_optimisers(cls, dice: Dice, subject: Subject) -> "Scene":
         """Most rewrite rules wait for constant arguments."""
         forms: tuple[Form | None, ...] = (*FORMS[1:2] * 5, *FORMS, "node", None, None)
-        return cls(dice, dice.pick(forms), dice.pick(opsets) if dice.chance(25) else DEFAULT_OPSET)
+        return cls(dice, dice.pick(forms), subject.draw_opset(dice, 25))
 
     def data(
         self, dtype: str, shape: Shape, constant: int = 8, open_dims: int = 30, after: int = 0

@@ -34,7 +34,7 @@ from refops_conformance.tensors import (
 )
 
 OP = "onnx.ScatterND"
-_COLLISION_RUNS = 8
+_COLLISION_RUNS = 9
 
 
 def reductions(dtype: str, opset: int) -> list[str]:
@@ -140,7 +140,7 @@ def _recipe(dice: Dice, rank: int, dtype: str, opset: int) -> Recipe:
     return _recipe_for(depth, batch_rank, dtype, _draw_reduction(dice, dtype, opset), index)
 
 
-SUBJECT = Subject(OP, 1, DTYPES, (11, 13, 16, 18, 23, 29), _recipe)
+SUBJECT = Subject(OP, 1, DTYPES, (11, 13, 16, 18, 29), _recipe)
 
 
 def _feed(
@@ -219,7 +219,7 @@ def _collisions(dice: Dice, number: int) -> Iterator[Case]:
     sizes = ((2**12, 16), (2**14, 64), (2**18 + 7, 1), (2**16, 3), (2**20 + 1, 1))
     count, width = sizes[number % 5]
     reduction = "add" if number < 5 else ("mul", "max", "min", "add")[number % 4]
-    dtype, places = ("int32", "float32")[number % 2], dice.pick((4, 61))
+    dtype, places = ("int32", "float32")[number % 2], dice.pick((4, 61)) if count < 2**20 else 3
     rows = (width,) if width > 1 else ()
     if reduction == "add":
         values = dice.bulk.integers(1, 8, (count, *rows))
@@ -231,7 +231,8 @@ def _collisions(dice: Dice, number: int) -> Iterator[Case]:
     arguments: Arguments = {"indices": indices, "updates": tensor_of(values, dtype)}
     case = open_case(OP, distinct(dtype, (places, *rows)), arguments, reduction=reduction)
     # Some run once, so that a fault which needs only the size is not taken for a race.
-    yield case._replace(runs=1 if number % 3 == 2 and number > 2 else _COLLISION_RUNS)
+    runs = _COLLISION_RUNS if count < 2**18 else _COLLISION_RUNS // 3
+    yield case._replace(runs=1 if number % 3 == 2 and number > 2 else runs)
 
 
 def _covering(dice: Dice) -> Case:

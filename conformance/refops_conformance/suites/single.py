@@ -59,7 +59,7 @@ def stream(
     count: int,
 ) -> Iterator[Case]:
     """Yield many cases for one compiled graph, which is where the volume comes from."""
-    opset = dice.pick(subject.opsets) if dice.chance(25) else DEFAULT_OPSET
+    opset = subject.draw_opset(dice, 25)
     opset = DEFAULT_OPSET if opset < (13 if dtype == "bfloat16" else 10) else opset
     recipe = subject.recipe(dice, rank, dtype, opset)
     graph = None
@@ -110,7 +110,7 @@ def _large(subject: Subject, dice: Dice, number: int) -> Iterator[Case]:
 
 def draw_forms(subject: Subject, dice: Dice, ranks: tuple[int, ...]) -> tuple[Case, Recipe]:
     """Draw one node, with any form for each input."""
-    opset = dice.pick(subject.opsets) if dice.chance(45) else DEFAULT_OPSET
+    opset = subject.draw_opset(dice, 50)
     scene = Scene(dice, dice.pick((*FORMS, "initializer", None, None, None)), opset)
     dtype, rank = any_dtype(dice, subject, 35), _rank(dice, subject, ranks)
     if dtype == "bfloat16" and opset < 13:

@@ -60,7 +60,7 @@ def _recipe(dice: Dice, rank: int, _dtype: str, opset: int) -> Recipe:
     return Recipe({}, draw)
 
 
-SUBJECT = Subject(OP, 1, DTYPES, (9, 10, 11, 13, 23), _recipe)
+SUBJECT = Subject(OP, 1, DTYPES, (9, 10, 11, 13), _recipe)
 
 
 class _Place(NamedTuple):

@@ -158,7 +158,7 @@ def _space_to_depth(dice: Dice) -> Case:
 
 def _concat_undone(dice: Dice) -> Case:
     """Slices that take the parts of a Concat back out."""
-    scene = Scene.for_optimisers(dice, SUBJECT.opsets)
+    scene = Scene.for_optimisers(dice, SUBJECT)
     lengths = [dice.between(1, 3) for _ in range(dice.pick((2, 3, 3)))]
     if dice.chance(40):
         lengths = lengths[:1] * len(lengths)

@@ -75,7 +75,7 @@ def _recipe(dice: Dice, rank: int, _dtype: str, opset: int) -> Recipe:
     return Recipe(_attributes(masks), draw)
 
 
-SUBJECT = Subject(OP, 0, DTYPES, (11, 13, 23), _recipe)
+SUBJECT = Subject(OP, 0, DTYPES, (11, 13), _recipe)
 
 
 def _every_mask(most: int) -> list[tuple[int, Masks]]:

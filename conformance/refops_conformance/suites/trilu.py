@@ -48,7 +48,7 @@ def _recipe(dice: Dice, _rank: int, _dtype: str, _opset: int) -> Recipe:
     return Recipe({"upper": upper}, draw)
 
 
-SUBJECT = Subject(OP, 2, _DTYPES, (14, 23), _recipe)
+SUBJECT = Subject(OP, 2, _DTYPES, (14,), _recipe)
 
 
 def _every_offset(_dice: Dice, number: int) -> Iterator[Case]:

@@ -72,6 +72,9 @@ class Triage:
         self._baseline = [(known, signatures_of(known)) for known in baseline]
         self._shrinks = 0
 
+    def stop_experiments(self) -> None:
+        self._bench = None
+
     def explain(self, failure: Failure) -> Cause | None:
         """Return the cause, or None for a timeout or kill that does not happen again."""
         seen = failure.signature
@@ -127,10 +130,13 @@ class Triage:
         """Return None if it turns out that the case does not fail alone, every time."""
         self._shrinks += 1
         small = bench.shrunk(example)
+        lead = seen._replace(traits=small.studied.traits | _context_of(seen))
+        if "computed:data" in lead.traits and "open_dims" not in lead.traits:
+            small = bench.alone_with_open_dims(small) or small
         signature = signature_of(small.studied.case, small.studied.traits, small.judged)
         cause = self._met_before(signature) or self._known(signature, small)
         if cause is not None:
-            cause.leads_here.append(seen._replace(traits=signature.traits | _context_of(seen)))
+            cause.leads_here.append(lead)
             return cause
         if not any(related(signature, other.signatures[0]) for other in self.causes):
             # The bench has run many cases by now, and a new finding must not rest on that.
@@ -144,7 +150,7 @@ class Triage:
         if seen.kind is not Verdict.UNSUPPORTED:
             dtypes = bench.failing_dtypes(small)
         cause = Cause([signature._replace(dtypes=dtypes, modes=frozenset(modes))], small)
-        cause.leads_here.append(seen._replace(traits=signature.traits | _context_of(seen)))
+        cause.leads_here.append(lead)
         return self._add(cause)
 
     def _unsteady(self, bench: Bench, failure: Failure, example: Example) -> Cause | None:

@@ -8,7 +8,7 @@ from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Supervisor
 from refops_conformance.model import Case
 from refops_conformance.tensors import DTYPES
-from refops_conformance.triage.moves import retyped
+from refops_conformance.triage.moves import isolated, retyped
 from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
 from refops_conformance.triage.traits import case_dtype
 from refops_conformance.trial import Judged, calls_of, judge_modes
@@ -85,6 +85,15 @@ class Bench:
 
         shrink(start, still_fails, _TRIES, keep)
         return Example(best.studied, best.judged._replace(modes=judged.modes))
+
+    def alone_with_open_dims(self, example: Example) -> Example | None:
+        """A neighbour may matter only in that the runtime cannot infer the shape it gives."""
+        studied, judged = example
+        for draft in isolated(Draft.of(studied.case), studied.values, open_dims=True):
+            candidate = Example(Studied.of(draft.case()), judged)
+            if "open_dims" in candidate.studied.traits and (failed := self.repeat(candidate, 1)):
+                return self.shrunk(candidate._replace(judged=failed[0]))
+        return None
 
     def in_company(self, example: Example, company: tuple[Case, ...]) -> Example | None:
         """Find few earlier runs after which the case fails in a new process."""

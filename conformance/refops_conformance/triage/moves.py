@@ -50,11 +50,20 @@ def _given(draft: Draft, node: Node, source: Source) -> Draft:
     return _changed(draft, {node.output: source}, nodes=others)
 
 
-def _fewer_nodes(draft: Draft, values: dict[str, Array]) -> Iterator[Draft]:
+def isolated(draft: Draft, values: dict[str, Array], open_dims: bool = False) -> Iterator[Draft]:
+    """Yield each node alone, with what other nodes computed for it as inputs."""
     for node in sorted(draft.nodes, key=lambda node: node.op not in ANALYSES):
-        computed = [name for name in node.inputs if name and name not in draft.sources]
-        given = {name: Source(to_tensor(values[name])) for name in computed}
+        given = {
+            name: Source(to_tensor(array), dims=(None,) * array.ndim if open_dims else None)
+            for name in node.inputs
+            if name and name not in draft.sources
+            for array in [values[name]]
+        }
         yield _changed(draft, given, nodes=[node], outputs=[node.output])
+
+
+def _fewer_nodes(draft: Draft, values: dict[str, Array]) -> Iterator[Draft]:
+    yield from isolated(draft, values)
     for node in draft.nodes:
         yield _changed(draft, outputs=[node.output])
     for dropped in draft.outputs if len(draft.outputs) > 1 else ():
