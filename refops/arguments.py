@@ -153,7 +153,8 @@ def _convert(value: ArrayLike, array: Array, target: Array) -> Array | None:
         return None
     if target.dtype.kind not in "biu":
         with np.errstate(over="ignore"):
-            return array.astype(target.dtype)
+            rounded = array.astype(target.dtype)
+        return rounded if (np.isinf(rounded) == np.isinf(array)).all() else None
     # Python's own numbers: NumPy reads [1, 2**64 - 1] as floats.
     exact = np.asarray(value, dtype=object)
     try:

@@ -73,6 +73,8 @@ def _add_slice(draft: Draft, node: Node, spans: dict[int, Span]) -> str:
     """The new bounds take the form and the index type of the node's first bound."""
     first = draft.sources.get(node.inputs[1])
     form = first.form if first else "input"
+    if draft.opset < 10:  # where they become attributes
+        form = "initializer"
     narrow = first is not None and first.tensor.dtype == "int32"
 
     def give(name: str, values: Sequence[int]) -> str:

@@ -139,6 +139,7 @@ class Report(Struct, frozen=True, kw_only=True):
 
 
 INTERRUPTED = "interrupted"
+OUTPUTS_MISSING = "outputs are missing"
 
 
 class Result(NamedTuple):

@@ -78,6 +78,7 @@ def test_as_people_type_it(tmp_path, written):
     [
         ("traits =", "trait =", "`trait`"),
         ("wrong_values", "bad", "'bad'"),
+        ("negative_step", "negativ_step", "did you mean negative_step"),
         ("verdicts =", "#", "verdicts"),
     ],
 )

@@ -65,6 +65,15 @@ def test_a_missing_or_broken_output_is_never_a_pass(tmp_path, three, damage, ver
     assert (ran.status, [f["verdict"] for f in ran.report["findings"]]) == (1, [verdict])
 
 
+def test_no_baseline_accepts_a_missing_output(tmp_path, three):
+    three.unlink()
+    assert refops(tmp_path, "verify", "out", "--write-baseline", "known.toml").status == 2
+    (tmp_path / "known.toml").write_text(
+        'format = 1\n[[known]]\nop = "onnx.Slice"\nverdicts = "crash"'
+    )
+    assert refops(tmp_path, "verify", "out", "--baseline", "known.toml").status == 1
+
+
 def test_unsupported_is_apart(tmp_path, three):
     (three.parent.parent / "unsupported.txt").write_text("not yet")
     ran = refops(tmp_path, "verify", "out")

@@ -68,6 +68,16 @@ def test_strict_ignores_the_shipped_baseline(tmp_path):
     assert check_cases(tmp_path, "onnxruntime", "--strict", text=BACKWARD_TO_MAX).status == 1
 
 
+def test_another_dialect_at_an_old_opset_is_lowered_or_left_out(tmp_path):
+    text = "format = 1\n" + "".join(
+        '[[case]]\nop = "tensorflow.StridedSlice"\nopset = 9\n'
+        f"inputs = {{ data = [1, 2], begin = [0], end = [1], strides = [{stride}] }}\n"
+        for stride in (1, 2)
+    )
+    ran = check_cases(tmp_path, "onnxruntime", text=text)
+    assert (ran.status, ran.report["counts"]["checked"]) == (0, 1)
+
+
 def test_a_script_exits_with_zero_once_the_fault_is_gone(tmp_path):
     from msgspec.structs import replace
 

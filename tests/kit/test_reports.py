@@ -111,6 +111,8 @@ def test_the_scoreboard_says_what_is_new_and_what_is_fixed(tmp_path):
     assert states == {"negative_step": ["fails", "fixed"], "negative_axis": ["not found", "new"]}
     assert (tmp_path / "report" / "backend-2" / "index.html").exists()
     assert "fixed" in (tmp_path / "report" / "summary.md").read_text()
+    check_cases(tmp_path, "faulty:right", report="few")
+    assert "not checked" in refops(tmp_path, "report", "wrong", "few").output
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from refops_conformance.suites.catalogue import SUITES
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.spans import limits
 from refops_conformance.tensors import to_array
+from refops_conformance.triage.shrink import Studied
+from refops_conformance.triage.vocabulary import TRAITS
 from refops_conformance.trial import declared
 
 FAMILIES = [(op, name) for op, families in SUITES.items() for name in families]
@@ -34,6 +36,7 @@ def test_a_family_makes_valid_models_with_the_oracles_answer(op, family):
             assert expect(case).outputs == expectation.outputs  # lowering keeps the result
         if case.graph not in graphs:
             graphs.add(case.graph)
+            assert Studied.of(case).traits <= TRAITS
             onnx.checker.check_model(to_model(declared(case, expectation)), full_check=True)
 
 

@@ -59,6 +59,18 @@ def test_settings_come_from_pyproject_and_flags_win(tmp_path):
     assert (report["seed"], report["strict"], report["backend"]["options"]) == (0, False, {})
 
 
+def test_the_printed_command_replays_and_spares_the_projects_report(tmp_path):
+    (tmp_path / "pyproject.toml").write_text(
+        '[tool.refops]\nop = "strided_slice"\nprofile = "smoke"\nreport = "report"'
+    )
+    first = check(tmp_path, "faulty:wrong", "--timeout", "20", report=None)
+    written = (tmp_path / "report" / "report.json").read_text()
+    words = first.output.partition("refops-check")[2].splitlines()[0].split()
+    assert "--timeout" in words
+    assert refops(tmp_path, "check", *words, report=None).status == 1
+    assert (tmp_path / "report" / "report.json").read_text() == written
+
+
 def test_an_unknown_setting_is_named(tmp_path):
     (tmp_path / "pyproject.toml").write_text("[tool.refops]\nprofil = 'smoke'")
     ran = check_cases(tmp_path, "faulty:right")

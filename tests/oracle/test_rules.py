@@ -59,6 +59,7 @@ INVALID = [
     ("ScatterND/dtype", lambda: scatter(X, [[0]], [0.5])),
     ("ScatterND/dtype", lambda: scatter(np.uint8([1]), [[0]], [-1])),
     ("ScatterND/dtype", lambda: scatter([1.0], [[0]], [1j])),
+    ("ScatterND/dtype", lambda: scatter(np.float16([1]), [[0]], [70000])),
     ("ScatterND/mean-dtype", lambda: scatter([True], [[0]], [True], "mean")),
     ("onnx.ScatterND/opset", lambda: onnx.scatter_nd(X, [[0]], [1], "max", opset=16)),
     ("onnx.ScatterND/opset", lambda: onnx.scatter_nd(X, int32([[0]]), [1], opset=18)),

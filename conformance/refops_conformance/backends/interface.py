@@ -9,6 +9,7 @@ from refops_conformance.model import Graph, UsageError
 from refops_conformance.tensors import Array
 
 BUILT_IN = ("onnxruntime",)
+MODES = ("optimiser off", "optimiser on")  # that any built-in backend has
 
 # Takes the feeds by name, and returns the outputs in order or by name.
 Run: TypeAlias = Callable[[dict[str, Array]], Any]

@@ -10,11 +10,20 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from refops_conformance.model import ATTRIBUTES_BEFORE, Graph, Node, Port, Tensor
+from refops_conformance.model import ATTRIBUTES_BEFORE, Graph, Node, Port, Tensor, UsageError
 from refops_conformance.tensors import ONNX_TYPE, to_array
 
 
 def to_model(graph: Graph) -> onnx.ModelProto:
+    """This runs among a runtime's own calls, and our mistake must not read as theirs."""
+    try:
+        return _model(graph)
+    except Exception as error:
+        ops = ", ".join(node.op for node in graph.nodes)
+        raise UsageError(f"refops could not write a model of {ops}: {error!r}") from error
+
+
+def _model(graph: Graph) -> onnx.ModelProto:
     model = onnx.ModelProto(ir_version=_ir_version(graph.opset), producer_name="refops")
     model.opset_import.add(domain="", version=graph.opset)
     body = model.graph

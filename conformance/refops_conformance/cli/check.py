@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from refops_conformance.cli.common import HELP, Command, judging_options, selection_options
 from refops_conformance.cli.progress import progress
@@ -53,6 +54,10 @@ def check(
     if not backend:
         raise UsageError("name a runtime with --backend: onnxruntime, module:function or module")
     options = _options(ctx.default_map or {}, backend, pairs)
+    flagged = {n for n in ctx.params if ctx.get_parameter_source(n) is ParameterSource.COMMANDLINE}
+    if "cases" in flagged:  # a replay is not narrowed by the project, and spares its report
+        report = report if "report" in flagged else None
+        given["ops"] = given["ops"] if "ops" in flagged else ()
     conclusion = Conclusion(report, baseline, write_baseline)
     settings = Settings(
         backend=backend,
@@ -69,6 +74,8 @@ def check(
         result = run(settings, on_progress)
     rerun = ["refops-check", "--backend", backend, *(["--strict"] if settings.strict else [])]
     rerun += [word for key, value in options.items() for word in ("-o", f"{key}={value}")]
+    for name in sorted(flagged & {"timeout", "memory_limit"}):
+        rerun += [f"--{name.replace('_', '-')}", str(given[name])]
     return conclusion.conclude(result, rerun)
 
 

@@ -15,7 +15,8 @@ from refops_conformance.model import UsageError
 from refops_conformance.reports import terminal, wording
 from refops_conformance.reports.baseline import accepted, render_baseline
 from refops_conformance.reports.folder import claim_folder, write_folder
-from refops_conformance.results import Finding, Report, Result
+from refops_conformance.results import INTERRUPTED, OUTPUTS_MISSING, Finding, Report, Result
+from refops_conformance.verdict import Verdict
 
 
 class Conclusion:
@@ -61,14 +62,16 @@ class Conclusion:
         def command(finding: Finding) -> str:
             if folder is None or not rerun or not (folder / finding.reproducer).exists():
                 return ""
-            return shlex.join([*rerun, "--cases", str(folder / finding.reproducer)])
+            needs_baseline = finding.verdict is Verdict.UNSUPPORTED and self.baseline
+            baseline = ["--baseline", str(self.baseline)] if needs_baseline else []
+            return shlex.join([*rerun, *baseline, "--cases", str(folder / finding.reproducer)])
 
         click.echo(terminal.render(report, command))
         if self._folder is not None:
             click.echo(f"report: {self._folder / 'index.html'}")
         if self._target is None:
             return report.exit_status
-        if report.exit_status > 1 or not report.counts.checked:
+        if report.stopped in (INTERRUPTED, OUTPUTS_MISSING) or not report.counts.checked:
             click.echo(f"{self._target} was left as it was")
             return max(report.exit_status, 2)
         self._accept(report, self._target)

@@ -98,7 +98,9 @@ def ready_cases(
                 continue
             if foreign:
                 case = lower(case)
-            if target != graph.opset and not _exists(case, written):
+            # Opset 13 is the first that can express whatever lowering writes.
+            is_doubtful = target != graph.opset or (foreign and target < 13)
+            if is_doubtful and not _exists(case, written):
                 continue
             if case.graph is not last:
                 if case.graph != last:
@@ -111,7 +113,7 @@ def ready_cases(
 
 
 def _exists(moved: Case, written: Case) -> bool:
-    """Return whether a case is still what it was, now that it has another opset."""
+    """Return whether a case is still what it was, now that it has another opset or dialect."""
     now, before = expect(moved), expect(written)
     if isinstance(now, Invalid) and isinstance(before, Invalid):
         return now.rule == before.rule

@@ -15,7 +15,7 @@ from refops_conformance.engine.ledger import Ledger
 from refops_conformance.engine.opsets import Opsets, probe_opsets
 from refops_conformance.engine.plan import Unit, plan, selected_ops
 from refops_conformance.engine.pool import Pool
-from refops_conformance.engine.settings import Selection, Settings
+from refops_conformance.engine.settings import Settings
 from refops_conformance.engine.tally import Rules, Tally
 from refops_conformance.files.baseline import Baseline, read_baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
@@ -25,7 +25,8 @@ from refops_conformance.results import INTERRUPTED, BackendInfo, Known, Result
 from refops_conformance.triage.causes import Triage
 from refops_conformance.triage.confirm import Bench
 from refops_conformance.triage.signature import Signature
-from refops_conformance.verdict import FATAL
+from refops_conformance.triage.vocabulary import INVALID
+from refops_conformance.verdict import FATAL, Verdict
 
 # Each crash or hang costs a new process. After this many, cases are skipped and counted.
 _DEATHS_PER_CAUSE = 4
@@ -105,7 +106,7 @@ def baseline_in_force(settings: Settings) -> tuple[str, Baseline]:
     return ("shipped", read_baseline(shipped)) if shipped else ("", Baseline())
 
 
-def stale_candidates(selection: Selection, baseline: Baseline) -> list[Known]:
+def stale_candidates(selection: Settings, baseline: Baseline) -> list[Known]:
     """Return the entries that this selection is wide enough to have met."""
     if selection.cases or selection.opset:
         return []
@@ -116,7 +117,14 @@ def stale_candidates(selection: Selection, baseline: Baseline) -> list[Known]:
         if (known.op in ops or not selection.ops)
         and PROFILES.index(known.profile) <= depth
         and not known.intermittent
+        and (selection.strict or not _needs_strict(known))
     ]
+
+
+def _needs_strict(known: Known) -> bool:
+    lenient = {Verdict.DISPUTED, Verdict.ACCEPTED_INVALID}
+    traits = [*known.traits, *(trait for more in known.any_of for trait in more)]
+    return lenient.issuperset(known.verdicts) or any(t.startswith(INVALID) for t in traits)
 
 
 class _Coordinator:

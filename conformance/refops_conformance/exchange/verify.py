@@ -15,7 +15,7 @@ from refops_conformance.expectation.operator import require_size
 from refops_conformance.files.cases import read_cases
 from refops_conformance.files.onnx_layout import data_set
 from refops_conformance.model import Mishap, Outcome, Tensor, Trouble, UsageError
-from refops_conformance.results import BackendInfo, Result
+from refops_conformance.results import OUTPUTS_MISSING, BackendInfo, Result
 from refops_conformance.tensors import to_tensor
 from refops_conformance.triage.causes import Triage, signature_of
 from refops_conformance.triage.contrast import Contrast
@@ -41,6 +41,7 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
         cases=manifest.case_files,
         shard=manifest.shard,
         baseline=baseline_file,
+        strict=strict,
     )
     baseline_name, baseline = baseline_in_force(settings)
     rules, contrast, tallies = Rules(strict, baseline.supported), Contrast(), []
@@ -54,8 +55,10 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
         tally = tally_unit(ready, results, _MODES, rules, model.family == PROBES)
         tallies.append((Unit(model.op, model.family, 0), tally))
 
+    # Here a crash is a missing output, which may only mean that the runner never ran.
+    acceptable = [entry for entry in baseline.known if Verdict.CRASH not in entry.verdicts]
     # Nothing can be run again, so the plainest failure that there is has to serve as the example.
-    ledger = Ledger(settings, Triage(None, baseline.known, contrast.generalise))
+    ledger = Ledger(settings, Triage(None, acceptable, contrast.generalise))
     failures = [failure for _, tally in tallies for failure in tally.failures.values()]
     for failure in sorted(failures, key=lambda f: (len(f.signature.traits), size_in_bytes(f.case))):
         ledger.triage.explain(failure)
@@ -66,6 +69,7 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
         backend=backend,
         strict=strict,
         baseline=baseline_name,
+        stopped=OUTPUTS_MISSING if any(tally.deaths for _, tally in tallies) else "",
         seconds=round(time.time() - started, 2),
     )
 

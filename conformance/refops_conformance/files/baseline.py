@@ -1,15 +1,18 @@
 """Baselines: the causes that a team has accepted for now, and what their backend supported."""
 
+import difflib
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from refops_conformance.backends.interface import MODES
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.files.document import convert, lower_keys, one_of, read_versioned
 from refops_conformance.model import PROFILES, UsageError
 from refops_conformance.results import Known
 from refops_conformance.tensors import DTYPES
+from refops_conformance.triage.vocabulary import INVALID, TRAITS
 from refops_conformance.verdict import Verdict
 
 _LISTS = ("verdicts", "traits", "dtypes", "modes")
@@ -54,13 +57,19 @@ def _entry(table: dict[str, Any], where: str) -> Known:
         known,
         op=one_of(known.op, OPERATORS, "op", where),
         profile=one_of(known.profile, PROFILES, "profile", where),
-        traits=_traits(known.traits),
-        any_of=[_traits(traits) for traits in known.any_of],
+        traits=_traits(known.traits, where),
+        any_of=[_traits(traits, where) for traits in known.any_of],
         dtypes=[one_of(dtype, DTYPES, "dtype", where) for dtype in known.dtypes],
-        modes=[mode.lower() for mode in known.modes],
+        modes=[one_of(mode, MODES, "mode", where) for mode in known.modes],
     )
 
 
-def _traits(names: list[str]) -> list[str]:
-    ops = {op.lower(): op for op in OPERATORS}
-    return [ops.get(name, name) for name in ("".join(name.lower().split()) for name in names)]
+def _traits(names: list[str], where: str) -> list[str]:
+    spelled = {trait.lower(): trait for trait in TRAITS}
+    names = ["".join(name.lower().split()) for name in names]
+    for name in names:
+        if name not in spelled and not name.startswith(INVALID):
+            near = difflib.get_close_matches(name, spelled)
+            hint = f"; did you mean {' or '.join(near)}?" if near else ""
+            raise UsageError(f"{where}: unknown trait {name!r}{hint}")
+    return [spelled.get(name, name) for name in names]

@@ -118,9 +118,6 @@ class Supervisor:
             except _Died as died:
                 name, why = self._backend.name, died.trouble.message
                 raise UsageError(f"backend {name!r} could not be loaded: {why}") from None
-            if isinstance(reply, UsageError):
-                self.stop()
-                raise reply
             self._hello, self._greeted = reply, True
         return child
 
@@ -130,12 +127,16 @@ class Supervisor:
                 self._log.truncate(0)
                 child.connection.send(request)
             self._await_reply(child, request)
-            return child.connection.recv()
+            reply = child.connection.recv()
         except (EOFError, ConnectionError):
             raise self._died(self._cause_of_death(child)) from None
         except KeyboardInterrupt:
             self.stop()  # its reply would be taken for that of the next request
             raise
+        if isinstance(reply, UsageError):
+            self.stop()
+            raise reply
+        return reply
 
     def _await_reply(self, child: Child, request: wire.Request | None) -> None:
         step, since = self._progress[wire.STEP], time.monotonic()

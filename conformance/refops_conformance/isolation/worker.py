@@ -72,6 +72,8 @@ class _Server:
     def _compile(self, graph: Graph, mode: str, parallel: bool) -> Run | Trouble:
         try:
             return self._backend.compile(graph, mode, parallel)
+        except UsageError:
+            raise
         except BaseException as error:  # the runtime's own call
             return self._trouble(error)
 
@@ -154,7 +156,10 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
         progress[wire.CALL] = -1
         connection.send(reply)
-        reply = server.serve(connection.recv())
+        try:
+            reply = server.serve(connection.recv())
+        except UsageError as error:
+            reply = error
 
 
 if __name__ == "__main__":

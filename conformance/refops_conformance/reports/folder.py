@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from refops_conformance.files.cases import read_cases
-from refops_conformance.files.document import convert, read_versioned
+from refops_conformance.files.document import convert, one_of, read_versioned
 from refops_conformance.files.onnx_layout import remove_test_data, write_test_data
 from refops_conformance.files.reproducers import render_cases
-from refops_conformance.model import UsageError
+from refops_conformance.model import PROFILES, UsageError
 from refops_conformance.reports import html, junit, markdown, repro
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Report, Result
@@ -114,6 +114,7 @@ def read_folder(path: Path) -> Result:
     if not file.is_file():
         raise UsageError(f"{path} is not a report's folder: it has no report.json")
     report = convert(read_versioned(file), Report, str(file))
+    one_of(report.profile, PROFILES, "profile", str(file))
     examples = {}
     for finding in report.findings:
         if (

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 import refops
+from refops_conformance.model import PROFILES
 from refops_conformance.reports import wording
 from refops_conformance.results import FORMAT, BackendInfo, Counts, Finding, Report
 from refops_conformance.triage.signature import same_cause
@@ -77,18 +78,26 @@ def build_scoreboard(reports: Sequence[Report]) -> Scoreboard:
 
 def _states(lead: Finding, cases: Sequence[int], reports: Sequence[Report]) -> list[str]:
     states: list[str] = []
+    met = [report for count, report in zip(cases, reports, strict=True) if count]
     for count, report in zip(cases, reports, strict=True):
         before = states[-1] if states else "not checked"
-        ran = any(
-            cell.op == lead.op and cell.dtype in lead.dtypes and cell.passed
-            for cell in report.cells
-        )
         if count:
             states.append("new" if before in ("not found", "fixed") else "fails")
-        elif not ran:
+        elif not any(_could_have_met(lead, report, other) for other in met):
             states.append("not checked")
-        else:
-            # Not meeting a fault that comes and goes, or in a run cut short, proves no fix.
-            is_sure = not (lead.intermittent or report.stopped or report.missing_shards)
-            states.append("fixed" if before in ("fails", "new") and is_sure else "not found")
+        else:  # not to meet a fault that comes and goes proves no fix
+            is_fixed = before in ("fails", "new") and not lead.intermittent
+            states.append("fixed" if is_fixed else "not found")
     return states
+
+
+def _could_have_met(lead: Finding, report: Report, other: Report) -> bool:
+    """Return whether a run searched at least as widely as another that met the finding."""
+    cells = [cell for cell in report.cells if cell.op == lead.op and cell.dtype in lead.dtypes]
+    return (
+        any(cell.passed for cell in cells)
+        and not (report.stopped or report.missing_shards)
+        and (report.case_files, report.opset) == (other.case_files, other.opset)
+        and report.strict >= other.strict
+        and report.profile in PROFILES[PROFILES.index(other.profile) :]
+    )

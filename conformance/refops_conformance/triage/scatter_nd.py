@@ -10,14 +10,12 @@ from refops_conformance.tensors import Array
 from refops_conformance.triage.site import (
     Edit,
     Site,
-    at_least,
     other_lengths,
     resized,
     true_ones,
     without_axis,
 )
-
-_COUNTS = (2, 3, 4, *(4**n for n in range(2, 11)))
+from refops_conformance.triage.vocabulary import at_least
 
 
 def traits(site: Site) -> set[str]:
@@ -42,10 +40,10 @@ def traits(site: Site) -> set[str]:
     if reduction:
         found.add(f"reduction:{reduction}")
     return found.union(
-        at_least("duplicates", repeats, _COUNTS[1:]),
-        at_least("tuples", len(places), _COUNTS),
-        at_least("depth", depth, range(2, 9)),
-        at_least("indices_rank", indices.ndim, range(3, 7)),
+        at_least("duplicates", repeats),
+        at_least("tuples", len(places)),
+        at_least("depth", depth),
+        at_least("indices_rank", indices.ndim),
     )
 
 

@@ -116,7 +116,7 @@ def summarise(
         traits=strongest(common - {op}),
         any_of=[strongest(frozenset(rest)) for rest in least] if len(least) > 1 else [],
         dtypes=sorted(union([s.dtypes for s in signatures]), key=DTYPES.index),
-        modes=sorted(union([s.modes for s in signatures])),
+        modes=sorted(union([s.modes for s in signatures]) - {""}),
     )
 
 

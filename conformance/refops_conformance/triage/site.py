@@ -1,6 +1,6 @@
 """One node with its input values, and the edits to it that an operator's shrinker makes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,11 +88,6 @@ def resized(array: Array, axis: int, length: int) -> Array:
 
 def without_axis(array: Array, axis: int) -> Array:
     return resized(array, axis, 1).squeeze(axis)
-
-
-def at_least(name: str, value: int, thresholds: Iterable[int]) -> set[str]:
-    """Return a trait per threshold that is reached, so that a smaller value has a subset."""
-    return {f"{name}>={threshold}" for threshold in thresholds if value >= threshold}
 
 
 def limit_traits(role: str, value: int) -> set[str]:

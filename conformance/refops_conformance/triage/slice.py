@@ -13,13 +13,13 @@ from refops_conformance.triage.site import (
     PLAIN_LIMITS,
     Edit,
     Site,
-    at_least,
     limit_traits,
     other_lengths,
     resized,
     true_ones,
     without_axis,
 )
+from refops_conformance.triage.vocabulary import at_least
 
 _MOST_RESPELLINGS = 120
 
@@ -59,7 +59,7 @@ def _cut_traits(cut: _Cut) -> frozenset[str]:
         reaches_edge=kept and kept.stop == behind,
         whole_axis=len(kept) == size > 0,
     )
-    traits |= at_least("stride", abs(step), (2, 3, 4)) | limit_traits("step", step)
+    traits |= at_least("stride", abs(step)) | limit_traits("step", step)
     return frozenset(traits | _bound_traits("start", start, size) | _bound_traits("end", end, size))
 
 
@@ -84,7 +84,7 @@ def traits(site: Site) -> set[str]:
         steps_left_out="steps" not in site.inputs,
         int32_indices=site.inputs["starts"].dtype == np.int32,
     )
-    return found.union(at_least("axes", len(axes), range(2, 7)), *map(_cut_traits, cuts))
+    return found.union(at_least("axes", len(axes)), *map(_cut_traits, cuts))
 
 
 @cache

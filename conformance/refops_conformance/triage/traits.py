@@ -20,14 +20,14 @@ from refops_conformance.tensors import (
     to_tensor,
 )
 from refops_conformance.triage import scatter_nd, slice, trilu
-from refops_conformance.triage.site import Edit, Site, at_least, true_ones
+from refops_conformance.triage.site import Edit, Site, true_ones
+from refops_conformance.triage.vocabulary import INVALID, at_least
 
 AFTER_EARLIER_RUNS = "after_earlier_runs"
 WAS_SUPPORTED = "was_supported"
 
 # These stand for "some node", and are what the shrinker puts in place of any other.
 PLACEHOLDERS = ("onnx.Identity", "onnx.Abs")
-_LENGTHS = (4, 5, 6, 7, 8, 9, *(2**n for n in range(4, 21)))
 
 
 class Analysis(NamedTuple):
@@ -64,7 +64,7 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
     """`values` is what `expect` filled. The operators of the graph are among the traits."""
     graph = case.graph
     if isinstance(expectation, Invalid):
-        return frozenset({blamed_op(graph), f"invalid:{expectation.rule.rpartition('/')[2]}"})
+        return frozenset({blamed_op(graph), f"{INVALID}{expectation.rule.rpartition('/')[2]}"})
     found = {node.op for node in graph.nodes if node.op not in PLACEHOLDERS} or {blamed_op(graph)}
     found |= true_ones(
         open_dims=any(not isinstance(dim, int) for port in graph.inputs for dim in port.dims),
@@ -92,9 +92,9 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
 
 def _shape_traits(data: Array, least_rank: int) -> set[str]:
     return true_ones(unit_axis=1 in data.shape, empty_data=not data.size).union(
-        at_least("rank", data.ndim, range(least_rank + 1, 10)),
-        at_least("length", max(data.shape, default=0), _LENGTHS),
-        at_least("elements", data.size, (4**n for n in range(5, 11))),
+        at_least("rank", data.ndim) - at_least("rank", least_rank),
+        at_least("length", max(data.shape, default=0)),
+        at_least("elements", data.size),
     )
 
 
@@ -158,4 +158,4 @@ def _context_traits(graph: Graph) -> set[str]:
             shared_output=uses[node.output] > 1,
         )
     most = max(Counter(node.op for node in subjects).values(), default=0)
-    return found | at_least("nodes_of_op", most, (2, 3, 4))
+    return found | at_least("nodes_of_op", most)

@@ -1,0 +1,57 @@
+"""The name of every trait. Baselines use them, so one may be added but never changed."""
+
+from collections.abc import Iterable
+
+from refops.dialects.onnx import REDUCTION_SINCE
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.model import NEWEST_OPSET
+
+# For each quantity, the N for which there is a trait `quantity>=N`.
+THRESHOLDS: dict[str, tuple[int, ...]] = {
+    "stride": (2, 3, 4),
+    "axes": (2, 3, 4, 5, 6),
+    "tuples": (2, 3, 4, *(4**n for n in range(2, 11))),
+    "duplicates": (3, 4, *(4**n for n in range(2, 11))),
+    "depth": tuple(range(2, 9)),
+    "indices_rank": (3, 4, 5, 6),
+    "rank": tuple(range(2, 10)),
+    "length": (4, 5, 6, 7, 8, 9, *(2**n for n in range(4, 21))),
+    "elements": tuple(4**n for n in range(5, 11)),
+    "nodes_of_op": (2, 3, 4),
+}
+INVALID = "invalid:"  # followed by the name of any rule
+
+_PLAIN = """
+    negative_step uneven_stride step_past_length offset reaches_edge whole_axis single_element
+    empty_result crossed_bounds negative_axis unsorted_axes inner_axis last_axis partial_axes
+    axes_left_out steps_left_out reduction duplicates no_tuples depth_zero blocks indices_rank_one
+    negative_index index_zero unsorted_indices covers_all lower upper_left_out k_left_out k_nonzero
+    k_negative k_beyond_one k_outside not_square tall unit_axis empty_data constant_node open_dims
+    empty_input_name int32_indices not_last shared_input shared_argument shared_output
+    several_outputs several_threads after_earlier_runs was_supported
+"""
+_VALUES = """
+    negative zero negative_zero nan infinity subnormal fraction huge past_2^24 past_2^31 past_2^53
+    top_bit empty_string non_ascii long_string
+"""
+
+
+def _each(prefixes: str, suffixes: Iterable[object]) -> set[str]:
+    return {f"{prefix}{suffix}" for suffix in suffixes for prefix in prefixes.split()}
+
+
+TRAITS = frozenset(_PLAIN.split()).union(
+    OPERATORS,
+    _each("start_ end_", ("negative", "minus_one", "minus_length", "before_front", "past_back")),
+    _each("start_ end_ step_ k_", ("huge", "beyond_int32", "near_int64_limit", "at_max", "at_min")),
+    _each("constant: computed:", (p for o in OPERATORS.values() for p in o.required + o.optional)),
+    _each("reduction:", REDUCTION_SINCE),
+    _each("value:", _VALUES.split()),
+    _each("opset:", range(1, NEWEST_OPSET + 1)),
+    *(_each(f"{quantity}>=", steps) for quantity, steps in THRESHOLDS.items()),
+)
+
+
+def at_least(quantity: str, value: int) -> set[str]:
+    """Return a trait per threshold that is reached, so that a smaller value has a subset."""
+    return {f"{quantity}>={step}" for step in THRESHOLDS[quantity] if value >= step}
