@@ -88,6 +88,18 @@ hangs = when(walks_backward, hang)
 hoards = when(walks_backward, hoard)
 
 
+def ignores_overrides(model, feeds):
+    return right(
+        model,
+        feeds
+        | {
+            t.name: onnx.numpy_helper.to_array(t)
+            for t in model.graph.initializer
+            if t.name in feeds
+        },
+    )
+
+
 def refuses_all(model, feeds):
     raise NotImplementedError("nothing yet")
 

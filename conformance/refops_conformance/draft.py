@@ -16,14 +16,17 @@ class Source(NamedTuple):
     tensor: Tensor
     form: Form = "input"
     dims: Dims | None = None  # of an input whose dims are not all fixed
+    default: Tensor | None = None  # of an input that is an initializer too
 
     def holding(self, tensor: Tensor) -> "Source":
         """Return this source with another tensor. Open dims stay open."""
+        default = self.default if self.default and self.default[:2] == tensor[:2] else None
         if self.dims is None or len(self.dims) != len(tensor.shape):
             dims = None if self.dims is None else (None,) * len(tensor.shape)
-            return Source(tensor, self.form, dims)
+            return Source(tensor, self.form, dims, default)
         pairs = zip(self.dims, tensor.shape, strict=True)
-        return Source(tensor, self.form, tuple(n if isinstance(d, int) else d for d, n in pairs))
+        dims = tuple(n if isinstance(d, int) else d for d, n in pairs)
+        return Source(tensor, self.form, dims, default)
 
 
 class Draft:
@@ -40,7 +43,10 @@ class Draft:
         graph = case.graph
         draft = cls(graph.opset, case.runs)
         for (name, _, dims), feed in zip(graph.inputs, case.feeds, strict=True):
-            draft.sources[name] = Source(feed, "input", None if dims == feed.shape else dims)
+            default = dict(graph.defaults).get(name)
+            draft.sources[name] = Source(
+                feed, "input", None if dims == feed.shape else dims, default
+            )
         for name, tensor, as_node in graph.constants:
             draft.sources[name] = Source(tensor, "node" if as_node else "initializer")
         draft.nodes = list(graph.nodes)
@@ -92,17 +98,21 @@ class Draft:
             if node.output in needed:
                 needed.update(node.inputs)
                 nodes.append(node)
-        inputs, feeds, constants = [], [], []
-        for name, (tensor, form, dims) in self.sources.items():
+        inputs, feeds, constants, defaults = [], [], [], []
+        for name, (tensor, form, dims, default) in self.sources.items():
             if name not in needed:
                 continue
             if form == "input":
                 inputs.append(Port(name, tensor.dtype, tensor.shape if dims is None else dims))
                 feeds.append(tensor)
+                if default and default[:2] == tensor[:2]:
+                    defaults.append((name, default))
             else:
                 constants.append(Constant(name, tensor, form == "node"))
         ports = tuple(map(Port, names))
-        graph = Graph(tuple(nodes[::-1]), tuple(inputs), tuple(constants), ports, self.opset)
+        graph = Graph(
+            tuple(nodes[::-1]), tuple(inputs), tuple(constants), ports, self.opset, tuple(defaults)
+        )
         return Case(graph, tuple(feeds), self.runs)
 
 

@@ -70,6 +70,8 @@ class Graph(NamedTuple):
     constants: tuple[Constant, ...]
     outputs: tuple[Port, ...]
     opset: int = DEFAULT_OPSET
+    # Initializers named like an input. The feed overrides them, so they must have no effect.
+    defaults: tuple[tuple[str, Tensor], ...] = ()
 
 
 class Case(NamedTuple):

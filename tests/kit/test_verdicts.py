@@ -81,7 +81,9 @@ def test_after_a_few_crashes_their_like_is_skipped_and_counted(tmp_path):
     assert counts["checked"] + counts["skipped"] == whole.report["counts"]["checked"]
 
 
-@pytest.mark.parametrize("backend", ["faulty:by_name", "planted", "onnxruntime.backend"])
+@pytest.mark.parametrize(
+    "backend", ["faulty:by_name", "faulty:ignores_overrides", "planted", "onnxruntime.backend"]
+)
 def test_no_false_alarm(tmp_path, backend):
     ran = check(tmp_path, backend, "--profile", "smoke", "--op", "trilu", "--op", "ScatterND")
     assert [f for f in ran.report["findings"] if not f["intermittent"]] == []

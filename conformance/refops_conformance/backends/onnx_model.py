@@ -39,6 +39,8 @@ def _model(graph: Graph) -> onnx.ModelProto:
             write_tensor(value.t, name, tensor)
         else:
             write_tensor(body.initializer.add(), name, tensor)
+    for name, tensor in graph.defaults:
+        write_tensor(body.initializer.add(), name, tensor)
     for op, inputs, output, attributes in nodes:
         op_type = op.removeprefix("onnx.")
         node = body.node.add(op_type=op_type, input=inputs, output=[output])

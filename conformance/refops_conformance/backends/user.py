@@ -112,4 +112,6 @@ def _prepare_standard(backend: Any, options: Mapping[str, str], model: onnx.Mode
     if hasattr(backend, "is_compatible") and not backend.is_compatible(model):
         raise NotImplementedError("is_compatible says no")
     prepared = backend.prepare(model, **options)
+    if {t.name for t in model.graph.initializer} & {port.name for port in model.graph.input}:
+        return lambda feeds: prepared.run(feeds)  # a list cannot say that it overrides one
     return lambda feeds: prepared.run(list(feeds.values()))

@@ -9,11 +9,12 @@ import tempfile
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from refops_conformance.engine.abilities import Abilities
 from refops_conformance.engine.plan import NOT_VALID, Ready, Unit, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Limits, Supervisor
-from refops_conformance.model import DEFAULT_OPSET, UsageError
+from refops_conformance.model import UsageError
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
@@ -28,8 +29,7 @@ class Order(NamedTuple):
     seed: int
     rules: Rules
     opset: int | None = None
-    default_opset: int = DEFAULT_OPSET
-    refused_opsets: frozenset[int] = frozenset()
+    abilities: Abilities = Abilities()
     avoid: tuple[Signature, ...] = ()  # of cases that would only kill the worker again
     skip: bool = False  # count the cases without running them
     deadline: float = float("inf")
@@ -41,7 +41,7 @@ def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
     for each in cases:
         if order.skip or (order.avoid and _is_avoided(each, order.avoid)):
             set_aside.append((case_dtype(each.case.graph), "skipped"))
-        elif each.case.graph.opset in order.refused_opsets and unit.family != PROBES:
+        elif not order.abilities.admit(each.case.graph) and unit.family != PROBES:
             set_aside.append((case_dtype(each.case.graph), "unsupported"))
         else:
             ready.append(each)
@@ -91,7 +91,7 @@ def main(descriptor: str) -> None:
         gc.set_threshold(50_000)  # a unit is many small tuples, and no cycles
         while True:
             order = connection.recv()
-            cases = ready_cases(order.unit, order.seed, order.opset, order.default_opset)
+            cases = ready_cases(order.unit, order.seed, order.opset, order.abilities.default_opset)
             try:
                 connection.send(work(order, cases, supervisor))
             except UsageError as error:

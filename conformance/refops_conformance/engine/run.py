@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import refops_cases
+from refops_conformance.engine.abilities import Abilities, probe
 from refops_conformance.engine.job import Order
 from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.opsets import Opsets, probe_opsets
 from refops_conformance.engine.plan import Unit, plan, selected_ops
 from refops_conformance.engine.pool import Pool
 from refops_conformance.engine.settings import Settings
@@ -51,7 +51,7 @@ class Session:
         self._backend = BackendSpec(settings.backend, tuple(settings.options.items()), (*sys.path,))
         self._limits = Limits(settings.timeout, settings.memory_limit)
         self._supervisor, self._pool = Supervisor(self._backend, self._limits), Pool()
-        self._opsets: Opsets | None = None
+        self._abilities: Abilities | None = None
 
     def close(self) -> None:
         self._supervisor.close()
@@ -73,9 +73,9 @@ class Session:
             version = supervisor.hello.version
             modes = set(supervisor.hello.modes)
             may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
-            opsets = self._opsets = self._opsets or probe_opsets(supervisor)
+            self._abilities = self._abilities or probe(supervisor)
             rules = Rules(settings.strict, self.baseline.supported)
-            order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, *opsets)
+            order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, self._abilities)
             order = order._replace(deadline=deadline)
             stopped = _Coordinator(settings, self._pool, ledger, order, on_progress).work_through(
                 units

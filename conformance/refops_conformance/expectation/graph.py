@@ -4,11 +4,12 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from refops import InvalidArgument, UnspecifiedResult
+from refops.dialects.onnx import require_opset
 from refops_conformance.expectation.indexing import INDEXING
 from refops_conformance.expectation.neighbours import NEIGHBOURS
 from refops_conformance.expectation.operator import Latitude
 from refops_conformance.model import ATTRIBUTES_BEFORE, Case, Graph, Node, Tensor
-from refops_conformance.tensors import Array, to_array, to_tensor
+from refops_conformance.tensors import FLOATS, Array, to_array, to_tensor
 
 OPERATORS = INDEXING | NEIGHBOURS
 _LAST_ATTRIBUTE_OPSET = max(opset for opset, _ in ATTRIBUTES_BEFORE.values()) - 1
@@ -46,7 +47,7 @@ def expect(case: Case, values: dict[str, Array] | None = None) -> Expectation:
     try:
         for node in graph.nodes:
             if graph.opset <= _LAST_ATTRIBUTE_OPSET:
-                _require_constant_attributes(graph, node)
+                _require_old_forms(graph, node)
             result = compute(node, graph.opset, values)
             if isinstance(result, Latitude):
                 latitudes[node.output] = result
@@ -88,7 +89,10 @@ def _with_latitude(
     return Returns(outputs, disputed=(to_tensor(disputed[0]),))
 
 
-def _require_constant_attributes(graph: Graph, node: Node) -> None:
+def _require_old_forms(graph: Graph, node: Node) -> None:
+    for name, tensor, as_node in graph.constants:
+        if as_node and name == node.inputs[0] and tensor.dtype not in FLOATS:
+            require_opset(node.op, f"a Constant node of {tensor.dtype}", graph.opset, 9)
     since, names = ATTRIBUTES_BEFORE.get(node.op, (0, ()))
     if graph.opset < since:
         constants = {"", *(constant.name for constant in graph.constants)}

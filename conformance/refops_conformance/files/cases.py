@@ -122,8 +122,8 @@ class _Reader:
         if self._elements > _MOST_ELEMENTS_IN_ALL:
             raise UsageError(f"{where}: the cases pass {_MOST_ELEMENTS_IN_ALL:,} elements in all")
         tensor = build_tensor(spec, where)
-        if (spec.dims is not None) if key == "constants" else spec.node:
-            raise UsageError(f"{where}: `dims` is only for inputs, and `node` only for constants")
+        if (spec.dims, spec.default) != (None, None) if key == "constants" else spec.node:
+            raise UsageError(f"{where}: `dims` and `default` are for inputs, `node` for constants")
         if key == "constants":
             return Source(tensor, "node" if spec.node else "initializer")
         dims = None if spec.dims is None else tuple(None if d == "?" else d for d in spec.dims)
@@ -131,7 +131,12 @@ class _Reader:
             raise UsageError(
                 f"{where}: `dims` is {spec.dims}, but the shape is {list(tensor.shape)}"
             )
-        return Source(tensor, "input", dims)
+        default = None
+        if spec.default is not None:
+            default = build_tensor(read_spec(spec.default, where), f"{where}.default", tensor.dtype)
+            if default[:2] != tensor[:2]:
+                raise UsageError(f"{where}: `default` must have the dtype and shape of the input")
+        return Source(tensor, "input", dims, default)
 
 
 def _operator(name: str, where: str) -> str:

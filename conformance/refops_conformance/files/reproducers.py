@@ -24,8 +24,12 @@ def render_cases(cases: Iterable[Case]) -> str:
 def _table(case: Case) -> dict[str, Any]:
     draft, expectation = Draft.of(case), expect(case)
     table: dict[str, Any] = {"opset": draft.opset, "inputs": {}, "constants": {}}
-    for name, (tensor, form, dims) in draft.sources.items():
-        extras = {"dims": dims} if dims else {"node": True} if form == "node" else {}
+    for name, (tensor, form, dims, default) in draft.sources.items():
+        extras: dict[str, Any] = (
+            {"dims": dims} if dims else {"node": True} if form == "node" else {}
+        )
+        if default:
+            extras["default"] = write_tensor(default)
         table["inputs" if form == "input" else "constants"][name] = write_tensor(tensor) | extras
     table["node"] = [node._asdict() | {"attributes": dict(node.attributes)} for node in draft.nodes]
     table["outputs"] = draft.outputs

@@ -33,6 +33,7 @@ class TensorSpec(Struct, forbid_unknown_fields=True):
     first: int = 0
     hex: str | None = None
     dims: list[int | str | None] | None = None  # of an input
+    default: Any = None  # of an input
     node: bool = False  # of a constant
 
 

@@ -122,7 +122,12 @@ def draw_forms(subject: Subject, dice: Dice, ranks: tuple[int, ...]) -> tuple[Ca
     if arguments is None:
         raise Misfit
     data = scene.data(dtype, shape, constant=20, open_dims=45)
-    return scene.case(scene.node(subject.op, data, arguments, **recipe.attributes)), recipe
+    output = scene.node(subject.op, data, arguments, **recipe.attributes)
+    if dice.chance(15):  # an optimiser must not take an input's default for a constant
+        for name, default in (recipe.draw(dice, shape, "plain") or {}).items():
+            if name in scene.sources and scene.sources[name].dims is None:
+                scene.sources[name] = scene.sources[name]._replace(default=default)
+    return scene.case(output), recipe
 
 
 def _forms(subject: Subject, dice: Dice) -> Iterator[Case]:

@@ -104,6 +104,8 @@ def _form(draft: Draft) -> str:
         names = [name for name, source in draft.sources.items() if source.form == form]
         parts += [f"{', '.join(names)} as {label}"] if names else []
     parts += [f"{name} declared {typed('', s.dims)}" for name, s in draft.sources.items() if s.dims]
+    defaults = {name: s.default for name, s in draft.sources.items() if s.default}
+    parts += [f"{name} overriding {literal(default)}" for name, default in defaults.items()]
     parts += [f"opset {draft.opset}"] if draft.opset != DEFAULT_OPSET else []
     parts += [f"{draft.runs} runs on several threads"] if draft.runs > 1 else []
     return "; ".join(parts)

@@ -69,6 +69,7 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
     found |= true_ones(
         open_dims=any(not isinstance(dim, int) for port in graph.inputs for dim in port.dims),
         constant_node=any(constant.as_node for constant in graph.constants),
+        input_with_default=graph.defaults,
         several_outputs=len(graph.outputs) > 1,
         several_threads=case.runs > 1,
         **{AFTER_EARLIER_RUNS: case.earlier},

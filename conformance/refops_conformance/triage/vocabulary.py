@@ -28,7 +28,7 @@ _PLAIN = """
     negative_index index_zero unsorted_indices covers_all lower upper_left_out k_left_out k_nonzero
     k_negative k_beyond_one k_outside not_square tall unit_axis empty_data constant_node open_dims
     empty_input_name int32_indices not_last shared_input shared_argument shared_output
-    several_outputs several_threads after_earlier_runs was_supported
+    input_with_default several_outputs several_threads after_earlier_runs was_supported
 """
 _VALUES = """
     negative zero negative_zero nan infinity subnormal fraction huge past_2^24 past_2^31 past_2^53
