@@ -1,6 +1,6 @@
 """Measure the kit and the oracle, each beside its yardstick in the same run.
 
-python benchmarks/speed.py [standard] [exhaustive] [jobs] [distinct] [oracle]
+python benchmarks/speed.py [standard] [exhaustive] [distinct] [oracle]
 """
 
 import json
@@ -119,18 +119,14 @@ def rate(label: str, *options: str) -> Measured:
 
 
 def standard() -> None:
-    rate("standard")
+    two, one = (rate(f"standard --jobs {jobs}", "--jobs", jobs) for jobs in "21")
+    print(f"  --jobs 2 is {one.wall / two.wall:.2f} x as fast as --jobs 1")
 
 
 def exhaustive() -> None:
     run = rate("exhaustive --op onnx.Slice", "--profile", "exhaustive", "--op", "onnx.Slice")
     floor, each = floor_seconds() * 1e6, run.cpu / run.cases * 1e6
     print(f"  {each:.0f} us a case, for two runs; {each / floor:.1f} x the floor of {floor:.0f} us")
-
-
-def jobs() -> None:
-    one, two = measure("--jobs", "1"), measure("--jobs", "2")
-    print(f"--jobs 2: {one.wall / two.wall:.2f} x --jobs 1 ({one.wall:.0f} s, {two.wall:.0f} s)")
 
 
 def distinct() -> None:
@@ -164,6 +160,6 @@ def oracle() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (standard, exhaustive, jobs, distinct, oracle)}
+    parts = {part.__name__: part for part in (standard, exhaustive, distinct, oracle)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

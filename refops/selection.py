@@ -12,7 +12,8 @@ class Selection(NamedTuple):
     shape: tuple[int, ...]
 
     def take(self, data: Array) -> Array:
-        return self._view(data).copy().reshape(self.shape)
+        kept = self._view(data).copy()
+        return kept if kept.shape == self.shape else kept.reshape(self.shape)
 
     def _view(self, data: Array) -> Array:
         # The positions are all in bounds, so NumPy only moves data: it wraps and clamps nothing.

@@ -16,7 +16,7 @@ from refops.errors import InvalidArgument, UnspecifiedResult
 from refops.selection import Selection, whole_axes, zero_clamp
 
 _OP = "onnx.Slice"
-_INDEX_TYPES = ({np.dtype("int64")}, {np.dtype("int32")}, set[np.dtype[np.generic]]())
+_INDEX_TYPES = (np.dtype("int64"), np.dtype("int32"))
 
 
 def slice(
@@ -73,8 +73,8 @@ def repeats_an_axis(axes: list[int], rank: int) -> bool:
 
 
 def _require_one_index_type(*lists: Integers | None) -> None:
-    dtypes = {values.dtype for values in lists if isinstance(values, np.ndarray)}
-    if dtypes in _INDEX_TYPES:
+    dtypes = [values.dtype for values in lists if isinstance(values, np.ndarray)]
+    if not dtypes or (dtypes.count(dtypes[0]) == len(dtypes) and dtypes[0] in _INDEX_TYPES):
         return
     for name, values in zip(("starts", "ends", "axes", "steps"), lists, strict=True):
         require_index_type(_OP, name, values, ("int32", "int64"))

@@ -21,11 +21,12 @@ class Source(NamedTuple):
     def holding(self, tensor: Tensor) -> "Source":
         """Return this source with another tensor. Open dims stay open."""
         default = self.default if self.default and self.default[:2] == tensor[:2] else None
-        if self.dims is None or len(self.dims) != len(tensor.shape):
-            dims = None if self.dims is None else (None,) * len(tensor.shape)
-            return Source(tensor, self.form, dims, default)
-        pairs = zip(self.dims, tensor.shape, strict=True)
-        dims = tuple(n if isinstance(d, int) else d for d, n in pairs)
+        dims = self.dims
+        if dims is not None:
+            old = dims if len(dims) == len(tensor.shape) else (None,) * len(tensor.shape)
+            dims = tuple(
+                n if isinstance(d, int) else d for d, n in zip(old, tensor.shape, strict=True)
+            )
         return Source(tensor, self.form, dims, default)
 
 

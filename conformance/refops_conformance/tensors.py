@@ -75,7 +75,7 @@ def tensor_of(values: ArrayLike, dtype: str) -> Tensor:
     return to_tensor(np.asarray(values, NUMPY_DTYPE[dtype]))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2**14)
 def index_list(values: tuple[int, ...], dtype: str = "int64") -> Tensor:
     """Return a 1-D index tensor. Equal lists are one object, which crosses a pipe only once."""
     return tensor_of(values, dtype)

@@ -59,7 +59,7 @@ def _session_options(mode: str, threads: int) -> Any:
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     # Idle threads that spin would take the cores from the other jobs.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return options
 
 

@@ -51,6 +51,7 @@ class _Server:
                 names = [port.name for port in graph.inputs]
             progress[wire.CALL] = number
             outcomes: list[Outcome] = []
+            given = self._feed(names, feeds)
             for index, mode in modes:
                 progress[wire.MODE] = index
                 progress[wire.STEP] += 1
@@ -60,9 +61,9 @@ class _Server:
                 if isinstance(run, Trouble):
                     outcomes.append(run)
                     continue
-                outcome = self._run(run, graph, names, feeds)
+                outcome = self._run(run, graph, given, feeds)
                 if parallel:
-                    outcome = self._repeat(outcome, runs, run, graph, names, feeds)
+                    outcome = self._repeat(outcome, runs, run, graph, given, feeds)
                 # One object for equal outcomes, so that it is sent once.
                 outcomes.append(outcomes[0] if index and outcomes[0] == outcome else outcome)
             results.append(tuple(outcomes))
@@ -85,26 +86,31 @@ class _Server:
                 return Varied(first, again)
         return first
 
-    def _run(self, run: Run, graph: Graph, names: list[str], feeds: tuple[Tensor, ...]) -> Outcome:
-        known = self._arrays
-        arrays = list(map(known.get, map(id, feeds)))
-        given: dict[str, Array] = {}
-        for position, array in enumerate(arrays):
+    def _feed(self, names: list[str], feeds: tuple[Tensor, ...]) -> dict[str, Array]:
+        """Return writable arrays. A tensor that several calls share is copied once."""
+        known, given = self._arrays, {}
+        for position, feed in enumerate(feeds):
+            array = known.get(id(feed))
             if array is None:
-                feed = feeds[position]
-                array = arrays[position] = known[id(feed)] = to_array(feed).copy()
+                array = known[id(feed)] = to_array(feed).copy()
             given[names[position]] = array
+        return given
+
+    def _run(
+        self, run: Run, graph: Graph, given: dict[str, Array], feeds: tuple[Tensor, ...]
+    ) -> Outcome:
         outcome: Outcome
         try:
-            returned = run(given)
+            returned = run(given.copy())
         except BaseException as error:  # the runtime's own call
             outcome = self._trouble(error)
         else:
             outcome = _tensors(graph, returned)
-        if list(map(_BYTES, arrays)) != list(map(_DATA, feeds)):  # as strings always do
-            for name, feed in zip(names, feeds, strict=True):
-                if to_tensor(known[id(feed)]) != feed:
-                    known.clear()
+        if list(map(_BYTES, given.values())) != list(map(_DATA, feeds)):  # as strings always do
+            for name, feed in zip(given, feeds, strict=True):
+                if to_tensor(given[name]) != feed:
+                    self._arrays.clear()
+                    given.update(self._feed(list(given), feeds))
                     return Trouble(Mishap.MUTATED, f"the input {name!r} was changed")
         return outcome
 

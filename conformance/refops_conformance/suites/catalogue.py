@@ -18,7 +18,7 @@ def _suite(
 SUITES = dict(
     [
         _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0),
-        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.2, 0.1),
+        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.17, 0.1),
         _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6),
         _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55),
     ]

@@ -13,6 +13,10 @@ from refops_conformance.tensors import ONNX_TYPE
 
 PER_UNIT = 20
 _DTYPES = ("float32",) * 8 + ("int64", "int64", "int32", "int32", "float64", "float16", "uint8")
+_LOSSY_CASTS = (
+    *[("int64", "int32")] * 3,
+    *(("int32", "uint8"), ("uint64", "int64"), ("int32", "bool"), ("float32", "bool")),
+)
 _MOST_ELEMENTS = 3000
 
 
@@ -68,6 +72,17 @@ def _sandwiched(subject: Subject, dice: Dice) -> Case:
     axes = scene.integers("axes", [scene.axis(dice.below(rank + 1), rank + 1)])
     value = scene.apply(subject, scene.add("onnx.Unsqueeze", data, axes))
     return finish(scene, scene.add("onnx.Squeeze", value, axes))
+
+
+def _lossy_cast(subject: Subject, dice: Dice) -> Case:
+    """Beside a Cast that changes values in a way the text defines, so that the order matters."""
+    scene = Scene.for_optimisers(dice, subject)
+    scene.flavour = "special"
+    source, target = dice.pick(_LOSSY_CASTS)
+    value = scene.data(source, small_shape(dice, max(dice.between(1, 2), subject.least_rank)))
+    if dice.chance(25):
+        return scene.case(scene.apply(subject, scene.add("onnx.Cast", value, to=ONNX_TYPE[target])))
+    return scene.case(scene.add("onnx.Cast", scene.apply(subject, value), to=ONNX_TYPE[target]))
 
 
 def _twin(subject: Subject, scene: Scene, first: str, data: str) -> str:
@@ -146,7 +161,7 @@ def _inferred_shape(subject: Subject, dice: Dice) -> Case:
 
 
 def context_family(name: str, build: Callable[[Dice], Case], units: int) -> Family:
-    return repeated(name, until_valid(build), PER_UNIT, (1, units, units * 3 // 2))
+    return repeated(name, until_valid(build), PER_UNIT, (1, units, units * 5 // 4))
 
 
 def context_families(subject: Subject, weight: float = 1) -> list[Family]:
@@ -155,6 +170,7 @@ def context_families(subject: Subject, weight: float = 1) -> list[Family]:
         for name, build, units in (
             ("neighbours", _surrounded, 45),
             ("sandwiches", _sandwiched, 8),
+            ("casts", _lossy_cast, 8),
             ("chains", _chained, 18),
             ("siblings", _siblings, 14),
             ("shared_arguments", _shared_arguments, 6),

@@ -98,7 +98,7 @@ def cut(scene: Scene, value: str) -> str:
         raise Misfit
     axis = dice.below(len(shape))
     length = shape[axis]
-    spans = ((1, length, 1), (0, length - 1, 1), (0, length, 2), (-1, -length - 1, -1))
+    spans = (*[(1, length, 1)] * 2, (0, length - 1, 1), (0, length, 2), (-1, -length - 1, -1))
     first, end, step = dice.pick(spans)
     lists = {"starts": first, "ends": end, "axes": axis, "steps": step}
     return scene.add("onnx.Slice", value, *(scene.integers(n, [v]) for n, v in lists.items()))
@@ -131,12 +131,12 @@ def binary(scene: Scene, value: str) -> str:
     """Combine with a scalar, an equal shape, or a shape that broadcasts either way."""
     dice, shape = scene.dice, scene.shape(value)
     op, style = dice.pick(("Add", "Mul", "Add", "Sub")), dice.below(5)
-    if style < 2:
+    if style == 0:
         other = _scalar(scene, value, dice.between(2, 5))
-    elif style == 2:
+    elif style == 1:
         other = companion(scene, value, shape)
     else:
-        kept = shape[dice.below(len(shape) + 1) :] if style == 3 else shape
+        kept = shape[dice.below(len(shape) + 1) :] if style < 4 else shape
         stretched = tuple(dice.pick((n, n, 1) if n != 1 else (1, 3)) for n in kept)
         other = scene.constant("operand", distinct(scene.dtype(value), stretched, 2))
     return scene.add(f"onnx.{op}", *((other, value) if dice.chance(30) else (value, other)))
@@ -159,5 +159,5 @@ def _scalar(scene: Scene, like: str, number: int) -> str:
 NEIGHBOURS: tuple[Callable[[Scene, str], str], ...] = (
     *(transpose, transpose, transpose, reshape, reshape, concat, concat, pad, pad, cast, cast),
     *(squeeze, squeeze, squeeze, unsqueeze, unsqueeze, unary, unary, binary, binary, binary),
-    *(expand, gather, cut, cut, triangle),
+    *(expand, gather, cut, cut, cut, triangle),
 )

@@ -349,5 +349,5 @@ FAMILIES = [
     Family("collisions", _collisions, (1, 15, 30)),
     context_family("covering", _covering, 16),
     context_family("written_back", _written_back, 4),
-    context_family("computed_operands", _computed_operands, 10),
+    context_family("computed_operands", _computed_operands, 14),
 ]

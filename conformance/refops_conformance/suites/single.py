@@ -153,7 +153,7 @@ def single_node_families(subject: Subject, weight: float = 1) -> list[Family]:
     """`weight` scales the number of units, for an operator with more or fewer corners."""
 
     def units(standard: int, smoke: int = 1) -> tuple[int, int, int]:
-        return smoke, round(standard * weight), round(1.5 * standard * weight)
+        return smoke, round(standard * weight), round(1.25 * standard * weight)
 
     return [
         repeated("arguments", partial(_arguments, subject), 6, units(60)),

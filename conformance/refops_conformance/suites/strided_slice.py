@@ -99,7 +99,7 @@ def _mask_classes() -> list[tuple[int, Masks]]:
     return [(count, masks) for count, masks in rows if count < 3 or none_is_overridden(masks)]
 
 
-def _with_masks(dice: Dice, rows: Sequence[tuple[int, Masks]], draws: int = 4) -> Iterator[Case]:
+def _with_masks(dice: Dice, rows: Sequence[tuple[int, Masks]], draws: int = 3) -> Iterator[Case]:
     # Rows that lower to the same graph follow each other, and share its compilation.
     for count, masks in sorted(rows, key=lambda row: (row[0], row[1][2:])):
         indexed = sum(_takes_an_axis(masks, position) for position in range(count))

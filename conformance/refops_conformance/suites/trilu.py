@@ -103,6 +103,16 @@ def _masks(dice: Dice) -> Case:
     return finish(scene, scene.add("onnx.Where", mask, data, neighbours.companion(scene, data, ())))
 
 
+def _halves(dice: Dice) -> Case:
+    """Two triangles of one matrix, which a rule may add up to the whole, or chain to a band."""
+    scene, data = start(SUBJECT, dice)
+    k, upper = dice.between(-1, 1), dice.below(2)
+    first = scene.node(OP, data, {"k": _scalar(k)}, upper=upper)
+    source = dice.pick((data, data, first))
+    second = scene.node(OP, source, {"k": _scalar(k + dice.between(-1, 1))}, upper=1 - upper)
+    return finish(scene, scene.add("onnx.Add", first, second) if source == data else second)
+
+
 def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
     for dtype in _DTYPES:
         yield open_case(OP, distinct(dtype, (2, 3), 70), {"k": _scalar(0)})._replace(name=OP)
@@ -113,4 +123,5 @@ FAMILIES = [
     Family("offsets", _every_offset, (1, 14, 14 * len(_BATCHES))),
     enumerated("constant_offsets", _constant_rows, _constant_offsets, 12),
     context_family("masks", _masks, 6),
+    context_family("halves", _halves, 3),
 ]

@@ -131,7 +131,7 @@ class Triage:
         self._shrinks += 1
         small = bench.shrunk(example)
         lead = seen._replace(traits=small.studied.traits | _context_of(seen))
-        if "computed:data" in lead.traits and "open_dims" not in lead.traits:
+        if "computed:data" in lead.traits:
             small = bench.alone_with_open_dims(small) or small
         signature = signature_of(small.studied.case, small.studied.traits, small.judged)
         cause = self._met_before(signature) or self._known(signature, small)

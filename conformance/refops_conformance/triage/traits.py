@@ -1,5 +1,6 @@
 """The traits of a whole case: its operators, their arguments, the data, the form, the context."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -49,6 +50,7 @@ def blamed_op(graph: Graph) -> str:
     return min(ops, key=lambda op: (op not in ANALYSES, op in PLACEHOLDERS))
 
 
+@lru_cache(maxsize=1)
 def case_dtype(graph: Graph) -> str:
     """Return the dtype of the data that the blamed operator works on, as it enters the graph."""
     op, made_by = blamed_op(graph), {node.output: node for node in graph.nodes}
@@ -79,7 +81,9 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
     for node in graph.nodes:
         if node.op in ANALYSES and node.output in values:
             analysis, site = ANALYSES[node.op], Site.of(node, values)
-            found |= analysis.traits(site) | _shape_traits(site.inputs["data"], analysis.least_rank)
+            found |= analysis.traits(site) | _shape_traits(
+                site.inputs["data"].shape, analysis.least_rank
+            )
             found |= true_ones(empty_input_name="" in node.inputs)
             for name in site.inputs.keys() & {"data", "updates"}:
                 array = site.inputs[name]
@@ -91,11 +95,12 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
     return frozenset(found | _context_traits(graph))
 
 
-def _shape_traits(data: Array, least_rank: int) -> set[str]:
-    return true_ones(unit_axis=1 in data.shape, empty_data=not data.size).union(
-        at_least("rank", data.ndim) - at_least("rank", least_rank),
-        at_least("length", max(data.shape, default=0)),
-        at_least("elements", data.size),
+@lru_cache(maxsize=64)
+def _shape_traits(shape: tuple[int, ...], least_rank: int) -> set[str]:
+    return true_ones(unit_axis=1 in shape, empty_data=0 in shape).union(
+        at_least("rank", len(shape)) - at_least("rank", least_rank),
+        at_least("length", max(shape, default=0)),
+        at_least("elements", math.prod(shape)),
     )
 
 
