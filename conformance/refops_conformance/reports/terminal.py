@@ -13,7 +13,7 @@ def render_finding(finding: Finding, rerun: str = "") -> str:
     """`rerun` is a command, or just the path of the case file."""
     known = "KNOWN  " if finding.known else ""
     title = wording.verdict_title(finding.verdict).upper()
-    lines = [f"{known}{title}  {finding.op}  {wording.cause_title(finding.cause)}"]
+    lines = [f"{known}{title}  {finding.op}  {wording.finding_title(finding)}"]
     details = [*wording.detail_lines(finding), f"seen in   {wording.extent(finding)}"]
     details += [f"{'rerun' if ' ' in rerun else 'case':9} {rerun}"] if rerun else []
     return wording.printable("\n".join([*lines, *(f"  {line}" for line in details)]))

@@ -60,6 +60,12 @@ def cause_title(cause: Known) -> str:
     return ", ".join(traits) or "the plainest case"
 
 
+def finding_title(finding: Finding) -> str:
+    """Name the node at fault too, if the operator was lowered to it or only stood beside it."""
+    cause = finding.cause
+    return cause_title(cause) if cause.op == finding.op else f"in {cause.op}: {cause_title(cause)}"
+
+
 def extent(finding: Finding) -> str:
     dtypes = finding.cause.dtypes
     parts = [counted(finding.cases, "case"), " ".join(dtypes) if dtypes else "any dtype"]
