@@ -102,7 +102,8 @@ def summarise(
     rests = {essential(s.traits - common) or s.traits - common for s in signatures}
     least = sorted(sorted(rest) for rest in rests if not any(other < rest for other in rests))
     telling = len(strongest(essential(common) - {op}))
-    if telling >= 2 or (telling and len(least) > 2) or len(strongest(common - {op})) >= 3:
+    is_narrow = telling or all(signature.dtypes for signature in signatures)
+    if telling >= 2 or (is_narrow and len(least) > 2) or len(strongest(common - {op})) >= 3:
         least = []
     if is_rare and telling >= 2:
         common = essential(common)
