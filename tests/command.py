@@ -42,7 +42,8 @@ def refops(folder, *words, report="report"):
 
 
 def check(folder, backend, *words, report="report"):
-    return refops(folder, "check", "--backend", backend, *words, report=report)
+    """One job unless `words` ask for more: a second costs a short run more than it gains."""
+    return refops(folder, "check", "--backend", backend, "--jobs", "1", *words, report=report)
 
 
 def check_cases(folder, backend, *words, text=THREE_CASES, report="report"):

@@ -17,7 +17,7 @@ only_with_known_faults = pytest.mark.skipif(
 @pytest.fixture(scope="module")
 def standard(tmp_path_factory):
     folder = tmp_path_factory.mktemp("standard")
-    return folder, check(folder, "onnxruntime")
+    return folder, check(folder, "onnxruntime", "--jobs", "2")
 
 
 def test_the_default_run_is_large_and_finds_nothing_new(standard):

@@ -77,7 +77,8 @@ def test_after_a_few_crashes_their_like_is_skipped_and_counted(tmp_path):
     ran, whole = smoke(tmp_path, "faulty:segfaults"), smoke(tmp_path, "faulty:right")
     counts = ran.report["counts"]
     assert [finding["verdict"] for finding in ran.report["findings"]] == ["crash"]
-    assert counts["failed"] < 20 < counts["skipped"] < counts["passed"]
+    assert counts["failed"] < 20 < counts["skipped"]
+    assert counts["passed"] > 1000
     assert counts["checked"] + counts["skipped"] == whole.report["counts"]["checked"]
 
 
