@@ -138,7 +138,8 @@ class Triage:
         if cause is not None:
             cause.leads_here.append(lead)
             return cause
-        if not any(related(signature, other.signatures[0]) for other in self.causes):
+        steady = (other.signatures[0] for other in self.causes if not other.intermittent)
+        if not any(related(signature, other) for other in steady):
             # The bench has run many cases by now, and a new finding must not rest on that.
             if not bench.repeat(small, 1, new_process=True):
                 return None
