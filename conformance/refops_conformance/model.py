@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 DEFAULT_OPSET = 18  # with IR 8, the newest that every runtime we know of loads
 NEWEST_OPSET = 29
 PROFILES = ("smoke", "standard", "exhaustive")
+PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
 MOST_ELEMENTS = 2**24
 MOST_AXES = 32
 

@@ -14,13 +14,12 @@ from refops_conformance.engine.plan import NOT_VALID, Ready, Unit, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Limits, Supervisor
-from refops_conformance.model import UsageError
+from refops_conformance.model import PROBES, UsageError
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
 from refops_conformance.trial import calls_of
 
-PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
 _DEATHS_PER_TURN = 2  # then triage gets its turn, and may learn what to avoid
 
 

@@ -3,7 +3,6 @@
 import time
 from pathlib import Path
 
-from refops_conformance.engine.job import PROBES
 from refops_conformance.engine.ledger import Ledger
 from refops_conformance.engine.plan import Ready, Unit
 from refops_conformance.engine.run import baseline_in_force, stale_candidates
@@ -14,7 +13,7 @@ from refops_conformance.expectation.graph import expect
 from refops_conformance.expectation.operator import require_size
 from refops_conformance.files.cases import read_cases
 from refops_conformance.files.onnx_layout import data_set
-from refops_conformance.model import Mishap, Outcome, Tensor, Trouble, UsageError
+from refops_conformance.model import PROBES, Mishap, Outcome, Tensor, Trouble, UsageError
 from refops_conformance.results import OUTPUTS_MISSING, BackendInfo, Result
 from refops_conformance.tensors import to_tensor
 from refops_conformance.triage.causes import Triage, signature_of

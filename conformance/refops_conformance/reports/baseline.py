@@ -8,6 +8,7 @@ import msgspec
 
 from refops_conformance.files.baseline import Baseline
 from refops_conformance.files.document import FORMAT
+from refops_conformance.model import PROBES
 from refops_conformance.reports.wording import backend_title, counted, printable
 from refops_conformance.results import Finding, Known, Report
 from refops_conformance.triage.signature import same_cause
@@ -43,7 +44,7 @@ def accepted(report: Report, olds: Iterable[Baseline]) -> Baseline:
                 profile=report.profile,
             )
             known = [*(other for other in known if not _alike(other, entry)), entry]
-    probed = {cell.op for cell in report.cells if cell.family == "dtypes"}
+    probed = {cell.op for cell in report.cells if cell.family == PROBES}
     supported = {
         name: dtypes for name, dtypes in supported.items() if name.split()[0] not in probed
     }

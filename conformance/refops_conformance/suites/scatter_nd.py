@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from refops.dialects.onnx import REDUCTION_SINCE
-from refops_conformance.model import DEFAULT_OPSET, Case, Tensor
+from refops_conformance.model import DEFAULT_OPSET, PROBES, Case, Tensor
 from refops_conformance.suites import neighbours
 from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.suites.data import (
@@ -341,7 +341,7 @@ def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
 
 
 FAMILIES = [
-    Family("dtypes", _each_dtype, (1, 1, 1)),
+    Family(PROBES, _each_dtype, (1, 1, 1)),
     enumerated("depths", _depth_rows, _depths, 30),
     enumerated("reductions", _reduction_rows, _reductions, 28),
     enumerated("special_pairs", _reduction_rows, _special_pairs, 12),

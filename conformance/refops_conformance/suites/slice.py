@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from refops.strided_slice import Span
-from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Tensor
+from refops_conformance.model import DEFAULT_OPSET, PROBES, Case, Graph, Tensor
 from refops_conformance.suites.data import Flavour, Shape, distinct
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
@@ -217,7 +217,7 @@ def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
 
 
 FAMILIES = [
-    Family("dtypes", _each_dtype, (1, 1, 1)),
+    Family(PROBES, _each_dtype, (1, 1, 1)),
     enumerated("bounds", _bound_rows, _bounds, 80),
     _selection_family("selections", _shapes(2, 6) + _shapes(3, 4), (1, 67, 67)),
     _selection_family(

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from refops.strided_slice import Masks, Span
-from refops_conformance.model import Case
+from refops_conformance.model import PROBES, Case
 from refops_conformance.suites.data import Flavour, Shape, distinct, fill
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
@@ -125,7 +125,7 @@ def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
 
 
 FAMILIES = [
-    Family("dtypes", _each_dtype, (1, 1, 1)),
+    Family(PROBES, _each_dtype, (1, 1, 1)),
     enumerated("masks", _mask_classes, _with_masks, 16),
     Family("every_mask", _all_masks, (0, 0, _EVERY_UNITS)),
 ]

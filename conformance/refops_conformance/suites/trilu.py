@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from refops_conformance.model import Case, Tensor
+from refops_conformance.model import PROBES, Case, Tensor
 from refops_conformance.suites import neighbours
 from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.suites.data import Flavour, Shape, distinct
@@ -119,7 +119,7 @@ def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
 
 
 FAMILIES = [
-    Family("dtypes", _each_dtype, (1, 1, 1)),
+    Family(PROBES, _each_dtype, (1, 1, 1)),
     Family("offsets", _every_offset, (1, 14, 14 * len(_BATCHES))),
     enumerated("constant_offsets", _constant_rows, _constant_offsets, 12),
     context_family("masks", _masks, 6),

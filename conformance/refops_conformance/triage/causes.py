@@ -109,7 +109,7 @@ class Triage:
         if entry is None or entry[0].intermittent or self._bench is None:
             return self._known(seen, example)
         small = self._bench.shrunk(example)
-        signature = signature_of(small.studied.case, small.studied.traits, small.judged)
+        signature = _signature_of_example(small)
         if any(each.covers(signature) or related(each, signature) for each in entry[1]):
             return self._known(seen, small)
         return None
@@ -133,7 +133,7 @@ class Triage:
         lead = seen._replace(traits=small.studied.traits | _context_of(seen))
         if "computed:data" in lead.traits:
             small = bench.alone_with_open_dims(small) or small
-        signature = signature_of(small.studied.case, small.studied.traits, small.judged)
+        signature = _signature_of_example(small)
         cause = self._met_before(signature) or self._known(signature, small)
         if cause is not None:
             cause.leads_here.append(lead)
@@ -184,6 +184,10 @@ class Triage:
         if size_in_bytes(small.studied.case) > _SMALL_BYTES:
             traits = anything.traits | traits & _OF_A_RACE
         return self._add(Cause([anything._replace(traits=traits)], small, intermittent=True))
+
+
+def _signature_of_example(example: Example) -> Signature:
+    return signature_of(example.studied.case, example.studied.traits, example.judged)
 
 
 def _context_of(seen: Signature) -> frozenset[str]:
