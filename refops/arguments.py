@@ -117,6 +117,45 @@ def axis_number(op: str, axis: int, rank: int) -> int:
     return axis % rank
 
 
+def wrap_indices(op: str, indices: Array, axis: int, size: int) -> Array:
+    """Return int64 indices counted from the front of an axis."""
+    low, high = (int(indices.min()), int(indices.max())) if indices.size else (0, -1)
+    if low < -size or high >= size:
+        allowed = f"it must be in [{-size}, {size - 1}]" if size else "the axis is empty"
+        raise InvalidArgument(
+            f"{op}/index", f"an index on axis {axis} is {low if low < -size else high}; {allowed}"
+        )
+    indices = indices.astype(np.int64, copy=False)
+    return indices if low >= 0 else np.where(indices < 0, indices + size, indices)
+
+
+def refuse_negative(op: str, indices: ArrayLike) -> None:
+    array = index_tensor(op, "indices", indices)
+    if array.size and array.min() < 0:
+        raise InvalidArgument(
+            f"{op}/negative-index", f"an index is {array.min()}; it must be 0 or more"
+        )
+
+
+def shape_argument(op: str, name: str, values: Integers) -> tuple[int, ...]:
+    shape = integers(op, name, values)
+    if min(shape, default=0) < 0:
+        raise InvalidArgument(f"{op}/shape", f"{name} is {shape}; a length must be 0 or more")
+    return tuple(shape)
+
+
+def broadcast_value(op: str, name: str, value: Array, shape: tuple[int, ...]) -> Array:
+    """Broadcast as an assignment does, which also drops surplus leading axes of length 1."""
+    surplus = max(value.ndim - len(shape), 0)
+    try:
+        return np.broadcast_to(value.squeeze(tuple(range(surplus))), shape)
+    except ValueError:
+        raise InvalidArgument(
+            f"{op}/{name}-shape",
+            f"{name} has shape {list(value.shape)}; it must broadcast to {list(shape)}",
+        ) from None
+
+
 def bit_field(op: str, name: str, mask: Mask) -> int:
     """Return a mask as a bit field, in which bit i stands for position i."""
     if isinstance(mask, (list, tuple)) or (isinstance(mask, np.ndarray) and mask.ndim):
@@ -127,6 +166,13 @@ def bit_field(op: str, name: str, mask: Mask) -> int:
             )
         return sum(int(flag) << position for position, flag in enumerate(flags))
     return integer(op, name, mask)
+
+
+def room_for(data: Array, values: Array) -> Array:
+    """Return a copy of `data` to write to. A fixed-width string must not cut a value short."""
+    fixed_width = data.dtype.kind in "SU" and values.size
+    dtype = np.result_type(data, values.astype(data.dtype.kind)) if fixed_width else data.dtype
+    return data.astype(dtype, order="C")
 
 
 def values_like(op: str, name: str, value: ArrayLike, data: ArrayLike) -> Array:

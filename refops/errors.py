@@ -17,6 +17,14 @@ class InvalidArgument(ValueError):
         return f"{self.rule}: {self.message}"
 
 
+class InvalidIndex(InvalidArgument, IndexError):
+    """Where the framework raises IndexError."""
+
+
+class InvalidType(InvalidArgument, TypeError):
+    """Where the framework raises TypeError."""
+
+
 class UnspecifiedResult(Exception):
     """The specification allows several results, or is silent.
 

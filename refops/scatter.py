@@ -14,13 +14,15 @@ from refops.arguments import (
     is_text,
     is_typed,
     require_rank,
+    room_for,
     tensor,
     values_like,
+    wrap_indices,
 )
 from refops.errors import InvalidArgument, UnspecifiedResult
 
 _OP = "ScatterND"
-_REDUCTIONS = {
+REDUCTIONS = {
     "none": "none",
     "add": "add",
     "sum": "add",
@@ -58,7 +60,7 @@ def scatter_nd_update(
     >>> scatter_nd_update([1, 2, 3], [[0], [-1], [0]], [10, 20, 30], "add").tolist()
     [41, 2, 23]
     """
-    how = choose_reduction(_OP, reduction, _REDUCTIONS)
+    how = choose_reduction(_OP, reduction, REDUCTIONS)
     return apply_writes(_OP, tuple_writes(_OP, data, indices, updates), how)
 
 
@@ -108,26 +110,6 @@ def tuple_positions(op: str, shape: tuple[int, ...], indices: Array) -> Array:
     return (blocks[:, None] * block_size + np.arange(block_size)).reshape(-1)
 
 
-def wrap_indices(op: str, indices: Array, axis: int, size: int) -> Array:
-    """Return int64 indices counted from the front of an axis."""
-    low, high = (int(indices.min()), int(indices.max())) if indices.size else (0, -1)
-    if low < -size or high >= size:
-        allowed = f"it must be in [{-size}, {size - 1}]" if size else "the axis is empty"
-        raise InvalidArgument(
-            f"{op}/index", f"an index on axis {axis} is {low if low < -size else high}; {allowed}"
-        )
-    indices = indices.astype(np.int64, copy=False)
-    return indices if low >= 0 else np.where(indices < 0, indices + size, indices)
-
-
-def refuse_negative(op: str, indices: ArrayLike) -> None:
-    array = index_tensor(op, "indices", indices)
-    if array.size and array.min() < 0:
-        raise InvalidArgument(
-            f"{op}/negative-index", f"an index is {array.min()}; it must be 0 or more"
-        )
-
-
 def apply_writes(op: str, writes: Writes, reduction: str) -> Array:
     """Return the data after the writes, or say which part of that the order would decide."""
     data = writes.data
@@ -149,10 +131,7 @@ def overwrite(writes: Writes) -> Array:
     data, targets, values = writes
     last = np.full(data.size, -1)
     np.maximum.at(last, targets, np.arange(len(targets)))
-    # NumPy's fixed-width strings are one ONNX type, and must not cut a longer update short.
-    fixed_width = data.dtype.kind in "SU" and values.size
-    dtype = np.result_type(data, values.astype(data.dtype.kind)) if fixed_width else data.dtype
-    result = data.astype(dtype, order="C")
+    result = room_for(data, values)
     result.reshape(-1)[targets] = values[last[targets]]
     return result
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from refops.arguments import Array
+from refops.arguments import Array, room_for
 
 
 class Selection(NamedTuple):
@@ -14,6 +14,13 @@ class Selection(NamedTuple):
     def take(self, data: Array) -> Array:
         kept = self._view(data).copy()
         return kept if kept.shape == self.shape else kept.reshape(self.shape)
+
+    def put(self, data: Array, values: Array) -> Array:
+        """Return a copy of `data` with `values`, which has this shape, at the kept positions."""
+        result = room_for(data, values)
+        view = self._view(result)
+        view[...] = values.reshape(view.shape)
+        return result
 
     def _view(self, data: Array) -> Array:
         # The positions are all in bounds, so NumPy only moves data: it wraps and clamps nothing.

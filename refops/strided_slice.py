@@ -22,7 +22,7 @@ from refops.selection import Selection, python_clamp
 
 _OP = "tensorflow.StridedSlice"
 _MOST_POSITIONS = 31
-_MOST_AXES = 64  # of a NumPy array
+MOST_AXES = 64  # of a NumPy array
 
 
 class Span(NamedTuple):
@@ -172,8 +172,8 @@ def select_items(
             raise InvalidArgument(
                 f"{op}/index", f"the index on axis {len(ranges)} is {item}; {allowed}"
             )
-    if len(result_shape) > _MOST_AXES:
+    if len(result_shape) > MOST_AXES:
         raise InvalidArgument(
-            f"{op}/rank", f"the result has rank {len(result_shape)}; NumPy allows {_MOST_AXES}"
+            f"{op}/rank", f"the result has rank {len(result_shape)}; NumPy allows {MOST_AXES}"
         )
     return Selection(tuple(ranges), tuple(result_shape))

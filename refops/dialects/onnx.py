@@ -7,6 +7,7 @@ from refops.arguments import (
     Array,
     Integer,
     Integers,
+    index_tensor,
     integer,
     integers,
     is_text,
@@ -14,15 +15,26 @@ from refops.arguments import (
     require_index_type,
     tensor,
 )
+from refops.elements import element_writes, take_elements
 from refops.errors import InvalidArgument, UnspecifiedResult
+from refops.gather import take_by_tuples, take_on_axis
 from refops.scatter import Writes, apply_writes, choose_reduction, tuple_writes
 from refops.slice import slice as slice_13
 from refops.tril import keep_triangle
 
-__all__ = ["scatter_nd", "slice", "trilu"]
+__all__ = [
+    "gather",
+    "gather_elements",
+    "gather_nd",
+    "scatter_elements",
+    "scatter_nd",
+    "slice",
+    "trilu",
+]
 
 REDUCTION_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 _REDUCTIONS = {name: name for name in REDUCTION_SINCE}
+_INDEX_TYPES = ("int64", "int32")
 
 
 def slice(
@@ -77,12 +89,41 @@ def scatter_nd_writes(
 ) -> Writes:
     op = "onnx.ScatterND"
     writes = tuple_writes(op, data, indices, updates)
-    _require_version(op, opset, 11, writes.data)
-    how = choose_reduction(op, reduction, _REDUCTIONS)
-    require_opset(op, f"reduction {how}", opset, REDUCTION_SINCE[how])
-    if is_typed(indices) and np.asarray(indices).dtype != np.int64:
-        require_index_type(op, "indices", indices, ("int64", "int32"))
-        require_opset(op, "the index type int32", opset, 29)
+    _require_reduction(op, opset, writes.data, reduction)
+    _require_tuple_type(op, opset, indices)
+    return writes
+
+
+def scatter_elements(
+    data: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: Integer = 0,
+    reduction: str = "none",
+    *,
+    opset: int = 29,
+) -> Array:
+    """ScatterElements 11, 13, 16, 18 and 29.
+
+    >>> scatter_elements([1, 2], [0, -2], [4, 6], reduction="add").tolist()
+    [11, 2]
+    """
+    writes = scatter_elements_writes(data, indices, updates, axis, reduction, opset)
+    return reduce_writes("onnx.ScatterElements", writes, reduction)
+
+
+def scatter_elements_writes(
+    data: ArrayLike,
+    indices: ArrayLike,
+    updates: ArrayLike,
+    axis: Integer,
+    reduction: str,
+    opset: int,
+) -> Writes:
+    op = "onnx.ScatterElements"
+    require_index_type(op, "indices", indices, _INDEX_TYPES)
+    writes = element_writes(op, data, indices, updates, axis)
+    _require_reduction(op, opset, writes.data, reduction)
     return writes
 
 
@@ -90,6 +131,55 @@ def reduce_writes(op: str, writes: Writes, reduction: str) -> Array:
     result = apply_writes(op, writes, reduction)
     if reduction in ("max", "min") and result.dtype == bool:
         raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {reduction}", result)
+    return result
+
+
+def gather(data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = 13) -> Array:
+    """Gather 1, 11 and 13.
+
+    >>> gather([[1, 2], [3, 4]], -1, axis=1).tolist()
+    [2, 4]
+    """
+    op = "onnx.Gather"
+    require_index_type(op, "indices", indices, _INDEX_TYPES)
+    result = take_on_axis(op, data, indices, axis)
+    _require_version(op, opset, 1, result)
+    if opset < 11 and (index_tensor(op, "indices", indices) < 0).any():
+        raise UnspecifiedResult(
+            f"{op}/negative-index", "negative indices have a meaning only from opset 11", result
+        )
+    return result
+
+
+def gather_nd(
+    data: ArrayLike, indices: ArrayLike, batch_dims: Integer = 0, *, opset: int = 29
+) -> Array:
+    """GatherND 11, 12, 13 and 29. Unlike in ScatterND, an index tuple may not be empty.
+
+    >>> gather_nd([[1, 2], [3, 4]], [[1], [0]], batch_dims=1).tolist()
+    [2, 3]
+    """
+    op = "onnx.GatherND"
+    result = take_by_tuples(op, data, indices, batch_dims)
+    _require_version(op, opset, 11, result)
+    _require_tuple_type(op, opset, indices)
+    if batch_dims:
+        require_opset(op, "batch_dims", opset, 12)
+    return result
+
+
+def gather_elements(
+    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = 13
+) -> Array:
+    """GatherElements 11 and 13.
+
+    >>> gather_elements([[1, 2], [3, 4]], [[1, 0]]).tolist()
+    [[3, 2]]
+    """
+    op = "onnx.GatherElements"
+    require_index_type(op, "indices", indices, _INDEX_TYPES)
+    result = take_elements(op, data, indices, axis)
+    _require_version(op, opset, 11, result)
     return result
 
 
@@ -114,6 +204,18 @@ def trilu(data: ArrayLike, k: Integer | Array = 0, upper: Integer = 1, *, opset:
 def require_opset(op: str, feature: str, opset: int, since: int) -> None:
     if opset < since:
         raise InvalidArgument(f"{op}/opset", f"the opset is {opset}; {feature} needs {since}")
+
+
+def _require_reduction(op: str, opset: int, data: Array, reduction: str) -> None:
+    _require_version(op, opset, 11, data)
+    how = choose_reduction(op, reduction, _REDUCTIONS)
+    require_opset(op, f"reduction {how}", opset, REDUCTION_SINCE[how])
+
+
+def _require_tuple_type(op: str, opset: int, indices: ArrayLike) -> None:
+    if is_typed(indices) and np.asarray(indices).dtype != np.int64:
+        require_index_type(op, "indices", indices, _INDEX_TYPES)
+        require_opset(op, "the index type int32", opset, 29)
 
 
 def _require_version(op: str, opset: int, since: int, data: Array) -> None:

@@ -9,17 +9,19 @@ from refops.arguments import (
     Mask,
     index_tensor,
     integers,
+    refuse_negative,
     require_index_type,
     require_rank,
     tensor,
+    values_like,
 )
 from refops.errors import InvalidArgument, UnspecifiedResult
-from refops.scatter import apply_writes, choose_reduction, refuse_negative, tuple_writes
+from refops.scatter import apply_writes, choose_reduction, tuple_writes
 from refops.selection import Selection, zero_clamp
 from refops.slice import repeats_an_axis, select_axes
 from refops.strided_slice import Masks, expand, read_masks, read_spans, select_items, spell
 
-__all__ = ["scatter_nd_update_3", "scatter_nd_update_15", "slice", "strided_slice"]
+__all__ = ["scatter_nd_update_3", "scatter_nd_update_15", "slice", "slice_scatter", "strided_slice"]
 
 _REDUCTIONS = {
     "none": "none",
@@ -99,6 +101,30 @@ def slice(
     op = "openvino.Slice"
     data = tensor(op, "data", data)
     return _select(op, data, start, stop, step, axes).take(data)
+
+
+def slice_scatter(
+    data: ArrayLike,
+    updates: ArrayLike,
+    start: Integers,
+    stop: Integers,
+    step: Integers,
+    axes: Integers | None = None,
+) -> Array:
+    """SliceScatter-15: write `updates` where Slice-8 would read. Nothing broadcasts.
+
+    >>> slice_scatter([0, 1, 2, 3], [8, 9], [-1], [0], [-2]).tolist()
+    [0, 9, 2, 8]
+    """
+    op = "openvino.SliceScatter"
+    values, data = values_like(op, "updates", updates, data), tensor(op, "data", data)
+    selection = _select(op, data, start, stop, step, axes)
+    if values.shape != selection.shape:
+        raise InvalidArgument(
+            f"{op}/updates-shape",
+            f"updates has shape {list(values.shape)}; it must be {list(selection.shape)}",
+        )
+    return selection.put(data, values)
 
 
 def _select(

@@ -1,21 +1,42 @@
 """TensorFlow, as its CPU kernels behave where its documentation is silent."""
 
+import math
+
 from numpy.typing import ArrayLike
 
-from refops.arguments import Array, Integers, index_tensor, integers, is_text, require_rank, tensor
-from refops.errors import InvalidArgument
-from refops.scatter import apply_writes, refuse_negative, tuple_writes
-from refops.selection import whole_axes
-from refops.strided_slice import strided_slice
+from refops.arguments import (
+    Array,
+    Integer,
+    Integers,
+    Mask,
+    broadcast_value,
+    index_tensor,
+    integers,
+    is_text,
+    refuse_negative,
+    require_rank,
+    tensor,
+    values_like,
+)
+from refops.errors import InvalidArgument, UnspecifiedResult
+from refops.gather import take_by_tuples, take_on_axis
+from refops.gradients import strided_slice_grad
+from refops.scatter import apply_writes, tuple_writes
+from refops.selection import python_clamp, whole_axes
+from refops.strided_slice import select_items, strided_slice, tensorflow_items
 
 __all__ = [
+    "gather",
+    "gather_nd",
     "slice",
     "strided_slice",
+    "strided_slice_grad",
     "tensor_scatter_nd_add",
     "tensor_scatter_nd_max",
     "tensor_scatter_nd_min",
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
+    "tensor_strided_slice_update",
 ]
 
 
@@ -49,6 +70,70 @@ def sized_ranges(op: str, shape: tuple[int, ...], begin: Integers, size: Integer
             )
         ranges.append(range(start, end))
     return ranges
+
+
+def tensor_strided_slice_update(
+    data: ArrayLike,
+    begin: Integers,
+    end: Integers,
+    strides: Integers | None,
+    value: ArrayLike,
+    begin_mask: Mask = 0,
+    end_mask: Mask = 0,
+    ellipsis_mask: Mask = 0,
+    new_axis_mask: Mask = 0,
+    shrink_axis_mask: Mask = 0,
+) -> Array:
+    """Assign to a strided slice of a copy. The kernel broadcasts, though the text denies it.
+
+    >>> tensor_strided_slice_update([1, 2, 3, 4], [3], [0], [-2], [9]).tolist()
+    [1, 9, 3, 9]
+    """
+    op = "tensorflow.TensorStridedSliceUpdate"
+    values, data = values_like(op, "value", value, data), tensor(op, "data", data)
+    masks = (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    items = tensorflow_items(begin, end, strides, *masks)
+    selection = select_items(op, data.shape, items, python_clamp)
+    try:
+        return selection.put(data, broadcast_value(op, "value", values, selection.shape))
+    except InvalidArgument as misfit:
+        if 0 not in selection.shape:
+            raise
+        message = f"{misfit.message}, but the kernel takes any value when nothing is selected"
+        raise UnspecifiedResult(misfit.rule, message, data.copy()) from None
+
+
+def gather(data: ArrayLike, indices: ArrayLike, axis: Integer = 0) -> Array:
+    """GatherV2 without batches. Unlike ONNX, a negative index is an error.
+
+    >>> gather([[1, 2], [3, 4]], [1], axis=-1).tolist()
+    [[2], [4]]
+    """
+    op = "tensorflow.GatherV2"
+    refuse_negative(op, indices)
+    return take_on_axis(op, data, indices, axis)
+
+
+def gather_nd(data: ArrayLike, indices: ArrayLike) -> Array:
+    """GatherNd. Unlike ONNX, an empty tuple takes the whole tensor, and no index is negative.
+
+    >>> gather_nd([[1, 2], [3, 4]], [[1, 0]]).tolist()
+    [3]
+    """
+    op = "tensorflow.GatherNd"
+    refuse_negative(op, indices)
+    result = take_by_tuples(op, data, indices, 0, least_depth=0)
+    if math.prod(index_tensor(op, "indices", indices).shape[:-1]):
+        _refuse_empty(op, tensor(op, "data", data))
+    return result
+
+
+def _refuse_empty(op: str, data: Array) -> None:
+    if data.size == 0:
+        raise InvalidArgument(
+            f"{op}/empty-data",
+            f"data has shape {list(data.shape)}; empty data takes no index tuples",
+        )
 
 
 def tensor_scatter_nd_update(data: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> Array:
@@ -105,11 +190,8 @@ def _scatter(
         raise InvalidArgument(f"{op}/depth", "an index tuple has 0 entries; it must have 1 or more")
     refuse_negative(op, tuples)
     writes = tuple_writes(op, data, tuples, updates)
-    if tuples.size and writes.data.size == 0:
-        raise InvalidArgument(
-            f"{op}/empty-data",
-            f"data has shape {list(writes.data.shape)}; empty data takes no index tuples",
-        )
+    if tuples.size:
+        _refuse_empty(op, writes.data)
     if reduction != "none" and (writes.data.dtype == bool or is_text(writes.data)):
         raise InvalidArgument(
             f"{op}/dtype", f"data has dtype {writes.data.dtype}; {reduction} takes numbers"
