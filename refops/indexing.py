@@ -64,7 +64,7 @@ def assignment(op: str, data: Array, entries: Sequence[Entry], value: Any) -> Wr
     """Check an assignment, and return what it writes where, in order."""
     subscript = resolve(op, data.shape, entries)
     values = _converted(op, value, data)
-    if len(entries) == 1 and is_mask(entries[0]) and np.shape(entries[0]) == data.shape:
+    if len(entries) == 1 and is_mask(entries[0]) and np.asarray(entries[0]).shape == data.shape:
         _require_rank_at_most(op, values, 1, "a mask of the whole tensor", InvalidType)
     elif len(entries) == data.ndim and all(isinstance(entry, int) for entry in entries):
         _require_rank_at_most(op, values, 0, "one element", InvalidArgument)

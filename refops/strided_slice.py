@@ -17,7 +17,7 @@ from refops.arguments import (
     require_equal_lengths,
     tensor,
 )
-from refops.errors import InvalidArgument
+from refops.errors import InvalidArgument, UnspecifiedResult
 from refops.selection import Selection, python_clamp
 
 _OP = "tensorflow.StridedSlice"
@@ -74,22 +74,22 @@ def strided_slice(
 
 
 def tensorflow_items(
-    begin: Integers, end: Integers, strides: Integers | None, *given: Mask
+    begin: Integers, end: Integers, strides: Integers | None, *given: Mask, op: str = _OP
 ) -> list[Item]:
     """Check the arguments against TensorFlow's constraints, and return their subscript."""
-    spans, masks = read_spans(_OP, begin, end, strides), read_masks(_OP, *given)
+    spans, masks = read_spans(op, begin, end, strides), read_masks(op, *given)
     if len(spans) > _MOST_POSITIONS:
         raise InvalidArgument(
-            f"{_OP}/positions", f"begin has {len(spans)} entries; {_MOST_POSITIONS} are allowed"
+            f"{op}/positions", f"begin has {len(spans)} entries; {_MOST_POSITIONS} are allowed"
         )
     for name, mask in zip(Masks._fields, masks, strict=True):
         if not -(2**31) <= mask < 2**31:
-            raise InvalidArgument(f"{_OP}/mask", f"{name} is {mask}; it must fit in an int32")
-    items = spell(_OP, spans, masks)
+            raise InvalidArgument(f"{op}/mask", f"{name} is {mask}; it must fit in an int32")
+    items = spell(op, spans, masks)
     for position, (item, span) in enumerate(zip(items, spans, strict=True)):
         if isinstance(item, int) and span.step <= 0:
             raise InvalidArgument(
-                f"{_OP}/{'shrink-stride' if span.step else 'stride'}",
+                f"{op}/{'shrink-stride' if span.step else 'stride'}",
                 f"strides[{position}] is {span.step} where an axis is shrunk; it must be positive",
             )
     return items
@@ -177,3 +177,20 @@ def select_items(
             f"{op}/rank", f"the result has rank {len(result_shape)}; NumPy allows {MOST_AXES}"
         )
     return Selection(tuple(ranges), tuple(result_shape))
+
+
+def refuse_masked_shrink(
+    op: str, shape: tuple[int, ...], items: Sequence[Item], begin_mask: int, result: Array
+) -> None:
+    """Some engines let `begin_mask` move a shrink to element 0. TensorFlow does not."""
+    on_axes = [item for item in expand(op, len(shape), items) if item is not None]
+    elements = [i % size for i, size in zip(on_axes, shape, strict=True) if isinstance(i, int)]
+    shrinks = [position for position, item in enumerate(items) if isinstance(item, int)]
+    for position, element in zip(shrinks, elements, strict=True):
+        if begin_mask >> position & 1 and element != 0 and result.size:
+            raise UnspecifiedResult(
+                f"{op}/masked-shrink",
+                f"position {position} is shrunk under begin_mask; "
+                f"one engine takes element 0 and another element {element}",
+                result,
+            )

@@ -54,7 +54,8 @@ def resolve(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> Subscr
         raise InvalidIndex(f"{op}/rank", f"{used} axes are indexed; the data has {len(shape)}")
     items: list[int | Span | None] = []
     arrays: dict[int, Array] = {}  # by axis of the view
-    picking, place = [], 0
+    picking: list[int] = []  # positions in the subscript
+    place = 0
     for position, entry in enumerate((*entries, *([] if has_ellipsis(entries) else [...]))):
         axis = sum(item is not None for item in items)
         view_axis = sum(not isinstance(item, int) for item in items)

@@ -1,5 +1,5 @@
 """Each framework's own signatures and rules, one module per framework."""
 
-from refops.dialects import mace, ngraph, onnx, openvino, tensorflow
+from refops.dialects import mace, mindspore, ngraph, onnx, openvino, tensorflow
 
-__all__ = ["mace", "ngraph", "onnx", "openvino", "tensorflow"]
+__all__ = ["mace", "mindspore", "ngraph", "onnx", "openvino", "tensorflow"]

@@ -19,7 +19,14 @@ from refops.errors import InvalidArgument, UnspecifiedResult
 from refops.scatter import apply_writes, choose_reduction, tuple_writes
 from refops.selection import Selection, zero_clamp
 from refops.slice import repeats_an_axis, select_axes
-from refops.strided_slice import Masks, expand, read_masks, read_spans, select_items, spell
+from refops.strided_slice import (
+    Masks,
+    read_masks,
+    read_spans,
+    refuse_masked_shrink,
+    select_items,
+    spell,
+)
 
 __all__ = ["scatter_nd_update_3", "scatter_nd_update_15", "slice", "slice_scatter", "strided_slice"]
 
@@ -64,17 +71,7 @@ def strided_slice(
             "the ellipsis shares its position with a new axis or a shrink; the engines differ",
             result,
         )
-    on_axes = [item for item in expand(op, data.ndim, items) if item is not None]
-    elements = [i % size for i, size in zip(on_axes, data.shape, strict=True) if isinstance(i, int)]
-    shrinks = [position for position, item in enumerate(items) if isinstance(item, int)]
-    for position, element in zip(shrinks, elements, strict=True):
-        if masks.begin_mask >> position & 1 and element != 0 and result.size:
-            raise UnspecifiedResult(
-                f"{op}/masked-shrink",
-                f"position {position} is shrunk under begin_mask; "
-                f"one engine takes element 0 and the other element {element}",
-                result,
-            )
+    refuse_masked_shrink(op, data.shape, items, masks.begin_mask, result)
     return result
 
 
