@@ -6,6 +6,10 @@ from functools import partial
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from planted.graph import Array
+from planted.kernels.gather import GatherCall, gather_kernel
+from planted.kernels.gather_elements import gather_elements_kernel
+from planted.kernels.gather_nd import GatherNDCall, gather_nd_kernel
+from planted.kernels.scatter_elements import ScatterElementsCall, scatter_elements_kernel
 from planted.kernels.scatter_nd import ScatterCall, scatter_kernel
 from planted.kernels.slice import SliceCall, slice_kernel
 from planted.kernels.trilu import TriluCall, trilu_kernel
@@ -56,6 +60,30 @@ class Planter:
         self, *outputs: Op, opset: int = 18
     ) -> Callable[[Callable[[TriluCall], Array]], Fault]:
         return self.hooks("Trilu", lambda f: Hooks({"Trilu": trilu_kernel(f)}), outputs, opset)
+
+    def gather(
+        self, *outputs: Op, opset: int = 18
+    ) -> Callable[[Callable[[GatherCall], Array]], Fault]:
+        op = "Gather"
+        return self.hooks(op, lambda f: Hooks({op: gather_kernel(f)}), outputs, opset)
+
+    def gather_nd(
+        self, *outputs: Op, opset: int = 18
+    ) -> Callable[[Callable[[GatherNDCall], Array]], Fault]:
+        op = "GatherND"
+        return self.hooks(op, lambda f: Hooks({op: gather_nd_kernel(f)}), outputs, opset)
+
+    def gather_elements(
+        self, *outputs: Op, opset: int = 18
+    ) -> Callable[[Callable[[GatherCall], Array]], Fault]:
+        op = "GatherElements"
+        return self.hooks(op, lambda f: Hooks({op: gather_elements_kernel(f)}), outputs, opset)
+
+    def scatter_elements(
+        self, *outputs: Op, opset: int = 18
+    ) -> Callable[[Callable[[ScatterElementsCall], Array]], Fault]:
+        op = "ScatterElements"
+        return self.hooks(op, lambda f: Hooks({op: scatter_elements_kernel(f)}), outputs, opset)
 
     def rewrite(self, op: str, *outputs: Op, opset: int = 18) -> Callable[[Rewrite], Fault]:
         return self.hooks(op, lambda f: Hooks(rewrites={op: f}), outputs, opset)

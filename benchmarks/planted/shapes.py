@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from planted.graph import Graph, Node, Shape
-from planted.kernels.arguments import wrap_axes
+from planted.kernels.arguments import axis_of, wrap_axes
+from planted.kernels.gather_nd import batch_dims_of
 from planted.kernels.layout import permutation
 from planted.kernels.slice import Cut, positions, read_cuts
 
@@ -46,6 +47,27 @@ def slice_shape(graph: Graph, node: Node, shape: Shape) -> Shape:
         size = shape[cut.axis]
         sizes[cut.axis] = None if size is None else len(positions(size, cut))
     return tuple(sizes)
+
+
+def _gather(graph: Graph, node: Node, shape: Shape) -> Shape | None:
+    indices, axis = graph.shapes.get(node.inputs[1]), axis_of(node, len(shape))
+    return None if indices is None else (*shape[:axis], *indices, *shape[axis + 1 :])
+
+
+def _gather_nd(graph: Graph, node: Node, shape: Shape) -> Shape | None:
+    indices = graph.shapes.get(node.inputs[1])
+    # The length of the tuples decides the rank.
+    if not indices or indices[-1] is None:
+        return None
+    return (*indices[:-1], *shape[batch_dims_of(node) + indices[-1] :])
+
+
+def _gather_elements(graph: Graph, node: Node, shape: Shape) -> Shape:
+    return graph.shapes.get(node.inputs[1], (None,) * len(shape))
+
+
+def _non_zero(graph: Graph, node: Node, shape: Shape) -> Shape:
+    return (len(shape), None)
 
 
 def _same(graph: Graph, node: Node, shape: Shape) -> Shape:
@@ -99,9 +121,14 @@ def _unsqueeze(graph: Graph, node: Node, shape: Shape) -> Shape | None:
 
 
 SHAPE_RULES: dict[str, ShapeRule] = {
-    **dict.fromkeys(("ScatterND", "Trilu", "Identity", "Cast", "Neg", "Abs", "Relu"), _same),
+    **dict.fromkeys(("ScatterND", "ScatterElements", "Trilu"), _same),
+    **dict.fromkeys(("Identity", "Cast", "Neg", "Abs", "Relu"), _same),
     **dict.fromkeys(("Add", "Sub", "Mul"), _broadcast),
     "Slice": slice_shape,
+    "Gather": _gather,
+    "GatherND": _gather_nd,
+    "GatherElements": _gather_elements,
+    "NonZero": _non_zero,
     "Transpose": _transpose,
     "Concat": _concat,
     "Pad": _same_rank,

@@ -13,7 +13,6 @@ from onnx.reference import ReferenceEvaluator
 import planted
 from planted.witness import ConstantNode, build_witness, fed_ramp, feed, op, ramp
 
-OPS = ("onnx.Slice", "onnx.ScatterND", "onnx.Trilu")
 SAMPLE_SIZE = 100
 INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
 
@@ -41,8 +40,11 @@ def onnxruntime_results(witness):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ORT_DISABLE_TELEMETRY", "1")
         onnxruntime = pytest.importorskip("onnxruntime")
+        options = onnxruntime.SessionOptions()
+        # Starting a thread pool takes longer than these models run.
+        options.intra_op_num_threads = 1
         runner = onnxruntime.InferenceSession(
-            witness.model.SerializeToString(), providers=["CPUExecutionProvider"]
+            witness.model.SerializeToString(), options, providers=["CPUExecutionProvider"]
         )
         return [fingerprint(runner.run(None, inputs)) for inputs in witness.feeds]
 
@@ -98,10 +100,73 @@ def ordinary_trilu(rng):
     return op("Trilu", fed, *k, upper=[None, 0, 1][rng.integers(3)])
 
 
+def ordinary_axis(rng, data):
+    return int(rng.integers(data.ndim) - data.ndim * (rng.random() < 0.2))
+
+
+def ordinary_indices(rng, positions, sizes, dtypes=("int64", "int64", "int32")):
+    if rng.random() < 0.2:
+        positions = positions - sizes * rng.integers(2, size=positions.shape)
+    return ordinary_operand(rng, np.asarray(positions, rng.choice(dtypes)))
+
+
+def ordinary_gather(rng):
+    data, fed = ordinary_data(rng, 1)
+    axis = ordinary_axis(rng, data)
+    positions = rng.integers(data.shape[axis], size=rng.integers(1, 5, rng.integers(3)))
+    return op("Gather", fed, ordinary_indices(rng, positions, data.shape[axis]), axis=axis)
+
+
+def ordinary_gather_nd(rng):
+    data, fed = ordinary_data(rng, 1)
+    batch_dims = int(rng.integers(data.ndim)) if rng.random() < 0.5 else 0
+    sizes = np.array(data.shape[batch_dims : rng.integers(batch_dims, data.ndim) + 1])
+    shape = (*data.shape[:batch_dims], *rng.integers(1, 4, rng.integers(3)), len(sizes))
+    indices = ordinary_indices(rng, rng.integers(sizes, size=shape), sizes, ["int64"])
+    return op("GatherND", fed, indices, batch_dims=batch_dims or None)
+
+
+def ordinary_elements(rng):
+    """Return data, an axis, and positions that address no element twice."""
+    data, fed = ordinary_data(rng, 1)
+    axis = ordinary_axis(rng, data)
+    kept = [slice(rng.integers(1, size + 1) if rng.random() < 0.2 else size) for size in data.shape]
+    kept[axis] = slice(rng.integers(1, data.shape[axis] + 1))
+    return data, fed, axis, rng.random(data.shape).argsort(axis)[tuple(kept)]
+
+
+def ordinary_gather_elements(rng):
+    data, fed, axis, positions = ordinary_elements(rng)
+    return op("GatherElements", fed, ordinary_indices(rng, positions, data.shape[axis]), axis=axis)
+
+
+def ordinary_scatter_elements(rng):
+    data, fed, axis, positions = ordinary_elements(rng)
+    indices = ordinary_indices(rng, positions, data.shape[axis])
+    updates = fed_ramp(*positions.shape, dtype=data.dtype, first=-20)
+    # onnxruntime has no reductions for float16, and the reference warns when they overflow.
+    choices = 4 if data.dtype == np.float16 else 8
+    reduction = [None, None, None, "none", "add", "mul", "max", "min"][rng.integers(choices)]
+    return op("ScatterElements", fed, indices, updates, axis=axis, reduction=reduction)
+
+
+ORDINARY = {
+    "onnx.Slice": ordinary_slice,
+    "onnx.ScatterND": ordinary_scatter,
+    "onnx.Trilu": ordinary_trilu,
+    "onnx.Gather": ordinary_gather,
+    "onnx.GatherND": ordinary_gather_nd,
+    "onnx.GatherElements": ordinary_gather_elements,
+    "onnx.ScatterElements": ordinary_scatter_elements,
+}
+OPS = tuple(ORDINARY)
+THIRD_SET_OPS = OPS[3:]
+
+
 @functools.cache
 def ordinary_sample(operator):
     """Return seeded one-node cases, each with the reference's answer."""
-    draw = dict(zip(OPS, (ordinary_slice, ordinary_scatter, ordinary_trilu), strict=True))[operator]
+    draw = ORDINARY[operator]
     rng = np.random.default_rng(0)
     cases = [build_witness([draw(rng)], int(rng.integers(18, 25))) for _ in range(SAMPLE_SIZE)]
     return [(case, reference_results(case)) for case in cases]
@@ -160,10 +225,27 @@ def test_fault_free_runtime_is_right_and_pure_on_ordinary_inputs(operator):
         assert not any(np.shares_memory(outputs[0], array) for array in inputs)
 
 
+@pytest.mark.parametrize("operator", THIRD_SET_OPS)
+def test_fault_free_runtime_agrees_with_onnxruntime(operator):
+    for case, _ in ordinary_sample(operator):
+        assert planted_results(case) == onnxruntime_results(case)
+
+
+@pytest.mark.parametrize("operator", THIRD_SET_OPS)
+def test_folded_shape_is_the_shape_of_the_result(operator):
+    rng = np.random.default_rng(1)
+    for _ in range(SAMPLE_SIZE):
+        output = ORDINARY[operator](rng)
+        model, feeds = build_witness([output, op("Shape", output)], 18)
+        result, shape = planted.prepare(model).run(feeds[0])
+        assert tuple(shape) == result.shape
+
+
 BOX = fed_ramp(2, 1, 3, first=-2)
 WORDS = feed(np.array(["a", "bc"], object))
 BRAIN_FLOATS = fed_ramp(3, dtype=ml_dtypes.bfloat16)
 HUGE = feed([INT64_MAX, INT64_MAX - 3])
+NO_INDICES = np.zeros((2, 0), int)
 SUPPORTED = [
     (op("Transpose", BOX), 9),
     (op("Reshape", BOX, [0, -1]), 13),
@@ -182,6 +264,23 @@ SUPPORTED = [
     (op("Add", fed_ramp(), op("Identity", fed_ramp())), 14),
     (op("Gather", BOX, [[-1], [0]], axis=2), 13),
     (op("Gather", fed_ramp(3), 1), 13),
+    (op("Gather", fed_ramp(0, 3), [2, -3], axis=-1), 11),
+    (op("Gather", fed_ramp(0, 3), NO_INDICES), 9),
+    (op("GatherND", WORDS, [[-1], [0]]), 11),
+    (op("GatherND", BOX, np.array([[0, -1], [-1, 1]], np.int32), batch_dims=1), 29),
+    (op("GatherND", fed_ramp(2, 0, 3), np.zeros((2, 0, 1), int), batch_dims=1), 12),
+    (op("GatherND", fed_ramp(0, 2), np.zeros((0, 3, 1), int), batch_dims=1), 13),
+    (op("GatherND", fed_ramp(2, 0), [[1]]), 13),
+    (op("GatherElements", WORDS, [1, -2, 1]), 11),
+    (op("GatherElements", fed_ramp(3, 0), NO_INDICES, axis=1), 13),
+    (op("ScatterElements", WORDS, [-1, 0], WORDS), 11),
+    (op("ScatterElements", fed_ramp(3, 0), NO_INDICES, fed_ramp(2, 0), reduction="mean"), 29),
+    (op("ScatterElements", HUGE, [0, -2], HUGE, reduction="mean"), 29),
+    (op("ScatterElements", BRAIN_FLOATS, [0, 0, 1], BRAIN_FLOATS, reduction="mul"), 16),
+    (op("NonZero", BOX), 9),
+    (op("NonZero", WORDS), 13),
+    (op("NonZero", fed_ramp()), 13),
+    (op("Shape", op("NonZero", fed_ramp(2, 0))), 13),
     (op("Range", feed(7), -2, -3), 11),
     (op("Expand", BOX, [4, 1]), 13),
     (op("Where", feed([True, False]), WORDS, np.array("z", object)), 16),
@@ -228,6 +327,16 @@ def test_fault_free_runtime_follows_the_text_at_corners(output, expected):
         op("ScatterND", fed_ramp(3, 2), [[0]], fed_ramp(1, 1)),
         op("ScatterND", fed_ramp(3), np.array([[0]], np.int32), fed_ramp(1)),
         op("ScatterND", fed_ramp(3), [[0]], fed_ramp(1), reduction="mean"),
+        op("Gather", fed_ramp(3, 0), [3]),
+        op("Gather", BOX, [0], axis=3),
+        op("GatherND", BOX, [[0, 1]]),
+        op("GatherND", BOX, [[0]], batch_dims=1),
+        op("GatherND", BOX, NO_INDICES),
+        op("GatherND", BOX, np.array([0], np.int32)),
+        op("GatherElements", BOX, [[[0], [0]]]),
+        op("GatherElements", BOX, [[[-4]]], axis=2),
+        op("ScatterElements", fed_ramp(3), [0], fed_ramp(2)),
+        op("ScatterElements", fed_ramp(3), [0], fed_ramp(1), reduction="mean"),
         op("Trilu", fed_ramp(3)),
         op("Trilu", BOX, [0]),
     ],

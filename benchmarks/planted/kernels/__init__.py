@@ -13,6 +13,10 @@ import numpy as np
 
 from planted.graph import Array, Node
 from planted.kernels import elementwise, generators, layout
+from planted.kernels.gather import gather_kernel, run_gather
+from planted.kernels.gather_elements import gather_elements_kernel, run_gather_elements
+from planted.kernels.gather_nd import gather_nd_kernel, run_gather_nd
+from planted.kernels.scatter_elements import run_scatter_elements, scatter_elements_kernel
 from planted.kernels.scatter_nd import run_scatter, scatter_kernel
 from planted.kernels.slice import run_slice, slice_kernel
 from planted.kernels.trilu import run_trilu, trilu_kernel
@@ -42,9 +46,12 @@ OPERATORS = {
     "Slice": Operator(slice_kernel(run_slice), 1, 4),
     "ScatterND": Operator(scatter_kernel(run_scatter), 3, since=11),
     "Trilu": Operator(trilu_kernel(run_trilu), 1, 1, since=14),
+    "Gather": Operator(gather_kernel(run_gather), 2),
+    "GatherND": Operator(gather_nd_kernel(run_gather_nd), 2, since=11),
+    "GatherElements": Operator(gather_elements_kernel(run_gather_elements), 2, since=11),
+    "ScatterElements": Operator(scatter_elements_kernel(run_scatter_elements), 3, since=11),
     "Concat": Operator(layout.concat, 1, sys.maxsize, required_attribute="axis"),
     "Expand": Operator(layout.expand, 2),
-    "Gather": Operator(layout.gather, 2),
     "Identity": Operator(layout.identity),
     "Pad": Operator(layout.pad, 1, 3),
     "Reshape": Operator(layout.reshape, 2),
@@ -61,5 +68,6 @@ OPERATORS = {
     "Relu": Operator(elementwise.relu),
     "Where": Operator(elementwise.where, 3),
     "ConstantOfShape": Operator(generators.constant_of_shape),
+    "NonZero": Operator(generators.non_zero),
     "Range": Operator(generators.range_of, 3, since=11),
 }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from planted.graph import Array
+from planted.graph import Array, Node
 
 INDEX_DTYPES = (np.dtype(np.int64), np.dtype(np.int32))
 
@@ -14,6 +14,33 @@ def wrap_axes(axes: Sequence[int], rank: int) -> list[int]:
     if len(set(wrapped)) != len(axes):
         raise ValueError(f"axes are {axes}; they must be distinct and in [{-rank}, {rank - 1}]")
     return wrapped
+
+
+def axis_of(node: Node, rank: int) -> int:
+    """Return the attribute `axis`, made non-negative; it defaults to 0."""
+    return wrap_axes([node.attributes.get("axis", 0)], rank)[0]
+
+
+def wrap_indices(indices: Array, size: int) -> Array:
+    """Return a new int64 array of the positions that indices name along an axis."""
+    positions = indices.astype(np.int64)
+    if positions.size:
+        lowest = positions.min()
+        if lowest < -size or positions.max() >= size:
+            raise ValueError(f"indices must be in [{-size}, {size - 1}]")
+        if lowest < 0:
+            np.add(positions, size, out=positions, where=positions < 0)
+    return positions
+
+
+def require_index_dtype(indices: Array) -> None:
+    if indices.dtype not in INDEX_DTYPES:
+        raise ValueError(f"indices are {indices.dtype}; they must be int32 or int64")
+
+
+def require_tuple_dtype(node: Node, indices: Array) -> None:
+    if indices.dtype not in (INDEX_DTYPES if node.opset >= 29 else INDEX_DTYPES[:1]):
+        raise ValueError(f"indices are {indices.dtype}; they must be int64, or int32 from opset 29")
 
 
 def integer_list(name: str, value: Array | None) -> list[int]:

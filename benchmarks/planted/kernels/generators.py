@@ -1,4 +1,4 @@
-"""Supporting operators that make a tensor from a few numbers."""
+"""Supporting operators that make a tensor whose shape depends on the values of their inputs."""
 
 import math
 
@@ -11,6 +11,11 @@ from planted.kernels.arguments import integer_list, require_one_dtype
 def constant_of_shape(site: Site, shape: Array) -> Array:
     value = site.node.attributes.get("value", np.zeros(1, np.float32))
     return np.full(integer_list("shape", shape), value.reshape(()), value.dtype)
+
+
+def non_zero(site: Site, data: Array) -> Array:
+    # Unlike `nonzero`, this gives a scalar the zero rows that ONNX asks for.
+    return np.argwhere(data).T.astype(np.int64, order="C")
 
 
 def range_of(site: Site, start: Array, limit: Array, delta: Array) -> Array:

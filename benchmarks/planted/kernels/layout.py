@@ -3,13 +3,7 @@
 import numpy as np
 
 from planted.graph import Array, Node, Site
-from planted.kernels.arguments import (
-    INDEX_DTYPES,
-    integer_list,
-    require_one_dtype,
-    wrap_axes,
-    zeros_like,
-)
+from planted.kernels.arguments import integer_list, require_one_dtype, wrap_axes, zeros_like
 
 
 def identity(site: Site, data: Array) -> Array:
@@ -106,16 +100,6 @@ def shape_window(node: Node, shape: tuple[int, ...]) -> Array:
 
 def shape_of(site: Site, data: Array) -> Array:
     return shape_window(site.node, data.shape)
-
-
-def gather(site: Site, data: Array, indices: Array) -> Array:
-    (axis,) = wrap_axes([site.node.attributes.get("axis", 0)], data.ndim)
-    size = data.shape[axis]
-    if indices.dtype not in INDEX_DTYPES or ((indices < -size) | (indices >= size)).any():
-        raise ValueError(f"indices must be int32 or int64 and in [{-size}, {size - 1}]")
-    # Flat indices keep the result an array even when it has rank 0.
-    taken = data.take(indices.reshape(-1), axis)
-    return taken.reshape(data.shape[:axis] + indices.shape + data.shape[axis + 1 :])
 
 
 def expand(site: Site, data: Array, shape: Array) -> Array:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planted.graph import Array, Site
-from planted.kernels.arguments import INDEX_DTYPES, require_one_dtype
+from planted.graph import Array, Node, Site
+from planted.kernels.arguments import require_one_dtype, require_tuple_dtype
 
 _FIRST_OPSET = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 # NumPy's dtype kinds on which a reduction has no meaning: bool, complex, string.
@@ -46,14 +46,18 @@ def scatter_kernel(compute: Callable[[ScatterCall], Array]) -> Callable[..., Arr
     return kernel
 
 
-def _read_call(site: Site, data: Array, indices: Array, updates: Array) -> ScatterCall:
-    opset, reduction = site.node.opset, site.node.attributes.get("reduction", "none")
+def read_reduction(node: Node, data: Array) -> str:
+    opset, reduction = node.opset, node.attributes.get("reduction", "none")
     if reduction not in _FIRST_OPSET or opset < _FIRST_OPSET[reduction]:
         raise ValueError(f"opset {opset} has no reduction {reduction!r}")
     if data.dtype.kind in _REFUSED_KINDS.get(reduction, ""):
         raise ValueError(f"reduction {reduction!r} has no meaning for {data.dtype}")
-    if indices.dtype not in (INDEX_DTYPES if opset >= 29 else INDEX_DTYPES[:1]):
-        raise ValueError(f"indices are {indices.dtype}; they must be int64, or int32 from opset 29")
+    return str(reduction)
+
+
+def _read_call(site: Site, data: Array, indices: Array, updates: Array) -> ScatterCall:
+    reduction = read_reduction(site.node, data)
+    require_tuple_dtype(site.node, indices)
     if data.ndim == 0 or indices.ndim == 0 or indices.shape[-1] > data.ndim:
         raise ValueError(f"indices of shape {indices.shape} cannot address data {data.shape}")
     require_one_dtype(data, updates)
