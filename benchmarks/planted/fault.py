@@ -88,6 +88,10 @@ class Planter:
     def rewrite(self, op: str, *outputs: Op, opset: int = 18) -> Callable[[Rewrite], Fault]:
         return self.hooks(op, lambda f: Hooks(rewrites={op: f}), outputs, opset)
 
+    def rewrite_at(self, root: str, blamed: str, *outputs: Op) -> Callable[[Rewrite], Fault]:
+        """Plant a rule whose pattern ends in another operator than the one that it gets wrong."""
+        return self.hooks(blamed, lambda f: Hooks(rewrites={root: f}), outputs, 18)
+
     def shape_rule(self, op: str, *outputs: Op, opset: int = 18) -> Callable[[ShapeRule], Fault]:
         return self.hooks(op, lambda f: Hooks(shape_rules={op: f}), outputs, opset)
 

@@ -137,7 +137,8 @@ def ordinary_elements(rng):
 
 def ordinary_gather_elements(rng):
     data, fed, axis, positions = ordinary_elements(rng)
-    return op("GatherElements", fed, ordinary_indices(rng, positions, data.shape[axis]), axis=axis)
+    indices = ordinary_indices(rng, positions, data.shape[axis])
+    return op("GatherElements", fed, indices, axis=axis or None)
 
 
 def ordinary_scatter_elements(rng):
@@ -180,6 +181,14 @@ def test_first_set_is_spread_over_operators_and_kinds():
     cells = Counter((f.op, f.kind) for f in planted.FAULTS.values() if f.set_name == "first_set")
     assert len(cells) == 12
     assert min(cells.values()) >= 6
+
+
+def test_third_set_is_spread_over_operators_and_kinds():
+    faults = [f for f in planted.FAULTS.values() if f.set_name == "third_set"]
+    assert Counter(f.op for f in faults) == dict.fromkeys(THIRD_SET_OPS, 10)
+    cells = Counter((f.op, f.kind) for f in faults)
+    assert len(cells) == 16
+    assert min(cells.values()) >= 2
 
 
 @every_fault

@@ -1,28 +1,20 @@
 """Faults that need neighbouring nodes or more than one run: rewrites, aliasing, stale state."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from planted.fault import Fault, Planter
+from planted.fault import Planter
 from planted.graph import Array, Graph, Node
 from planted.kernels.layout import permutation
 from planted.kernels.scatter_nd import ScatterCall, run_scatter
 from planted.kernels.slice import positions
 from planted.kernels.trilu import TriluCall, is_upper, kept_mask, select
-from planted.passes import Rewrite, constant_k, insert_slice
-from planted.runtime import Hooks
+from planted.passes import constant_k, insert_slice
 from planted.shapes import constant_cuts
-from planted.witness import Op, fed_ramp, feed, op, ramp
+from planted.witness import fed_ramp, feed, op, ramp
 
 plant = Planter("second_set", "context")
 
 _VECTOR, _MATRIX, _FIRST_AXIS = fed_ramp(6), fed_ramp(4, 4), np.array([0])
-
-
-def _rewrite_at(root: str, blamed: str, *outputs: Op) -> Callable[[Rewrite], Fault]:
-    """Plant a rule whose pattern ends in another operator than the one that it gets wrong."""
-    return plant.hooks(blamed, lambda rule: Hooks(rewrites={root: rule}), outputs, 18)
 
 
 @plant.rewrite("Slice", op("Slice", op("Add", _MATRIX, fed_ramp(1, 4)), [1], [2]))
@@ -44,7 +36,7 @@ def slice_of_shape_ignores_window(graph: Graph, node: Node) -> None:
         node.inputs[0] = graph.add_constant(np.array(sizes, np.int64))
 
 
-@_rewrite_at(
+@plant.rewrite_at(
     "Concat",
     "Slice",
     op("Concat", op("Slice", _MATRIX, [0], [2]), op("Slice", _MATRIX, [2], [4]), axis=1),
@@ -86,7 +78,7 @@ def scatter_of_own_slice_removed(graph: Graph, node: Node) -> None:
         node.become("Identity", node.inputs[0])
 
 
-@_rewrite_at(
+@plant.rewrite_at(
     "Neg",
     "ScatterND",
     op("Neg", op("ScatterND", _VECTOR, [[1]], fed_ramp(1, first=10), reduction="max")),
@@ -118,7 +110,7 @@ def scatter_staging_buffer_never_shrinks(call: ScatterCall) -> Array:
     return run_scatter(call._replace(tuples=tuples, blocks=blocks))
 
 
-@_rewrite_at("Slice", "Trilu", op("Slice", op("Trilu", _MATRIX, upper=0), [2], [4]))
+@plant.rewrite_at("Slice", "Trilu", op("Slice", op("Trilu", _MATRIX, upper=0), [2], [4]))
 def trilu_crop_hoisted_keeps_k(graph: Graph, node: Node) -> None:
     """A crop of a Trilu is moved above it without shifting the offset by the crop's origin."""
     trilu, cuts = graph.producer(node.inputs[0], "Trilu"), constant_cuts(graph, node)
@@ -127,7 +119,7 @@ def trilu_crop_hoisted_keeps_k(graph: Graph, node: Node) -> None:
         node.become("Trilu", cropped, *trilu.inputs[1:], **trilu.attributes)
 
 
-@_rewrite_at("Add", "Trilu", op("Add", op("Trilu", _MATRIX), op("Trilu", _MATRIX, upper=0)))
+@plant.rewrite_at("Add", "Trilu", op("Add", op("Trilu", _MATRIX), op("Trilu", _MATRIX, upper=0)))
 def trilu_overlapping_halves_sum_to_input(graph: Graph, node: Node) -> None:
     """The sum of two parts that cover a matrix is replaced by it, even where they overlap."""
     first, second = (graph.producer(name, "Trilu") for name in node.inputs)
