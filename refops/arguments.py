@@ -15,6 +15,7 @@ Integers: TypeAlias = Sequence[Integer] | Array
 Mask: TypeAlias = Integer | Integers
 
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
+MOST_AXES = 64  # of a NumPy array
 
 
 def is_typed(value: object) -> bool:
@@ -29,6 +30,11 @@ def is_text(array: Array) -> bool:
 def is_float(dtype: np.dtype[Any]) -> bool:
     # bfloat16 comes from ml_dtypes, and NumPy files it under the kind of raw bytes.
     return dtype.kind == "f" or (dtype.kind == "V" and dtype.name == "bfloat16")
+
+
+def is_numeric(dtype: np.dtype[Any]) -> bool:
+    """Return whether NumPy can do arithmetic on it, as on bool and the types of ml_dtypes."""
+    return np.can_cast(dtype, np.clongdouble)
 
 
 def tensor(op: str, name: str, value: ArrayLike) -> Array:
@@ -107,6 +113,11 @@ def require_rank(op: str, name: str, array: Array, least: int) -> None:
         raise InvalidArgument(
             f"{op}/rank", f"{name} has rank {array.ndim}; it must have rank {least} or more"
         )
+
+
+def require_result_rank(op: str, rank: int) -> None:
+    if rank > MOST_AXES:
+        raise InvalidArgument(f"{op}/rank", f"the result has rank {rank}; NumPy allows {MOST_AXES}")
 
 
 def axis_number(op: str, axis: int, rank: int) -> int:
@@ -194,8 +205,10 @@ def values_like(op: str, name: str, value: ArrayLike, data: ArrayLike) -> Array:
 def _convert(value: ArrayLike, array: Array, target: Array) -> Array | None:
     """Convert if nothing is lost but the rounding of a float."""
     if array.size == 0:
-        return array.astype(target.dtype)
-    if is_text(array) or is_text(target) or (array.dtype.kind == "c" != target.dtype.kind):
+        return np.empty(array.shape, target.dtype)
+    if not (is_numeric(array.dtype) and is_numeric(target.dtype)):
+        return None
+    if array.dtype.kind == "c" != target.dtype.kind:
         return None
     if target.dtype.kind not in "biu":
         with np.errstate(over="ignore"):

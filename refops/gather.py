@@ -12,6 +12,7 @@ from refops.arguments import (
     index_tensor,
     integer,
     require_rank,
+    require_result_rank,
     tensor,
     wrap_indices,
 )
@@ -33,6 +34,7 @@ def take_on_axis(op: str, data: ArrayLike, indices: ArrayLike, axis: Integer) ->
     axis = axis_number(op, integer(op, "axis", axis), data.ndim)
     places = wrap_indices(op, indices.reshape(-1), axis, data.shape[axis])
     shape = data.shape[:axis] + indices.shape + data.shape[axis + 1 :]
+    require_result_rank(op, len(shape))
     return data.take(places, axis).reshape(shape)
 
 
@@ -78,5 +80,6 @@ def take_by_tuples(
         size = data.shape[axis]
         blocks = blocks * size + wrap_indices(op, tuples[:, axis - batch], axis, size)
     block_shape = data.shape[batch + depth :]
+    require_result_rank(op, max(indices.ndim - 1, 1) + len(block_shape))
     rows = data.reshape(math.prod(data.shape[: batch + depth]), *block_shape)
     return rows.take(blocks, 0).reshape(indices.shape[:-1] + block_shape)

@@ -1,13 +1,13 @@
 """Gradients. Indexing is linear, so each is the adjoint: <f(x), dy> equals <x, grad(dy)>."""
 
-import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from refops.arguments import Array, Integers, Mask, broadcast_value, shape_argument, tensor
+from refops.arguments import Array, Integers, Mask, is_numeric, shape_argument, tensor
 from refops.errors import InvalidArgument
-from refops.indexing import positions
+from refops.indexing import fitted, positions
 from refops.scatter import Writes, apply_writes, overwrite
 from refops.selection import python_clamp
 from refops.strided_slice import select_items, tensorflow_items
@@ -36,7 +36,7 @@ def strided_slice_grad(
     dims, items = shape_argument(op, "shape", shape), tensorflow_items(begin, end, strides, *masks)
     selection = select_items(op, dims, items, python_clamp)
     dy = _incoming(op, dy, selection.shape)
-    return selection.put(np.zeros(dims, dy.dtype), dy)
+    return selection.put(_zeros(op, dims, dy.dtype), dy)
 
 
 def getitem_grad(shape: Integers, index: Index, dy: ArrayLike) -> Array:
@@ -47,8 +47,9 @@ def getitem_grad(shape: Integers, index: Index, dy: ArrayLike) -> Array:
     """
     op = "getitem_grad"
     dims = shape_argument(op, "shape", shape)
-    subscript = resolve(op, dims, read_index(op, index))
-    return _sum_into(op, dims, positions(subscript, dims), _incoming(op, dy, subscript.shape))
+    subscript = resolve(op, dims, read_index(op, index, dims))
+    dy = _incoming(op, dy, subscript.shape)
+    return _sum_into(op, _zeros(op, dims, dy.dtype), positions(subscript, dims), dy)
 
 
 def setitem_grad(index: Index, value_shape: Integers, dy: ArrayLike) -> tuple[Array, Array]:
@@ -59,14 +60,16 @@ def setitem_grad(index: Index, value_shape: Integers, dy: ArrayLike) -> tuple[Ar
     """
     op = "setitem_grad"
     dy, dims = tensor(op, "dy", dy), shape_argument(op, "value_shape", value_shape)
-    subscript = resolve(op, dy.shape, read_index(op, index))
-    numbered = np.arange(math.prod(dims)).reshape(dims)
-    sent = broadcast_value(op, "value", numbered, subscript.shape).reshape(-1)
+    entries = read_index(op, index, dy.shape)
+    subscript, zeros = resolve(op, dy.shape, entries), _zeros(op, dims, dy.dtype)
+    numbered = np.arange(zeros.size).reshape(dims)
+    sent = fitted(op, numbered, dy.shape, entries, subscript).reshape(-1)
     targets = positions(subscript, dy.shape).reshape(-1)
     # For each element of the result, the element of the value that ends up there.
     sources = overwrite(Writes(np.full(dy.shape, -1), targets, sent))
     kept = sources < 0
-    return np.where(kept, dy, np.zeros_like(dy)), _sum_into(op, dims, sources[~kept], dy[~kept])
+    for_value = _sum_into(op, zeros, sources[~kept], dy[~kept])
+    return np.where(kept, dy, np.zeros_like(dy)), for_value
 
 
 def _incoming(op: str, dy: ArrayLike, due: tuple[int, ...]) -> Array:
@@ -78,6 +81,16 @@ def _incoming(op: str, dy: ArrayLike, due: tuple[int, ...]) -> Array:
     return dy
 
 
-def _sum_into(op: str, shape: tuple[int, ...], targets: Array, terms: Array) -> Array:
-    writes = Writes(np.zeros(shape, terms.dtype), targets.reshape(-1), terms.reshape(-1))
-    return apply_writes(op, writes, "add")
+def _zeros(op: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    try:
+        return np.zeros(shape, dtype)
+    except (ValueError, MemoryError):
+        raise InvalidArgument(
+            f"{op}/shape", f"the gradient has shape {list(shape)}; it must fit in an array"
+        ) from None
+
+
+def _sum_into(op: str, zeros: Array, targets: Array, terms: Array) -> Array:
+    if terms.dtype == bool or not is_numeric(terms.dtype):
+        raise InvalidArgument(f"{op}/dtype", f"dy has dtype {terms.dtype}; it must hold numbers")
+    return apply_writes(op, Writes(zeros, targets.reshape(-1), terms.reshape(-1)), "add")

@@ -11,6 +11,7 @@ from refops.arguments import (
     Array,
     index_tensor,
     is_float,
+    is_numeric,
     is_text,
     is_typed,
     require_rank,
@@ -120,6 +121,10 @@ def apply_writes(op: str, writes: Writes, reduction: str) -> Array:
     if is_text(data):
         result = _join_text(writes, reduction) if reduction in ("add", "min", "max") else None
         raise UnspecifiedResult(f"{op}/string", f"{reduction} has no meaning for strings", result)
+    if not is_numeric(data.dtype):
+        raise InvalidArgument(
+            f"{op}/dtype", f"data has dtype {data.dtype}; {reduction} takes numbers"
+        )
     result = _combine(writes, reduction)
     if reduction in ("min", "max"):
         _refuse_unordered(op, writes, reduction, result)

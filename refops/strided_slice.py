@@ -15,6 +15,7 @@ from refops.arguments import (
     bit_field,
     integers,
     require_equal_lengths,
+    require_result_rank,
     tensor,
 )
 from refops.errors import InvalidArgument, UnspecifiedResult
@@ -22,7 +23,6 @@ from refops.selection import Selection, python_clamp
 
 _OP = "tensorflow.StridedSlice"
 _MOST_POSITIONS = 31
-MOST_AXES = 64  # of a NumPy array
 
 
 class Span(NamedTuple):
@@ -172,10 +172,7 @@ def select_items(
             raise InvalidArgument(
                 f"{op}/index", f"the index on axis {len(ranges)} is {item}; {allowed}"
             )
-    if len(result_shape) > MOST_AXES:
-        raise InvalidArgument(
-            f"{op}/rank", f"the result has rank {len(result_shape)}; NumPy allows {MOST_AXES}"
-        )
+    require_result_rank(op, len(result_shape))
     return Selection(tuple(ranges), tuple(result_shape))
 
 

@@ -1,5 +1,7 @@
 """What a NumPy subscript means for a shape: a strided slice, and then a GatherND."""
 
+import contextlib
+import itertools
 import operator
 import reprlib
 from collections.abc import Sequence
@@ -8,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from refops.arguments import INT64_MAX, INT64_MIN, Array, is_typed, wrap_indices
+from refops.arguments import INT64_MAX, INT64_MIN, MOST_AXES, Array, is_typed, wrap_indices
 from refops.errors import InvalidArgument, InvalidIndex, InvalidType
 from refops.selection import Selection, python_clamp
-from refops.strided_slice import MOST_AXES, WHOLE, Item, Span, select_items
+from refops.strided_slice import WHOLE, Item, Span, select_items
 
 # Whatever can stand between the brackets: one item, or a tuple of them.
 Index: TypeAlias = Any
@@ -49,15 +51,13 @@ class Subscript(NamedTuple):
 
 
 def resolve(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> Subscript:
-    used = sum(map(axes_taken, entries))
-    if used > len(shape):
-        raise InvalidIndex(f"{op}/rank", f"{used} axes are indexed; the data has {len(shape)}")
+    used, first_axes = sum(map(axes_taken, entries)), _first_axes(op, shape, entries)
     items: list[int | Span | None] = []
     arrays: dict[int, Array] = {}  # by axis of the view
+    data_axes: list[int] = []  # of each array
     picking: list[int] = []  # positions in the subscript
     place = 0
     for position, entry in enumerate((*entries, *([] if has_ellipsis(entries) else [...]))):
-        axis = sum(item is not None for item in items)
         view_axis = sum(not isinstance(item, int) for item in items)
         # Beside an array, an integer counts as one too.
         if isinstance(entry, (int, np.ndarray)):
@@ -66,7 +66,8 @@ def resolve(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> Subscr
         if isinstance(entry, EllipsisType):
             items += [WHOLE] * (len(shape) - used)
         elif isinstance(entry, np.ndarray):
-            arrays.update(enumerate(_coordinates(op, entry, shape, axis), view_axis))
+            arrays.update(enumerate(_coordinates(entry), view_axis))
+            data_axes += [first_axes[position]] * (len(arrays) - len(data_axes))
             items += [WHOLE] * axes_taken(entry) or [None]
         else:
             items.append(entry)
@@ -75,10 +76,9 @@ def resolve(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> Subscr
     try:
         selection = select_items(op, shape, items, python_clamp)
         picked = _broadcast(op, list(arrays.values()))
-        for axis, array in arrays.items() if 0 not in picked else ():
-            data_axis = [i for i, item in enumerate(items) if not isinstance(item, int)][axis]
-            data_axis -= items[:data_axis].count(None)
-            wrap_indices(op, array, data_axis, selection.shape[axis])
+        if 0 not in picked:  # NumPy checks only the indices that it uses
+            for (axis, array), data_axis in zip(arrays.items(), data_axes, strict=True):
+                wrap_indices(op, array, data_axis, selection.shape[axis])
     except InvalidArgument as invalid:
         raise InvalidIndex(invalid.rule, invalid.message) from None
     found = Subscript(tuple(items), selection, tuple(arrays), (*arrays.values(),), picked, place)
@@ -103,50 +103,83 @@ def axes_taken(entry: Entry) -> int:
     return int(entry is not None and entry is not ...)
 
 
-def _coordinates(op: str, array: Array, shape: tuple[int, ...], axis: int) -> tuple[Array, ...]:
+def _first_axes(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> list[int]:
+    """Return the axis of the data at which each entry starts, if the entries and masks fit."""
+    used = sum(map(axes_taken, entries))
+    if used > len(shape):
+        raise InvalidIndex(f"{op}/rank", f"{used} axes are indexed; the data has {len(shape)}")
+    axes, axis = [], 0
+    for entry in entries:
+        if isinstance(entry, np.ndarray) and is_mask(entry):
+            due = shape[axis : axis + entry.ndim]
+            # NumPy lets an empty axis of a mask stand for an axis of any length.
+            if any(length not in (size, 0) for length, size in zip(entry.shape, due, strict=True)):
+                raise InvalidIndex(
+                    f"{op}/mask-shape",
+                    f"the mask on axis {axis} has shape {list(entry.shape)}; "
+                    f"it must be {list(due)}",
+                )
+        axes.append(axis)
+        axis += len(shape) - used if entry is ... else axes_taken(entry)
+    return axes
+
+
+def _coordinates(array: Array) -> tuple[Array, ...]:
     """Return an integer array for each axis of the view that `array` picks along."""
     if not is_mask(array):
         return (array,)
     if array.ndim == 0:  # picks the one element of a new axis, or nothing
         return (np.zeros(int(array), np.int64),)
-    due = shape[axis : axis + array.ndim]
-    # NumPy lets an empty axis of a mask stand for an axis of any length.
-    if any(length not in (size, 0) for length, size in zip(array.shape, due, strict=True)):
-        raise InvalidIndex(
-            f"{op}/mask-shape",
-            f"the mask on axis {axis} has shape {list(array.shape)}; it must be {list(due)}",
-        )
     return array.nonzero()
 
 
 def _broadcast(op: str, arrays: list[Array]) -> tuple[int, ...]:
-    try:
-        return np.broadcast_shapes(*(array.shape for array in arrays))
-    except (ValueError, RuntimeError):
+    # np.broadcast_shapes stops at rank 32, and indexing does not.
+    from_the_back = itertools.zip_longest(*(array.shape[::-1] for array in arrays), fillvalue=1)
+    lengths = [set(column) - {1} for column in from_the_back]
+    if any(len(column) > 1 for column in lengths):
         shapes = ", ".join(str(list(array.shape)) for array in arrays)
         raise InvalidIndex(
             f"{op}/broadcast", f"the index arrays have shapes {shapes}; they must broadcast"
-        ) from None
+        )
+    return tuple(max(column, default=1) for column in reversed(lengths))
 
 
-def read_index(op: str, index: Index) -> list[Entry]:
-    entries = [_entry(op, item) for item in (index if isinstance(index, tuple) else (index,))]
+def read_index(op: str, index: Index, shape: tuple[int, ...] | None = None) -> list[Entry]:
+    """Return the entries. Given `shape`, of several faults the one that NumPy names is raised."""
+    written = index if isinstance(index, tuple) else (index,)
+    entries = [WHOLE if isinstance(item, slice) else _entry(op, item) for item in written]
     if sum(entry is ... for entry in entries) > 1:
         raise InvalidIndex(f"{op}/ellipsis", "the subscript has several `...`; one is allowed")
+    for position, item in enumerate(written):
+        try:
+            entries[position] = _span(op, item) if isinstance(item, slice) else entries[position]
+        except InvalidArgument:
+            if shape is not None:
+                _refuse_before_slice(op, shape, entries, position)
+            raise
     return entries
+
+
+def _refuse_before_slice(
+    op: str, shape: tuple[int, ...], entries: list[Entry], position: int
+) -> None:
+    """NumPy reads a slice after the rank, the masks, and the integers to its left."""
+    for entry, axis in zip(entries[:position], _first_axes(op, shape, entries), strict=False):
+        if isinstance(entry, int):
+            resolve(op, shape, [*[WHOLE] * axis, entry])
 
 
 def _entry(op: str, item: Any) -> Entry:
     if item is None or item is ...:
         return item
-    if isinstance(item, slice):
-        return _span(op, item)
     if not isinstance(item, (bool, np.bool_, np.ndarray)) and hasattr(item, "__index__"):
-        return operator.index(item)
+        with contextlib.suppress(TypeError):  # other libraries' tensors have it at any rank
+            return _integer(op, operator.index(item))
     try:
         array = np.asarray(item)
     except ValueError:
-        raise InvalidArgument(
+        raise InvalidIndex(
             f"{op}/tensor", f"an index is {reprlib.repr(item)}; its lists must be of equal length"
         ) from None
     if array.size == 0 and not is_typed(item):
@@ -160,6 +193,12 @@ def _entry(op: str, item: Any) -> Entry:
     if is_mask(array):
         return array
     return array.astype(np.int64, copy=False) if array.ndim else int(array)
+
+
+def _integer(op: str, item: int) -> int:
+    if not INT64_MIN <= item <= INT64_MAX:
+        raise InvalidIndex(f"{op}/index", f"an index is {item}; it must fit in an int64")
+    return item
 
 
 def _span(op: str, item: slice) -> Span:

@@ -36,7 +36,7 @@ def getitem(data: ArrayLike, index: Index) -> Array:
     """
     op = "mindspore.getitem"
     data = tensor(op, "data", data)
-    return read(resolve(op, data.shape, _read_index(op, index)), data)
+    return read(resolve(op, data.shape, _read_index(op, index, data.shape)), data)
 
 
 def setitem(data: ArrayLike, index: Index, value: Any) -> Array:
@@ -46,7 +46,8 @@ def setitem(data: ArrayLike, index: Index, value: Any) -> Array:
     [1, 2, 9, 8]
     """
     op = "mindspore.setitem"
-    data, entries = tensor(op, "data", data), _read_index(op, index)
+    data = tensor(op, "data", data)
+    entries = _read_index(op, index, data.shape)
     for axis, kept in enumerate(resolve(op, data.shape, entries).selection.ranges):
         if kept.step < 0 and not kept:
             raise InvalidIndex(
@@ -57,7 +58,7 @@ def setitem(data: ArrayLike, index: Index, value: Any) -> Array:
     return overwrite(assignment(op, data, entries, value))
 
 
-def _read_index(op: str, index: Index) -> list[Entry]:
+def _read_index(op: str, index: Index, shape: tuple[int, ...]) -> list[Entry]:
     items = index if isinstance(index, tuple) else ()
     has_list = any(isinstance(item, (list, tuple)) for item in items)
     if has_list and any(isinstance(item, np.ndarray) for item in items):
@@ -65,7 +66,7 @@ def _read_index(op: str, index: Index) -> list[Entry]:
             f"{op}/list-beside-tensor",
             "the subscript has both a list and a tensor; the list must be a tensor too",
         )
-    return read_index(op, index)
+    return read_index(op, index, shape)
 
 
 def iterate(data: ArrayLike) -> list[Array]:

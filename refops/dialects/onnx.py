@@ -53,7 +53,7 @@ def slice(
     """
     op = "onnx.Slice"
     data = tensor(op, "data", data)
-    if opset < 13:
+    if integer(op, "opset", opset) < 13:
         _require_version(op, opset, 1, data)
         if steps is not None:
             require_opset(op, "steps", opset, 10)
@@ -202,7 +202,7 @@ def trilu(data: ArrayLike, k: Integer | Array = 0, upper: Integer = 1, *, opset:
 
 
 def require_opset(op: str, feature: str, opset: int, since: int) -> None:
-    if opset < since:
+    if integer(op, "opset", opset) < since:
         raise InvalidArgument(f"{op}/opset", f"the opset is {opset}; {feature} needs {since}")
 
 
