@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import refops
+from oracle.arrays import assert_same, numbered
+from refops.dialects import mindspore, openvino, tensorflow
 
 LIMITS = [-(2**63), -(2**31), 2**31 - 1, 2**32, 2**63 - 1]
 DTYPES = [
@@ -19,16 +21,6 @@ DTYPES = [
     *("U3", "S3", object),
 ]
 shapes = hnp.array_shapes(min_dims=0, max_dims=5, min_side=0, max_side=4)
-
-
-def numbered(shape, first=0):
-    return (np.arange(np.prod(shape, dtype=int)) + first).reshape(shape)
-
-
-def assert_same(actual, expected):
-    assert isinstance(actual, np.ndarray)
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    assert actual.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("size", range(5))
@@ -140,6 +132,22 @@ def test_results_are_new_arrays_of_the_same_dtype(dtype):
         (refops.scatter_nd_update(x, [[-1]], x[:1]), [[a, b], [a, b]]),
         (refops.tril(x), [[a, zero], [c, d]]),
         (refops.triu(x), [[a, b], [zero, d]]),
+        (refops.gather(x, [0, 1]), [[a, b], [c, d]]),
+        (refops.gather(x[0], 1), b),
+        (refops.gather_nd(x, [1, 0]), c),
+        (refops.gather_elements(x, [[1, 0]]), [[c, b]]),
+        (refops.scatter_elements(x, [[1, 1]], x[:1]), [[a, b], [a, b]]),
+        (refops.getitem(x, ...), [[a, b], [c, d]]),
+        (refops.getitem(x, (1, 0)), c),
+        (refops.getitem(x, ([1], [0])), [c]),
+        (refops.setitem(x, [1], x[0]), [[a, b], [a, b]]),
+        (refops.setitem(x, (1, 0), a), [[a, b], [a, d]]),
+        (refops.setitem(x, False, a), [[a, b], [c, d]]),
+        (openvino.slice_scatter(x, x[:1], [1], [2], [1]), [[a, b], [a, b]]),
+        (tensorflow.tensor_strided_slice_update(x, [1], [2], [1], x[0]), [[a, b], [a, b]]),
+        (mindspore.assign(x, x), [[a, b], [c, d]]),
+        (mindspore.scatter_nd_update(x, [[1]], x[:1]), [[a, b], [a, b]]),
+        (mindspore.iterate(x)[1], [c, d]),
     ]:
         assert isinstance(result, np.ndarray)
         assert (result.dtype, result.tolist()) == (x.dtype, expected)

@@ -10,10 +10,12 @@ import pytest
 
 import refops
 from refops import scatter_nd_update as scatter
-from refops.dialects import mace, ngraph, onnx, openvino, tensorflow
+from refops.dialects import mace, mindspore, ngraph, onnx, openvino, tensorflow
+from refops.dialects.tensorflow import tensor_strided_slice_update as update
 
 X = np.arange(4)
 M = np.arange(6).reshape(2, 3)
+DAYS = np.zeros(1, "datetime64[D]")
 NAN = float("nan")
 
 
@@ -100,6 +102,76 @@ INVALID = [
     ("mace.StridedSlice/empty", lambda: mace.strided_slice(X, [1], [1])),
     ("mace.StridedSlice/rank", lambda: mace.strided_slice(np.ones([2] * 5), [0, 0], [1, 1])),
     ("mace.Slice/empty", lambda: mace.slice(X, [0], [0])),
+    ("Gather/index", lambda: refops.gather(X, [4])),
+    ("Gather/index", lambda: refops.gather(M[:0], [3], axis=1)),
+    ("Gather/index-type", lambda: refops.gather(X, [True])),
+    ("Gather/axis", lambda: refops.gather(X, [0], axis=1)),
+    ("Gather/rank", lambda: refops.gather(7, 0)),
+    ("Gather/rank", lambda: refops.gather(M, np.zeros([1] * 64, int))),
+    ("GatherND/index", lambda: refops.gather_nd(M[:, :0], [[2]])),
+    ("GatherND/depth", lambda: refops.gather_nd(M, [[]])),
+    ("GatherND/depth", lambda: refops.gather_nd(M, [[0, 0], [0, 0]], 1)),
+    ("GatherND/batch-dims", lambda: refops.gather_nd(M, [0], 1)),
+    ("GatherND/batch-dims", lambda: refops.gather_nd(M, [[0]], -1)),
+    ("GatherND/batch-shape", lambda: refops.gather_nd(M, [[0]] * 4, 1)),
+    ("GatherND/rank", lambda: refops.gather_nd(M, 0)),
+    ("GatherElements/index", lambda: refops.gather_elements(M, [[-3]])),
+    ("GatherElements/axis", lambda: refops.gather_elements(M, [[0]], -3)),
+    ("GatherElements/indices-rank", lambda: refops.gather_elements(M, [0])),
+    ("GatherElements/indices-shape", lambda: refops.gather_elements(M, [[0] * 4])),
+    ("ScatterElements/updates-shape", lambda: refops.scatter_elements(X, [0, 1], [9])),
+    ("ScatterElements/index", lambda: refops.scatter_elements(X, [4], [9])),
+    ("ScatterElements/dtype", lambda: refops.scatter_elements(X, [0], int32([9]))),
+    ("ScatterElements/dtype", lambda: refops.scatter_elements(DAYS, [0], DAYS, 0, "add")),
+    ("ScatterElements/dtype", lambda: refops.scatter_elements([1], [0], DAYS)),
+    ("ScatterElements/reduction", lambda: refops.scatter_elements(X, [0], [9], 0, "avg")),
+    ("onnx.Gather/index-type", lambda: onnx.gather(X, np.int8([0]))),
+    ("onnx.Gather/integer", lambda: onnx.gather(X, [0], opset="13")),
+    ("onnx.GatherND/opset", lambda: onnx.gather_nd(M, [[0], [0]], 1, opset=11)),
+    ("onnx.GatherND/opset", lambda: onnx.gather_nd(M, int32([0]), opset=13)),
+    ("onnx.GatherElements/opset", lambda: onnx.gather_elements(X, [0], opset=10)),
+    ("onnx.ScatterElements/opset", lambda: onnx.scatter_elements(X, [0], [9], 0, "add", opset=13)),
+    ("tensorflow.GatherV2/negative-index", lambda: tensorflow.gather(X, [-1])),
+    ("tensorflow.GatherNd/negative-index", lambda: tensorflow.gather_nd(X, [-1])),
+    ("tensorflow.GatherNd/empty-data", lambda: tensorflow.gather_nd(M[:, :0], [[0]])),
+    ("tensorflow.TensorStridedSliceUpdate/value-shape", lambda: update(X, [0], [3], [1], [8, 9])),
+    ("tensorflow.TensorStridedSliceUpdate/dtype", lambda: update(X, [0], [1], [1], [0.5])),
+    ("openvino.SliceScatter/updates-shape", lambda: openvino.slice_scatter(X, [9], [0], [2], [1])),
+    (
+        "openvino.SliceScatter/updates-shape",
+        lambda: openvino.slice_scatter(X, [], [-9], [-9], [-1]),
+    ),
+    ("openvino.SliceScatter/step", lambda: openvino.slice_scatter(X, [9], [0], [1], [0])),
+    ("getitem/shape", lambda: refops.result_shape([-1], 0)),
+    (
+        "tensorflow.StridedSliceGrad/dy-shape",
+        lambda: refops.strided_slice_grad([4], [0], [2], [1], [9]),
+    ),
+    (
+        "tensorflow.StridedSliceGrad/shape",
+        lambda: refops.strided_slice_grad([2**62], [0], [1], [1], [9]),
+    ),
+    ("getitem_grad/dy-shape", lambda: refops.getitem_grad([4], [0, 1], [9])),
+    ("getitem_grad/dtype", lambda: refops.getitem_grad([4], [0], ["a"])),
+    ("getitem_grad/shape", lambda: refops.getitem_grad([2**62], 0, 9)),
+    ("setitem_grad/value-shape", lambda: refops.setitem_grad([0, 1], [3], X)),
+    ("setitem_grad/value-shape", lambda: refops.setitem_grad(0, [1], X)),
+    ("setitem_grad/dtype", lambda: refops.setitem_grad(0, [], [True])),
+    ("masks_from_index/array", lambda: refops.masks_from_index(np.s_[:, [0]])),
+    ("masks_from_index/array", lambda: refops.masks_from_index(True)),
+    ("masks_from_index/step", lambda: refops.masks_from_index(np.s_[::0])),
+    ("tensorflow.StridedSlice/positions", lambda: refops.masks_from_index((None,) * 32)),
+    ("tensorflow.StridedSlice/stride", lambda: refops.index_from_masks([0], [1], [0])),
+    ("mindspore.iterate/rank", lambda: mindspore.iterate(7)),
+    ("mindspore.Tril/rank", lambda: mindspore.tril(X)),
+    ("mindspore.Assign/value-shape", lambda: mindspore.assign(X, [9])),
+    ("mindspore.Assign/dtype", lambda: mindspore.assign(X, [0.5] * 4)),
+    ("mindspore.ScatterNdUpdate/index", lambda: mindspore.scatter_nd_update(X, [[4]], [9])),
+    ("mindspore.ScatterNdUpdate/negative-index", lambda: mindspore.scatter_nd_update(X, [-1], 9)),
+    (
+        "mindspore.StridedSlice/shrink-stride",
+        lambda: mindspore.strided_slice(X, [0], [1], [-1], shrink_axis_mask=1),
+    ),
 ]
 
 UNSPECIFIED = [
@@ -132,6 +204,27 @@ UNSPECIFIED = [
         lambda: mace.strided_slice(M, [0], [1], shrink_axis_mask=2),
         [[0, 1, 2]],
     ),
+    ("onnx.Gather/negative-index", lambda: onnx.gather(X, [-1], opset=10), [3]),
+    (
+        "ScatterElements/duplicates",
+        lambda: refops.scatter_elements(X, [1, -3], [8, 9]),
+        [0, 9, 2, 3],
+    ),
+    (
+        "tensorflow.TensorStridedSliceUpdate/value-shape",
+        lambda: update(X, [0], [0], [1], [8, 9]),
+        [0, 1, 2, 3],
+    ),
+    (
+        "mindspore.StridedSlice/masked-shrink",
+        lambda: mindspore.strided_slice(X, [2], [3], begin_mask=1, shrink_axis_mask=1),
+        2,
+    ),
+    (
+        "mindspore.ScatterNdUpdate/duplicates",
+        lambda: mindspore.scatter_nd_update(X, [[1], [1]], [8, 9]),
+        [0, 9, 2, 3],
+    ),
 ]
 
 VALUES = [
@@ -154,6 +247,14 @@ VALUES = [
     (lambda: scatter(M, np.zeros((0, 1), int), []), M.tolist()),
     (lambda: scatter(np.ones(1, ml_dtypes.bfloat16), [[0], [0]], [2, 3], "mul").astype(int), [6]),
     (lambda: refops.tril([[1.0, NAN], [2.0, 3.0]]), [[1, 0], [2, 3]]),
+    (lambda: mindspore.tril([[1.0, NAN], [2.0, 3.0]]), [[1, 0], [2, 3]]),
+    (lambda: mindspore.tril(M, -(2**63)), [[0, 0, 0], [0, 0, 0]]),
+    (lambda: tensorflow.gather_nd(X, [[], []]), [[0, 1, 2, 3]] * 2),
+    (lambda: update(X, [0], [2], [1], [[[9]]]), [9, 9, 2, 3]),
+    (lambda: openvino.slice_scatter(X, [9], [-9], [-9], [-1]), [9, 1, 2, 3]),
+    (lambda: refops.result_shape([2**62, 3], np.s_[::-2, [0]]), [2**61, 1]),
+    (lambda: refops.getitem(X, np.zeros([1] * 64, int)).ndim, 64),
+    (lambda: refops.setitem(["ab", "cd"], 0, "longer"), ["lo", "cd"]),
 ]
 
 
