@@ -15,7 +15,7 @@ from refops_conformance.files.cases import read_cases
 from refops_conformance.files.project import read_project_settings
 from refops_conformance.suites.catalogue import SUITES
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(language, pages=PAGES):

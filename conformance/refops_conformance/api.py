@@ -20,6 +20,7 @@ BackendLike: TypeAlias = str | Callable[..., Any]
 
 class CommonSettings(TypedDict, total=False):
     options: Mapping[str, str]
+    python: str | Path | None
     ops: Sequence[str]
     profile: str
     seed: int

@@ -10,6 +10,7 @@ DEFAULT_OPSET = 18  # with IR 8, the newest that every runtime we know of loads
 NEWEST_OPSET = 29
 PROFILES = ("smoke", "standard", "exhaustive")
 PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
+INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 for an unknown dim
 MOST_ELEMENTS = 2**24
 MOST_AXES = 32
 
@@ -83,6 +84,7 @@ class Case(NamedTuple):
     # Run first, in the same process; one with an equal graph shares the compilation.
     earlier: tuple["Case", ...] = ()
     name: str = ""
+    origin: "Case | None" = None  # as it was written, if it was lowered
 
 
 class Mishap(StrEnum):

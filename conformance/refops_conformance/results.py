@@ -26,7 +26,7 @@ class Counts(Struct, frozen=True):
     unsupported: int = 0
     unspecified: int = 0
     unconfirmed: int = 0  # timed out or was killed once, and not again
-    failed_in_neighbour: int = 0  # through an operator that was not selected
+    failed_in_neighbour: int = 0  # through an operator that was not selected, or does not index
     skipped: int = 0
     known: int = 0  # of the failed
     trivial: int = 0  # of the checked, those whose right answer is empty or an input unchanged
@@ -94,6 +94,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     cause: Known
     call: list[str]
     numpy: str = ""
+    subscript: list[str] = []  # a getitem or setitem whose ONNX nodes fail in this way
     output: str = ""  # the one that is shown, if the graph has several
     expected: Shown | None = None
     actual: Shown | None = None
@@ -121,6 +122,7 @@ class Report(Struct, frozen=True, kw_only=True):
     stale: list[Known] = []
     unmet: list[Known] = []  # by this shard; stale if no other shard meets them
     notes: list[Note] = []
+    limits: list[str] = []  # what the backend documents that it cannot do, and was not asked to
     supported: dict[str, list[str]] = {}  # the dtypes in which a plain case ran, by operator
     refusal: str = ""  # an example of what the backend said of an unsupported case
     cells: list[Cell] = []

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from refops.subscript import Index
 from refops_conformance.model import UsageError
 from refops_conformance.tensors import Array
 
 MOST_CHARACTERS = 10_000
+# What the subscript of a node calls its index arrays, which are the node's last inputs.
+INDEX_NAMES = ("i", "j", "k", "l", "m", "n")
 LIMITS = {
     "INT64_MAX": 2**63 - 1,
     "INT64_MIN": -(2**63),
@@ -67,7 +68,7 @@ def _value(node: ast.expr | None, arrays: Mapping[str, Array]) -> Any:
     )
 
 
-def index_text(index: Index) -> str:
+def index_text(index: Any) -> str:
     """Return what would stand between the brackets. A string stands for itself."""
     return ", ".join(map(_item_text, index if isinstance(index, tuple) else (index,))) or "()"
 

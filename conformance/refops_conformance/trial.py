@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from refops_conformance.backends.optimised import CONTROL
 from refops_conformance.expectation.graph import Expectation, Returns, expect
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.isolation.wire import Call
-from refops_conformance.model import Case, Graph, Outcome, Port, Tensor, Trouble, Varied
+from refops_conformance.model import Case, Graph, Mishap, Outcome, Port, Tensor, Trouble, Varied
 from refops_conformance.verdict import GRAVITY, Verdict, judge, worst_run
+
+_INHERITED = Trouble(Mishap.UNSUPPORTED, "the runtime fails on the model as it was, too")
 
 
 class Judged(NamedTuple):
@@ -45,6 +48,11 @@ def calls_of(case: Case, expectation: Expectation) -> list[Call]:
 
 def judge_modes(expectation: Expectation, modes: Sequence[str], outcomes: Outcomes) -> Judged:
     ran = {m: _named(each) for m, each in zip(modes, outcomes, strict=True) if each is not None}
+    if CONTROL in ran:
+        control = ran.pop(CONTROL)
+        is_sound = judge(expectation, control) is Verdict.PASS
+        if not ran or not (is_sound or judge(expectation, ran[""]) is Verdict.PASS):
+            return Judged(Verdict.UNSUPPORTED, ("",), _INHERITED, False)
     by_outcome = {outcome: judge(expectation, outcome) for outcome in ran.values()}
     outcome = max(by_outcome, key=lambda each: GRAVITY[by_outcome[each]])
     verdict = by_outcome[outcome]

@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 
 from refops_conformance.expectation.graph import Expectation, Invalid, Returns
-from refops_conformance.model import Mishap, Outcome, Tensor, Trouble, Varied
+from refops_conformance.model import INFERRED, Mishap, Outcome, Port, Tensor, Trouble, Varied
 from refops_conformance.tensors import COMPLEX, FLOATS, Array, to_array
 
 # Every runtime takes these, and gives them the only meaning that they could have.
@@ -81,6 +81,9 @@ def compare_outputs(expectation: Returns, outputs: tuple[Tensor, ...]) -> list[V
 
 def compare(expected: Tensor, actual: Tensor, slack: Array | None = None) -> Verdict:
     """Name the coarsest difference."""
+    if actual.dtype == INFERRED:
+        dims = tuple(None if dim == -1 else dim for dim in actual.shape)
+        return Verdict.PASS if Port("", "", dims).admits(expected) else Verdict.WRONG_SHAPE
     if actual.dtype != expected.dtype:
         return Verdict.WRONG_DTYPE
     if actual.shape != expected.shape:

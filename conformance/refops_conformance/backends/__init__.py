@@ -1,1 +1,1 @@
-"""The runtimes that can be checked. Only worker processes import the modules in here."""
+"""The runtimes that can be checked. Only worker processes import a runtime."""

@@ -1,43 +1,65 @@
-"""What the kit asks of a runtime, and how one is found by name."""
+"""What the kit asks of a runtime, and what it knows of a built-in one without loading it."""
 
 import importlib
-import os
+import pkgutil
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, TypeAlias
+from functools import cache
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from refops_conformance.model import Graph, UsageError
+from refops_conformance.backends import builtin
 from refops_conformance.tensors import Array
 
-BUILT_IN = ("onnxruntime",)
-MODES = ("optimiser off", "optimiser on")  # that any built-in backend has
+if TYPE_CHECKING:
+    import onnx
 
-# Takes the feeds by name, and returns the outputs in order or by name.
-Run: TypeAlias = Callable[[dict[str, Array]], Any]
+ENTRY_POINTS = "refops.backends"
+MODES = ("optimiser off", "optimiser on")  # that a baseline can name
+
+Model: TypeAlias = "onnx.ModelProto"
+Feeds: TypeAlias = dict[str, Array]
+# Returns the outputs, in order or by name.
+Run: TypeAlias = Callable[[Feeds], Any]
+# Compiles a model, and must not change it. The flag asks for several threads.
+Prepare: TypeAlias = Callable[[Model, bool], Run]
+# The configurations in which every case runs, such as with the optimiser off and on.
+Modes: TypeAlias = Mapping[str, Prepare]
 
 
-class Backend(Protocol):
+class About(NamedTuple):
+    """The defaults are those of a user's own backend."""
+
+    summary: str = ""
+    package: str = ""  # on PyPI
+    module: str = ""
+    refusals: str = ""  # a pattern for the errors by which it says that it does not support a case
+    takes_onnx: bool = True
+    native: tuple[str, ...] = ()  # operators of other dialects, which it is given as they are
+    only_shapes: bool = False  # it returns a tuple of dims per output, with -1 for an unknown one
+    may_narrow: bool = False  # it documents that it computes in 32 bits
+    # For a slow one: its share of each family in `standard`, the most graphs that a unit of work
+    # has there and in `smoke`, and how many of them to compile as one model.
+    share: float = 1
+    most_graphs: int | None = None
+    merges: int = 1
+
+
+class Backend(NamedTuple):
     version: str
-    # The configurations in which every case runs, such as with the optimiser off and on.
-    modes: tuple[str, ...]
-
-    def compile(self, graph: Graph, mode: str, parallel: bool) -> Run:
-        """`parallel` asks for several threads."""
-
-    def is_refusal(self, error: BaseException) -> bool:
-        """Return whether the runtime is saying that it does not support the case."""
+    modes: Modes
+    is_refusal: Callable[[BaseException], bool]
 
 
-def load_backend(name: str, options: Mapping[str, str]) -> Backend:
-    # Before any runtime is imported, by us or by the user's module.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    if name.lower() in BUILT_IN:
-        module = importlib.import_module(f"{__package__}.{name.lower()}")
-        return module.load(options)  # type: ignore[no-any-return]
-    from refops_conformance.backends import user
-
-    return user.load(name, options)
+BUILT_IN = tuple(found.name.replace("_", "-") for found in pkgutil.iter_modules(builtin.__path__))
 
 
-def require_known_options(backend: str, options: Mapping[str, str], *known: str) -> None:
-    for key in options.keys() - set(known):
-        raise UsageError(f"{backend} has no option {key!r}; it takes {', '.join(known)}")
+def built_in_module(name: str) -> ModuleType | None:
+    if name.lower() not in BUILT_IN:
+        return None
+    return importlib.import_module(f"{builtin.__name__}.{name.lower().replace('-', '_')}")
+
+
+@cache
+def about(name: str) -> About:
+    module = built_in_module(name)
+    return About() if module is None else module.ABOUT

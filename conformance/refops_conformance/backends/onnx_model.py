@@ -1,8 +1,9 @@
-"""Write a graph as an ONNX model.
+"""Write a graph as an ONNX model. Another dialect's nodes get a domain of its name.
 
 Fields are filled in place, which takes less than half the time of `onnx.helper`'s copies.
 """
 
+import json
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -11,6 +12,7 @@ import onnx
 from onnx import helper
 
 from refops_conformance.model import ATTRIBUTES_BEFORE, Graph, Node, Port, Tensor, UsageError
+from refops_conformance.subscript_text import INDEX_NAMES, parse_index
 from refops_conformance.tensors import ONNX_TYPE, to_array
 
 
@@ -42,8 +44,12 @@ def _model(graph: Graph) -> onnx.ModelProto:
     for name, tensor in graph.defaults:
         write_tensor(body.initializer.add(), name, tensor)
     for op, inputs, output, attributes in nodes:
-        op_type = op.removeprefix("onnx.")
+        dialect, _, op_type = op.partition(".")
         node = body.node.add(op_type=op_type, input=inputs, output=[output])
+        if dialect != "onnx":
+            node.domain = dialect
+            if all(imported.domain != dialect for imported in model.opset_import):
+                model.opset_import.add(domain=dialect, version=1)
         node.name = f"{op_type}_{output}"
         node.attribute.extend(_attribute(name, value) for name, value in attributes)
     _declare(body.input, graph.inputs)
@@ -70,7 +76,16 @@ def _ir_version(opset: int) -> int:
 def _attribute(name: str, value: Any) -> onnx.AttributeProto:
     if isinstance(value, tuple):
         return onnx.AttributeProto(name=name, type=onnx.AttributeProto.INTS, ints=value)
-    return helper.make_attribute(name, value)
+    return helper.make_attribute(name, _index_as_json(value) if name == "index" else value)
+
+
+def _index_as_json(text: str) -> str:
+    """A subscript's items, so that no backend has to evaluate its text."""
+    arrays: Any = {name: {"array": number} for number, name in enumerate(INDEX_NAMES)}
+    return json.dumps(
+        parse_index(text, arrays),
+        default=lambda item: {} if item is ... else {"slice": [item.start, item.stop, item.step]},
+    )
 
 
 def _with_attributes(graph: Graph, node: Node) -> Node:

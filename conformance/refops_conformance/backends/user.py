@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import inspect
+import re
 import sys
 import traceback
 import unittest
@@ -13,30 +14,24 @@ from typing import Any
 
 import onnx
 
-from refops_conformance.backends.interface import BUILT_IN, Run
-from refops_conformance.backends.onnx_model import to_model
-from refops_conformance.backends.refusals import onnxruntime_refuses
-from refops_conformance.model import Graph, UsageError
+from refops_conformance.backends.interface import BUILT_IN, Backend, Run
+from refops_conformance.backends.ort_session import ORT_REFUSALS
+from refops_conformance.model import UsageError
 
 
-class UserBackend:
-    modes: tuple[str, ...] = ("",)
-
-    def __init__(self, module: ModuleType, prepare: Callable[[onnx.ModelProto], Run]) -> None:
-        package = sys.modules[module.__name__.partition(".")[0]]
-        version = getattr(module, "__version__", getattr(package, "__version__", "unknown"))
-        self.version = str(version)
-        self._prepare = prepare
-
-    def compile(self, graph: Graph, mode: str, parallel: bool) -> Run:
-        return self._prepare(to_model(graph))
-
-    def is_refusal(self, error: BaseException) -> bool:
-        # ONNX's own test runner takes SkipTest for "unsupported".
-        return isinstance(error, unittest.SkipTest) or onnxruntime_refuses(error)
+def _backend(module: ModuleType, prepare: Callable[[onnx.ModelProto], Run]) -> Backend:
+    package = sys.modules[module.__name__.partition(".")[0]]
+    version = getattr(module, "__version__", getattr(package, "__version__", "unknown"))
+    return Backend(str(version), {"": lambda model, _: prepare(model)}, _is_refusal)
 
 
-def load(name: str, options: Mapping[str, str]) -> UserBackend:
+def _is_refusal(error: BaseException) -> bool:
+    # ONNX's own test runner takes SkipTest for "unsupported". Many backends run on onnxruntime.
+    says_so = isinstance(error, (NotImplementedError, unittest.SkipTest))
+    return says_so or bool(re.search(ORT_REFUSALS, str(error)))
+
+
+def load(name: str, options: Mapping[str, str]) -> Backend:
     module_name, _, attribute = name.rpartition(":") if ":" in name else (name, "", "")
     module = _import(module_name, name)
     target: Any = module
@@ -46,14 +41,14 @@ def load(name: str, options: Mapping[str, str]) -> UserBackend:
         target = getattr(target, part)
     if hasattr(target, "prepare"):
         _require_signature(name, target.prepare, ("model",), options)
-        return UserBackend(module, functools.partial(_prepare_standard, target, options))
+        return _backend(module, functools.partial(_prepare_standard, target, options))
     if not callable(target):
         raise UsageError(
             f"backend {name!r} is neither a function nor something with `prepare`; "
             f"name a function as {module_name}:function, or use one of {', '.join(BUILT_IN)}"
         )
     _require_signature(name, target, ("model", "feeds"), options)
-    return UserBackend(module, functools.partial(_prepare_function, target, options))
+    return _backend(module, functools.partial(_prepare_function, target, options))
 
 
 def _import(module_name: str, name: str) -> ModuleType:

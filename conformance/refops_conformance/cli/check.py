@@ -1,6 +1,7 @@
 """refops check, which is also refops-check."""
 
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -9,12 +10,19 @@ from refops_conformance.cli.common import HELP, Command, judging_options, select
 from refops_conformance.cli.progress import progress
 from refops_conformance.model import UsageError
 
+if TYPE_CHECKING:
+    from refops_conformance.engine.settings import Settings
+    from refops_conformance.results import Result
+
 
 @click.command(cls=Command, context_settings=HELP)
 @click.option(
     "--backend",
+    "backends",
+    multiple=True,
     metavar="NAME",
-    help="onnxruntime, module:function, or a module with ONNX's `prepare`.",
+    help="One that `refops backends` lists, module:function, or a module with ONNX's `prepare`. "
+    "Repeatable.",
 )
 @click.option(
     "-o",
@@ -22,8 +30,9 @@ from refops_conformance.model import UsageError
     "pairs",
     multiple=True,
     metavar="KEY=VALUE",
-    help="For the backend. Repeatable.",
+    help="For the backend; NAME.KEY=VALUE for one of several. Repeatable.",
 )
+@click.option("--python", metavar="PATH", help="Run the backend in this interpreter.")
 @selection_options("standard")
 @judging_options()
 @click.option("--fail-fast/--no-fail-fast", help="Stop at the first new finding.")
@@ -36,7 +45,7 @@ from refops_conformance.model import UsageError
 def check(
     ctx: click.Context,
     /,
-    backend: str | None,
+    backends: tuple[str, ...],
     pairs: tuple[str, ...],
     baseline: str | None,
     write_baseline: str | None,
@@ -47,45 +56,79 @@ def check(
 
     Exit status: 0 nothing new, 1 new findings, 2 bad usage or nothing checked, 130 interrupted.
     """
-    from refops_conformance.cli.conclude import Conclusion
-    from refops_conformance.engine.run import Progress, run
+    from refops_conformance.backends.loading import require_installed
+    from refops_conformance.cli.conclude import Conclusion, conclude_side_by_side
+    from refops_conformance.engine.plan import selected_ops
     from refops_conformance.engine.settings import Settings
 
-    if not backend:
-        raise UsageError("name a runtime with --backend: onnxruntime, module:function or module")
-    options = _options(ctx.default_map or {}, backend, pairs)
+    backends = tuple(dict.fromkeys(filter(None, backends)))
+    if not backends:
+        raise UsageError("name a runtime with --backend; `refops backends` lists the built-in ones")
+    if len(backends) > 1 and (baseline or write_baseline):
+        raise UsageError("a baseline belongs to one backend, so check one at a time")
     flagged = {n for n in ctx.params if ctx.get_parameter_source(n) is ParameterSource.COMMANDLINE}
     if "cases" in flagged:  # a replay is not narrowed by the project, and spares its report
         report = report if "report" in flagged else None
         given["ops"] = given["ops"] if "ops" in flagged else ()
     conclusion = Conclusion(report, baseline, write_baseline)
-    settings = Settings(
-        backend=backend,
-        options=options,
-        baseline=conclusion.baseline,
-        **{name: value for name, value in given.items() if value is not None},
-    )
+    runs = [
+        Settings(
+            backend=backend,
+            options=_options(ctx.default_map or {}, backend, backends, pairs),
+            baseline=conclusion.baseline,
+            **{name: value for name, value in given.items() if value is not None},
+        )
+        for backend in backends
+    ]
+    for settings in runs:  # refuse now what would stop a later run
+        selected_ops(settings)
+        if not settings.python:
+            require_installed(settings.backend)
+    if len(runs) == 1:
+        return conclusion.conclude(_run(runs[0]), _rerun(runs[0], flagged))
+    results = []
+    for settings in runs:
+        results.append(_run(settings))
+        if Conclusion(None, None, None).conclude(results[-1], _rerun(settings, flagged)) == 130:
+            break
+        click.echo()
+    return conclude_side_by_side(results, Path(report) if report else None)
+
+
+def _run(settings: "Settings") -> "Result":
+    from refops_conformance.engine.run import Progress, run
+
     with progress() as show:
 
         def on_progress(now: Progress) -> None:
             new = ", with new findings" if now.has_new else ""
             show(now.units_done, now.units, f"{now.checked:,} cases checked{new}")
 
-        result = run(settings, on_progress)
-    rerun = ["refops-check", "--backend", backend, *(["--strict"] if settings.strict else [])]
-    rerun += [word for key, value in options.items() for word in ("-o", f"{key}={value}")]
-    for name in sorted(flagged & {"timeout", "memory_limit"}):
-        rerun += [f"--{name.replace('_', '-')}", str(given[name])]
-    return conclusion.conclude(result, rerun)
+        return run(settings, on_progress)
 
 
-def _options(project: Any, backend: str, pairs: tuple[str, ...]) -> dict[str, str]:
-    """The project's options are for the project's backend, and flags win key by key."""
-    stored = project.get("options", {}) if project.get("backend", backend) == backend else {}
-    options = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in stored.items()}
+def _rerun(settings: "Settings", flagged: set[str]) -> list[str]:
+    words = ["refops-check", "--backend", settings.backend, *["--strict"] * settings.strict]
+    words += [word for key, value in settings.options.items() for word in ("-o", f"{key}={value}")]
+    for name in sorted(flagged & {"timeout", "memory_limit", "python"}):
+        words += [f"--{name.replace('_', '-')}", str(getattr(settings, name))]
+    return words
+
+
+def _options(
+    project: Any, backend: str, backends: tuple[str, ...], pairs: tuple[str, ...]
+) -> dict[str, str]:
+    """The project's options are for the project's backends, and flags win key by key."""
+    stored = project.get("options", {}) if backend in project.get("backends", [backend]) else {}
+    given = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in stored.items()}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not key or not equals:
             raise UsageError(f"-o takes KEY=VALUE, not {pair!r}")
-        options[key] = value
+        given[key] = value
+    options = {}
+    for key, value in given.items():
+        owner, _, name = key.rpartition(".")
+        if owner == backend or owner not in backends:
+            options[name if owner == backend else key] = value
     return options

@@ -14,9 +14,16 @@ from refops_conformance.files.reproducers import render_cases
 from refops_conformance.model import UsageError
 from refops_conformance.reports import terminal, wording
 from refops_conformance.reports.baseline import accepted, render_baseline
-from refops_conformance.reports.folder import claim_folder, write_folder
+from refops_conformance.reports.folder import claim_folder, write_folder, write_scoreboard
+from refops_conformance.reports.scoreboard import build_scoreboard
 from refops_conformance.results import INTERRUPTED, OUTPUTS_MISSING, Finding, Report, Result
 from refops_conformance.verdict import Verdict
+
+
+def _ignore_interrupts() -> None:
+    """A second Ctrl-C would leave half a report."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
 
 
 class Conclusion:
@@ -47,9 +54,8 @@ class Conclusion:
     def conclude(self, result: Result, rerun: Sequence[str] = ()) -> int:
         """Write and print the result, and return the exit status."""
         report, folder = result.report, self._folder
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C would leave half a report
         if folder is not None:
+            _ignore_interrupts()
             write_folder(folder, result)
         elif report.new_findings and rerun:
             folder = Path(tempfile.mkdtemp(prefix="refops-"))
@@ -92,3 +98,15 @@ class Conclusion:
                 wording.printable(f"dropped: {entry.op} {wording.cause_title(entry)}{reason}")
             )
         click.echo(f"wrote {target}: {wording.counted(len(baseline.known), 'known finding')}")
+
+
+def conclude_side_by_side(results: list[Result], folder: Path | None) -> int:
+    """Write and print the scoreboard, and return the gravest exit status."""
+    scoreboard = build_scoreboard([result.report for result in results])
+    if folder is not None:
+        _ignore_interrupts()
+        write_scoreboard(folder, scoreboard, results)
+    click.echo(terminal.render_scoreboard(scoreboard))
+    if folder is not None:
+        click.echo(f"report: {folder / 'index.html'}")
+    return max(result.report.exit_status for result in results)

@@ -12,17 +12,11 @@ from refops_conformance.cli.common import Command
 @click.option("--out", required=True, metavar="DIR", type=Path, help="Where to write.")
 def report(folders: tuple[Path, ...], out: Path) -> int:
     """Merge the reports of shards, or lay those of several backends side by side."""
-    from refops_conformance.cli.conclude import Conclusion
-    from refops_conformance.reports import terminal
-    from refops_conformance.reports.folder import read_folder, write_scoreboard
+    from refops_conformance.cli.conclude import Conclusion, conclude_side_by_side
+    from refops_conformance.reports.folder import read_folder
     from refops_conformance.reports.merge import merge_shards
-    from refops_conformance.reports.scoreboard import build_scoreboard
 
     results = merge_shards(list(map(read_folder, folders)))
     if len(results) == 1:
         return Conclusion(str(out), None, None).conclude(results[0])
-    scoreboard = build_scoreboard([result.report for result in results])
-    write_scoreboard(out, scoreboard, results)
-    click.echo(terminal.render_scoreboard(scoreboard))
-    click.echo(f"report: {out / 'index.html'}")
-    return max(result.report.exit_status for result in results)
+    return conclude_side_by_side(results, out)

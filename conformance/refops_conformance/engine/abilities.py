@@ -2,36 +2,76 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from refops.strided_slice import Span
-from refops_conformance.expectation.graph import expect
+from refops_conformance.backends.interface import About
+from refops_conformance.backends.optimised import CONTROL
+from refops_conformance.draft import Draft
+from refops_conformance.engine.plan import Ready
+from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.isolation.supervisor import Supervisor
-from refops_conformance.model import DEFAULT_OPSET, NEWEST_OPSET, Case, Graph
-from refops_conformance.suites.data import distinct
+from refops_conformance.model import DEFAULT_OPSET, NEWEST_OPSET, Case, Tensor
+from refops_conformance.suites.data import distinct, special_values
 from refops_conformance.suites.single import open_case
 from refops_conformance.suites.slice import spell
+from refops_conformance.tensors import to_array, to_tensor
+from refops_conformance.triage.moves import data_sources
 from refops_conformance.trial import calls_of, judge_modes
 from refops_conformance.verdict import Verdict
 
 _OPSETS = range(1, NEWEST_OPSET + 1)
+_NARROW = {"int64": np.int32, "uint64": np.int32, "uint32": np.int32, "float64": np.float32}
 
 
 class Abilities(NamedTuple):
     default_opset: int = DEFAULT_OPSET
     refused_opsets: frozenset[int] = frozenset()
     overrides_defaults: bool = True
+    narrowed: tuple[str, ...] = ()  # dtypes that it silently holds in 32 bits
 
-    def admit(self, graph: Graph) -> bool:
-        is_refused = graph.opset in self.refused_opsets
-        return not is_refused and (self.overrides_defaults or not graph.defaults)
+    def admit(self, ready: Ready) -> bool:
+        graph = ready.case.graph
+        if graph.opset in self.refused_opsets or (graph.defaults and not self.overrides_defaults):
+            return False
+        return not self.narrowed or all(map(self._survives, _data_and_answers(ready)))
+
+    def _survives(self, tensor: Tensor) -> bool:
+        if tensor.dtype not in self.narrowed:
+            return True
+        array, narrow = to_array(tensor), _NARROW[tensor.dtype]
+        with np.errstate(all="ignore"):
+            return array.astype(narrow).astype(array.dtype).tobytes() == tensor.data and (
+                array.dtype.kind != "u" or array.max(initial=0) < 2**31
+            )
+
+    @property
+    def limits(self) -> list[str]:
+        if not self.narrowed:
+            return []
+        return [
+            f"{', '.join(self.narrowed)} data is silently narrowed to int32 or float32; "
+            "cases whose values need more count as unsupported"
+        ]
 
 
-def probe(supervisor: Supervisor) -> Abilities:
+def _data_and_answers(ready: Ready) -> list[Tensor]:
+    """Not the indices: to narrow those changes which elements are taken, and is a fault."""
+    data = [source.tensor for source in data_sources(Draft.of(ready.case)).values()]
+    return [*data, *(ready.expectation.outputs if isinstance(ready.expectation, Returns) else ())]
+
+
+def probe(supervisor: Supervisor, backend: About) -> Abilities:
     """An opset is refused if even Identity raises there, though it runs at another."""
     data, modes = distinct("float32", (3,)), supervisor.hello.modes[:1]
+    if not backend.takes_onnx:
+        return Abilities()
+    if CONTROL in modes:
+        modes = supervisor.hello.modes
 
     def verdicts(cases: dict[int, Case]) -> dict[int, Verdict]:
         calls = [calls_of(case, expect(case))[0] for case in cases.values()]
-        pairs = zip(cases.items(), supervisor.run(calls, modes), strict=True)
+        pairs = zip(cases.items(), supervisor.run(calls, modes, most_deaths=1), strict=True)
         return {n: judge_modes(expect(c), modes, got).verdict for (n, c), got in pairs if got}
 
     cases = {opset: open_case("onnx.Identity", data, {}, opset) for opset in _OPSETS}
@@ -47,4 +87,12 @@ def probe(supervisor: Supervisor) -> Abilities:
     nearest = min(running, key=lambda opset: abs(opset - DEFAULT_OPSET))
     graph = cases[nearest].graph._replace(defaults=(("data", distinct("float32", (3,), 9)),))
     overrides = verdicts({0: cases[nearest]._replace(graph=graph)})[0] is Verdict.PASS
-    return Abilities(nearest if DEFAULT_OPSET in refused else DEFAULT_OPSET, refused, overrides)
+    default = nearest if DEFAULT_OPSET in refused else DEFAULT_OPSET
+
+    def narrows(dtype: str) -> bool:
+        hardest = to_tensor(special_values(dtype))
+        case = open_case("onnx.Slice", hardest, spell([Span(1, 99, 1)], [0]), default)
+        return verdicts({0: case})[0] is Verdict.WRONG_VALUES
+
+    narrowed = tuple(filter(narrows, _NARROW)) if backend.may_narrow else ()
+    return Abilities(default, refused, overrides, narrowed)

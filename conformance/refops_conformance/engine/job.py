@@ -9,11 +9,13 @@ import tempfile
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities
+from refops_conformance.engine.merging import passes_when_merged
 from refops_conformance.engine.plan import NOT_VALID, Ready, Unit, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
-from refops_conformance.isolation.supervisor import Limits, Supervisor
+from refops_conformance.isolation.supervisor import Limits, Outcomes, Supervisor
 from refops_conformance.model import PROBES, UsageError
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.signature import Signature
@@ -32,6 +34,7 @@ class Order(NamedTuple):
     avoid: tuple[Signature, ...] = ()  # of cases that would only kill the worker again
     skip: bool = False  # count the cases without running them
     deadline: float = float("inf")
+    backend: str = ""
 
 
 def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
@@ -40,11 +43,30 @@ def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
     for each in cases:
         if order.skip or (order.avoid and _is_avoided(each, order.avoid)):
             set_aside.append((case_dtype(each.case.graph), "skipped"))
-        elif not order.abilities.admit(each.case.graph) and unit.family != PROBES:
+        elif not order.abilities.admit(each) and unit.family != PROBES:
             set_aside.append((case_dtype(each.case.graph), "unsupported"))
         else:
             ready.append(each)
 
+    most = about(order.backend).merges
+    passed = passes_when_merged(ready, supervisor, most, order.deadline) if most > 1 else {}
+    rest = [each for position, each in enumerate(ready) if position not in passed]
+    alone = iter(_run_alone(rest, supervisor, order.deadline))
+    results = [passed.get(position) or next(alone) for position in range(len(ready))]
+
+    tally = tally_unit(ready, results, supervisor.hello.modes, order.rules, unit.family == PROBES)
+    tally.counts.update(set_aside)
+    tally.deaths = sum(supervisor.cost_of(each) for got in results if got for each in got)
+    if unit.family == NOT_VALID and any(
+        column == "invalid_mishandled" for _, column in tally.counts
+    ):
+        supervisor.renew()  # it may have written out of bounds
+    return tally
+
+
+def _run_alone(
+    ready: list[Ready], supervisor: Supervisor, deadline: float
+) -> list[Outcomes | None]:
     calls: list[wire.Call] = []
     own_calls, graph = [], None
     for case, expectation in ready:
@@ -54,19 +76,12 @@ def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
             calls += calls_of(case, expectation)
             graph = case.graph
         own_calls.append(len(calls) - 1)
-    results = supervisor.run(calls, most_deaths=_DEATHS_PER_TURN, deadline=order.deadline)
+    results = supervisor.run(calls, most_deaths=_DEATHS_PER_TURN, deadline=deadline)
     if len(calls) > len(ready):  # a death in an earlier run is the case's own
         starts = [0, *(end + 1 for end in own_calls)]
         steps = [results[start : end + 1] for start, end in zip(starts, own_calls, strict=False)]
         results = [next((r for r in each if r and wire.is_death(r)), each[-1]) for each in steps]
-
-    tally = tally_unit(ready, results, supervisor.hello.modes, order.rules, unit.family == PROBES)
-    tally.counts.update(set_aside)
-    if unit.family == NOT_VALID and any(
-        column == "invalid_mishandled" for _, column in tally.counts
-    ):
-        supervisor.stop()  # it may have written out of bounds
-    return tally
+    return results
 
 
 def _is_avoided(ready: Ready, avoid: tuple[Signature, ...]) -> bool:
@@ -90,7 +105,9 @@ def main(descriptor: str) -> None:
         gc.set_threshold(50_000)  # a unit is many small tuples, and no cycles
         while True:
             order = connection.recv()
-            cases = ready_cases(order.unit, order.seed, order.opset, order.abilities.default_opset)
+            cases = ready_cases(
+                order.unit, order.seed, order.opset, order.abilities.default_opset, order.backend
+            )
             try:
                 connection.send(work(order, cases, supervisor))
             except UsageError as error:

@@ -10,8 +10,8 @@ import refops
 from refops_conformance.engine.plan import WRITTEN, Unit, selected_ops
 from refops_conformance.engine.settings import Selection
 from refops_conformance.engine.tally import Tally
+from refops_conformance.lowering.graph import LOWERINGS
 from refops_conformance.results import Cell, Counts, Known, Note, Report, Result
-from refops_conformance.suites.catalogue import SUITES
 from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.causes import Cause, Failure, Triage
 from refops_conformance.triage.findings import tell
@@ -20,7 +20,6 @@ from refops_conformance.verdict import Verdict
 _JUDGED = ("passed", "failed", "disputed", "invalid_rejected", "invalid_mishandled")
 _CELL_FIELD = {"passed": "passed", "invalid_rejected": "passed", "unsupported": "unsupported"}
 _CELL_FIELD |= {"skipped": "skipped"}
-_LOWERED_TO = {"tensorflow.StridedSlice": "onnx.Slice"}
 
 
 class Ledger:
@@ -115,6 +114,6 @@ class Ledger:
 
 def _other_operator(unit: Unit, cause: Cause) -> str | None:
     """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
-    own, signature = _LOWERED_TO.get(unit.op, unit.op), cause.signatures[0]
-    is_neighbour = signature.op in SUITES and own not in signature.traits
-    return signature.op if is_neighbour and unit.family != WRITTEN else None
+    own = {unit.op, *(LOWERINGS[unit.op][1] if unit.op in LOWERINGS else ())}
+    signature = cause.signatures[0]
+    return signature.op if unit.family != WRITTEN and not own & signature.traits else None

@@ -1,18 +1,27 @@
 """The units of a run, in order, and the cases in each."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import refops_cases
+from refops_conformance.backends.interface import About, about
 from refops_conformance.engine.settings import Selection
 from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
 from refops_conformance.files.cases import read_cases
-from refops_conformance.lowering import lower, needs_lowering
-from refops_conformance.model import DEFAULT_OPSET, PROFILES, Case, Graph
-from refops_conformance.suites.catalogue import SUITE_OF, SUITES, operator_named
+from refops_conformance.lowering.graph import lower, reaches_onnx
+from refops_conformance.model import DEFAULT_OPSET, PROBES, PROFILES, Case, Graph, UsageError
+from refops_conformance.suites.catalogue import (
+    NATIVE_SUITES,
+    ONLY_NATIVE,
+    SUITE_OF,
+    SUITES,
+    operators_named,
+)
 from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Family
 
 _WRITTEN_PER_UNIT = 20
 WRITTEN, NOT_VALID = "written", "invalid_and_unspecified"
@@ -23,6 +32,7 @@ class Unit(NamedTuple):
     family: str
     number: int
     cases: tuple[Case, ...] | None = None  # those that its family does not generate
+    most_graphs: int | None = None
 
 
 class Ready(NamedTuple):
@@ -33,33 +43,68 @@ class Ready(NamedTuple):
 
 
 def selected_ops(selection: Selection) -> list[str]:
-    named = {operator_named(name) for name in selection.ops}
-    return [op for op in SUITES if op in named or not named]
+    """Return those that were asked for, and that the backend can be given."""
+    backend = about(selection.backend)
+    possible = [
+        op
+        for op in SUITES
+        if op in backend.native or (backend.takes_onnx and op not in ONLY_NATIVE)
+    ]
+    named: set[str] = set()
+    for name in selection.ops:
+        if not (found := {*operators_named(name)} & {*possible}):
+            raise UsageError(f"{name!r} cannot be checked here; use one of {', '.join(possible)}")
+        named |= found
+    return [op for op in possible if op in named or not named]
+
+
+def _families(op: str, backend: About) -> dict[str, Family]:
+    return (NATIVE_SUITES if op in backend.native else SUITES)[op]
 
 
 def plan(selection: Selection) -> list[Unit]:
     """Each family's units are spread evenly over the run, and its first comes before any second."""
-    ops = selected_ops(selection)
+    ops, backend = selected_ops(selection), about(selection.backend)
     paths = selection.cases or [refops_cases.WRITTEN]
-    units = _written_units(read_cases(map(Path, paths)), ops if selection.ops else None)
+    written = [case for case in read_cases(map(Path, paths)) if _can_take(backend, case.graph)]
+    units = _written_units(written, ops if selection.ops else None, backend)
     if not selection.cases:
         level, placed = PROFILES.index(selection.profile), []
+        is_whole = selection.profile == PROFILES[-1]
         for op in ops:
-            for position, family in enumerate(SUITES[op].values()):
+            for position, family in enumerate(_families(op, backend).values()):
                 count = family.units[level]
+                count = count if is_whole else math.ceil(count * backend.share)
+                most = None if is_whole or family.name == PROBES else backend.most_graphs
                 for n in range(count):
                     share = 1 + n / count if n and family.comes_last else n / count
-                    placed.append(((share, position), Unit(op, family.name, n)))
-        units += [unit for _, unit in sorted(placed)]
+                    placed.append(((share, position), Unit(op, family.name, n, None, most)))
+        units += [unit for _, unit in sorted(placed, key=lambda pair: (pair[0], pair[1][:3]))]
     shard, shards = selection.shard or (1, 1)
     return units[shard - 1 :: shards]
 
 
-def _written_units(cases: Iterable[Case], ops: list[str] | None) -> list[Unit]:
+def _is_native(backend: About, graph: Graph) -> bool:
+    return all(node.op in backend.native for node in graph.nodes)
+
+
+def _can_take(backend: About, graph: Graph) -> bool:
+    as_onnx = backend.takes_onnx and all(reaches_onnx(node.op) for node in graph.nodes)
+    return as_onnx or _is_native(backend, graph)
+
+
+def _bare(graph: Graph) -> Graph:
+    """Return the graph without what only ONNX has."""
+    constants = tuple(constant._replace(as_node=False) for constant in graph.constants)
+    return graph._replace(constants=constants, opset=DEFAULT_OPSET, defaults=())
+
+
+def _written_units(cases: Iterable[Case], ops: list[str] | None, backend: About) -> list[Unit]:
     groups: dict[tuple[str, str], list[Case]] = {}
     for case in cases:
         nodes = [node.op for node in case.graph.nodes]
-        op = next((SUITE_OF[op] for op in nodes if op in SUITE_OF), nodes[0])
+        suites = [op if op in backend.native else SUITE_OF[op] for op in nodes if op in SUITE_OF]
+        op = min(suites or nodes, key=lambda op: op == "onnx.Gather")
         # Apart, since input that is not valid may corrupt the process that runs it.
         family = WRITTEN if isinstance(expect(case), Returns) else NOT_VALID
         if ops is None or op in ops:
@@ -72,7 +117,11 @@ def _written_units(cases: Iterable[Case], ops: list[str] | None) -> list[Unit]:
 
 
 def ready_cases(
-    unit: Unit, seed: int, opset: int | None = None, default_opset: int = DEFAULT_OPSET
+    unit: Unit,
+    seed: int,
+    opset: int | None = None,
+    default_opset: int = DEFAULT_OPSET,
+    backend: str = "",
 ) -> Iterator[Ready]:
     """Yield the unit's distinct cases. Neighbours with equal graphs get the same graph object.
 
@@ -81,22 +130,28 @@ def ready_cases(
     written in ONNX.
     """
     cases: Iterable[Case] | None = unit.cases
+    facts = about(backend)
     if cases is None:
         dice = Dice.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
-        cases = SUITES[unit.op][unit.family].unit(dice, unit.number)
+        cases = _families(unit.op, facts)[unit.family].unit(dice, unit.number)
     feeds_by_graph: dict[Graph, set[object]] = {}
     last, seen = None, set()
     for graph, alike in itertools.groupby(cases, lambda case: case.graph):
         target = opset or (default_opset if graph.opset == DEFAULT_OPSET else graph.opset)
-        foreign = needs_lowering(graph)
+        foreign = any(not node.op.startswith("onnx.") for node in graph.nodes)
+        is_native = foreign and _is_native(facts, graph)
+        if is_native:
+            graph, target = _bare(graph), DEFAULT_OPSET
+        elif not _can_take(facts, graph):
+            continue
         for written in alike:
-            case = written
+            case = written._replace(graph=graph) if is_native else written
             if target != graph.opset:
                 case = written._replace(graph=graph._replace(opset=target))
             expectation = expect(case)
             if (foreign or unit.cases is None) and not isinstance(expectation, Returns):
                 continue
-            if foreign:
+            if foreign and not is_native:
                 case = lower(case)
             # Opset 13 is the first that can express whatever lowering writes.
             is_doubtful = target != graph.opset or (foreign and target < 13)
@@ -104,6 +159,8 @@ def ready_cases(
                 continue
             if case.graph is not last:
                 if case.graph != last:
+                    if len(feeds_by_graph) == unit.most_graphs and case.graph not in feeds_by_graph:
+                        return
                     last, seen = case.graph, feeds_by_graph.setdefault(case.graph, set())
                 case = Case(last, *case[1:])
             count = len(seen)

@@ -30,7 +30,7 @@ class Pool:
 
     def grow_to(self, jobs: int, backend: BackendSpec, limits: Limits) -> None:
         for _ in range(jobs - len(self._idle)):
-            self._idle.append(Child(f"{__package__}.job", log=None))
+            self._idle.append(Child(["-m", f"{__package__}.job"], log=None))
             self._idle[-1].connection.send((backend, limits))
 
     @property

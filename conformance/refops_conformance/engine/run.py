@@ -3,13 +3,14 @@
 import math
 import sys
 import time
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import refops_cases
+from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities, probe
 from refops_conformance.engine.job import Order
 from refops_conformance.engine.ledger import Ledger
@@ -20,7 +21,7 @@ from refops_conformance.engine.tally import Rules, Tally
 from refops_conformance.files.baseline import Baseline, read_baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
-from refops_conformance.model import PROFILES
+from refops_conformance.model import PROFILES, Outcome
 from refops_conformance.results import INTERRUPTED, BackendInfo, Known, Result
 from refops_conformance.triage.causes import Triage
 from refops_conformance.triage.confirm import Bench
@@ -48,7 +49,8 @@ class Session:
         self._settings = settings
         self._baseline_name, self.baseline = baseline_in_force(settings)
         # The worker sees what this process can import, as under pytest with a rootdir on the path.
-        self._backend = BackendSpec(settings.backend, tuple(settings.options.items()), (*sys.path,))
+        path, python = () if settings.python else (*sys.path,), str(settings.python or "")
+        self._backend = BackendSpec(settings.backend, (*settings.options.items(),), path, python)
         self._limits = Limits(settings.timeout, settings.memory_limit)
         self._supervisor, self._pool = Supervisor(self._backend, self._limits), Pool()
         self._abilities: Abilities | None = None
@@ -73,19 +75,21 @@ class Session:
             version = supervisor.hello.version
             modes = set(supervisor.hello.modes)
             may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
-            self._abilities = self._abilities or probe(supervisor)
+            self._abilities = self._abilities or probe(supervisor, about(settings.backend))
             rules = Rules(settings.strict, self.baseline.supported)
             order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, self._abilities)
-            order = order._replace(deadline=deadline)
-            stopped = _Coordinator(settings, self._pool, ledger, order, on_progress).work_through(
-                units
+            order = order._replace(deadline=deadline, backend=settings.backend)
+            coordinator = _Coordinator(
+                settings, self._pool, ledger, order, on_progress, supervisor.cost_of
             )
+            stopped = coordinator.work_through(units)
         except KeyboardInterrupt:
             stopped = INTERRUPTED
         return ledger.result(
             () if stopped else may_be_stale,
             backend=BackendInfo(settings.backend, version, dict(settings.options)),
             strict=settings.strict,
+            limits=self._abilities.limits if self._abilities else [],
             baseline=self._baseline_name,
             stopped=stopped,
             seconds=round(time.time() - started, 2),
@@ -137,10 +141,12 @@ class _Coordinator:
         ledger: Ledger,
         order: Order,
         on_progress: Callable[[Progress], None],
+        cost_of: Callable[[Outcome], float],
     ) -> None:
+        self._cost_of = cost_of
         self._settings, self._pool, self._ledger = settings, pool, ledger
         self._order, self._on_progress = order, on_progress
-        self._deaths: Counter[tuple[str, str]] = Counter()
+        self._deaths: defaultdict[tuple[str, str], float] = defaultdict(float)
 
     def work_through(self, units: list[Unit]) -> str:
         """Return why the run stopped early, or nothing."""
@@ -153,7 +159,7 @@ class _Coordinator:
                 waiting
                 and self._pool.has_idle
                 and len(running) < _UNITS_AHEAD_PER_JOB * self._settings.jobs
-                and not any(tally.deaths for tally in finished.values())
+                and not any(tally.deaths >= 1 for tally in finished.values())
                 and time.time() < self._order.deadline
             ):
                 running.append((done + len(running), waiting.popleft()))
@@ -176,7 +182,8 @@ class _Coordinator:
     def _order_for(self, unit: Unit) -> Order:
         avoid: list[Signature] = []
         for cause in self._ledger.triage.causes:
-            if cause.seen.total() >= _DEATHS_PER_CAUSE and not cause.intermittent:
+            cost = cause.seen.total() * self._cost_of(cause.example.judged.outcome)
+            if cost >= (1 if cause.known else _DEATHS_PER_CAUSE) and not cause.intermittent:
                 avoid += [signature for signature in cause.signatures if signature.kind in FATAL]
         skip = self._deaths[unit[:2]] >= _DEATHS_PER_FAMILY
         return self._order._replace(unit=unit, avoid=tuple(avoid), skip=skip)

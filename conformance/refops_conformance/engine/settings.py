@@ -1,6 +1,7 @@
 """What a run is asked to do."""
 
 import os
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ def cores() -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """Which cases. Nothing else decides that: not the backend, and not the number of jobs."""
+    """Which cases. The number of jobs has no part in that."""
 
     ops: Sequence[str] = ()
     profile: str = "standard"
@@ -24,6 +25,7 @@ class Selection:
     opset: int | None = None
     cases: Sequence[str | Path] = ()
     shard: tuple[int, int] | None = None
+    backend: str = ""  # a built-in one may have other dialects than ONNX, or be slow
 
     def __post_init__(self) -> None:
         if isinstance(self.ops, str) or isinstance(self.cases, (str, Path)):
@@ -42,7 +44,7 @@ class Selection:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Selection):
-    backend: str
+    python: str | Path | None = None
     options: Mapping[str, str] = field(default_factory=dict)
     baseline: str | Path | None = None
     strict: bool = False
@@ -61,5 +63,7 @@ class Settings(Selection):
                 raise UsageError(
                     f"the {spelled} is {value}; it must be above 0, at most 10,000,000"
                 )
+        if self.python is not None and not shutil.which(self.python):
+            raise UsageError(f"python is {str(self.python)!r}, which is not a program")
         if not 1 <= self.jobs <= _MOST_JOBS:
             raise UsageError(f"jobs is {self.jobs}; it must be from 1 to {_MOST_JOBS}")

@@ -13,7 +13,7 @@ from refops_conformance.triage.shrink import Studied, size_in_bytes
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
 from refops_conformance.trial import Judged, judge_modes
-from refops_conformance.verdict import FATAL, Verdict
+from refops_conformance.verdict import Verdict
 
 _COMPANY = 32
 _DISPUTED_RULE = "onnx.Slice/backward-start-before-the-front"
@@ -28,7 +28,7 @@ class Tally:
     failures: dict[Signature, Failure] = field(default_factory=dict)
     supported: list[tuple[str, str]] = field(default_factory=list)
     refusal: str = ""
-    deaths: int = 0
+    deaths: float = 0  # by what they cost
     unfinished: list[Case] = field(default_factory=list)
 
 
@@ -79,7 +79,6 @@ def tally_unit(
 
 def _column(tally: Tally, ready: Ready, judged: Judged, strict: bool) -> str:
     expectation, verdict = ready.expectation, judged.verdict
-    tally.deaths += verdict in FATAL
     if verdict is Verdict.UNSUPPORTED:
         assert isinstance(judged.outcome, Trouble)
         tally.refusal = tally.refusal or judged.outcome.message

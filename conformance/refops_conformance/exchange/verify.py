@@ -13,6 +13,7 @@ from refops_conformance.expectation.graph import expect
 from refops_conformance.expectation.operator import require_size
 from refops_conformance.files.cases import read_cases
 from refops_conformance.files.onnx_layout import data_set
+from refops_conformance.isolation.wire import is_death
 from refops_conformance.model import PROBES, Mishap, Outcome, Tensor, Trouble, UsageError
 from refops_conformance.results import OUTPUTS_MISSING, BackendInfo, Result
 from refops_conformance.tensors import to_tensor
@@ -32,7 +33,6 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
     if not manifest.complete:
         raise UsageError(f"{folder}: the export was interrupted; export again")
     settings = Settings(
-        backend="",
         ops=manifest.ops,
         profile=manifest.profile,
         seed=manifest.seed,
@@ -44,6 +44,7 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
     )
     baseline_name, baseline = baseline_in_force(settings)
     rules, contrast, tallies = Rules(strict, baseline.supported), Contrast(), []
+    is_cut_short = False
     for model in manifest.models:
         ready = [Ready(case, expect(case)) for case in read_cases([folder / model.folder / CASES])]
         results = [(_outcome(folder / model.folder, model, n),) for n in range(len(ready))]
@@ -52,6 +53,7 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
             if judged.verdict is not Verdict.UNSUPPORTED:
                 contrast.add(signature_of(case, Studied.of(case).traits, judged))
         tally = tally_unit(ready, results, _MODES, rules, model.family == PROBES)
+        is_cut_short |= any(map(is_death, results))
         tallies.append((Unit(model.op, model.family, 0), tally))
 
     # Here a crash is a missing output, which may only mean that the runner never ran.
@@ -68,7 +70,7 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
         backend=backend,
         strict=strict,
         baseline=baseline_name,
-        stopped=OUTPUTS_MISSING if any(tally.deaths for _, tally in tallies) else "",
+        stopped=OUTPUTS_MISSING if is_cut_short else "",
         seconds=round(time.time() - started, 2),
     )
 

@@ -5,13 +5,14 @@ from typing import NamedTuple, TypeAlias
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects.onnx import require_opset
-from refops_conformance.expectation.indexing import INDEXING
 from refops_conformance.expectation.neighbours import NEIGHBOURS
+from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
 from refops_conformance.expectation.operator import Latitude
+from refops_conformance.expectation.other_dialects import OTHER_DIALECTS
 from refops_conformance.model import ATTRIBUTES_BEFORE, Case, Graph, Node, Tensor
 from refops_conformance.tensors import FLOATS, Array, to_array, to_tensor
 
-OPERATORS = INDEXING | NEIGHBOURS
+OPERATORS = ONNX_OPERATORS | OTHER_DIALECTS | NEIGHBOURS
 _LAST_ATTRIBUTE_OPSET = max(opset for opset, _ in ATTRIBUTES_BEFORE.values()) - 1
 _small_array = lru_cache(maxsize=2048)(to_array)  # bounds, which come again and again
 

@@ -120,13 +120,9 @@ def _shape(opset: int, data: Array, start: int | None = None, end: int | None = 
     return np.array(data.shape[start:end], np.int64)
 
 
-def _gather(opset: int, data: Array, indices: Array, axis: int = 0) -> Array:
-    _require("onnx.Gather", indices.dtype in ("int32", "int64"), "indices must be int32 or int64")
-    _require("onnx.Gather", data.ndim, "data must have an axis")
-    _plain("onnx.Gather", data.size, "the data is empty")
-    _require_front_axes("onnx.Gather", opset, indices.ravel().tolist())
-    require_size("the result of Gather", [indices.size, data.size // data.shape[axis]])
-    return np.asarray(data.take(indices, axis))
+def _non_zero(_opset: int, data: Array) -> Array:
+    _plain("onnx.NonZero", data.ndim, "the data is a scalar")
+    return np.array(data.nonzero(), np.int64)
 
 
 def _range(_opset: int, start: Array, limit: Array, delta: Array) -> Array:
@@ -210,7 +206,7 @@ NEIGHBOURS = dict(
         _neighbour("onnx.Squeeze", _squeeze, "data axes", since=1),
         _neighbour("onnx.Unsqueeze", _unsqueeze, "data axes", since=1),
         _neighbour("onnx.Shape", _shape, "data", "start end"),
-        _neighbour("onnx.Gather", _gather, "data indices", "axis"),
+        _neighbour("onnx.NonZero", _non_zero, "mask", dtypes=("bool",)),
         _neighbour("onnx.Range", _range, "start limit delta", since=11),
         _neighbour("onnx.Expand", _expand, "data shape"),
         _neighbour("onnx.Where", _where, "condition x y"),

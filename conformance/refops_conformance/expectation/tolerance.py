@@ -1,4 +1,4 @@
-"""How far a right ScatterND may be from the oracle's in-order result.
+"""How far a right scatter may be from the oracle's in-order result.
 
 A runtime may combine the terms of an element in any order and at any higher precision. With unit
 roundoff u, n roundings move a sum by at most ((1 + u)^n - 1) times the sum of the magnitudes, and a
@@ -8,12 +8,42 @@ with small whole numbers or a single update, there is no slack. The types are IE
 flush a subnormal to zero is wrong.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from refops.scatter import Writes
+from refops import UnspecifiedResult
+from refops.scatter import Writes, apply_writes
+from refops_conformance.expectation.operator import Latitude
 from refops_conformance.tensors import Array, float_info
 
 _EITHER_ZERO = np.finfo(np.float64).smallest_subnormal
+
+
+def reduced(
+    compute: Callable[[], Array], writes: Callable[[], Writes], reduction: str
+) -> Array | Latitude:
+    """Return a scatter's result with its slack. Elements that are unspecified may be anything."""
+    open_elements = None
+    try:
+        result = compute()
+    except UnspecifiedResult as unspecified:
+        if unspecified.where is None or unspecified.result is None:
+            raise
+        result, open_elements = unspecified.result, unspecified.where
+    if reduction == "none":
+        return result
+    slack = reduction_slack(writes(), "add" if reduction == "sub" else reduction, result)
+    if reduction == "sub" and result.dtype.kind == "u":  # it may pass below zero
+        exact = apply_writes("", Writes(*(_wide(x) for x in writes())), "sub")
+        open_elements = exact < 0
+    if open_elements is not None:
+        slack = np.where(open_elements, np.inf, 0 if slack is None else slack)
+    return result if slack is None else Latitude(result, slack)
+
+
+def _wide(array: Array) -> Array:
+    return array.astype(np.float64) if array.dtype.kind == "u" else array
 
 
 def reduction_slack(writes: Writes, reduction: str, result: Array) -> Array | None:

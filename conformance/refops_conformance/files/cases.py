@@ -185,6 +185,8 @@ def _node(spec: _NodeSpec, draft: Draft, where: str) -> Node:
 
 def _attribute(name: str, value: Any, where: str) -> str | int | tuple[int, ...]:
     whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+    if name == "index":
+        return convert(value, str, where)
     if name in _TEXT_ATTRIBUTES:
         return convert(value, str, where).lower()
     if name in _LIST_ATTRIBUTES or (name.endswith("_mask") and isinstance(value, list)):

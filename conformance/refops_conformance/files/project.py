@@ -9,7 +9,8 @@ from refops_conformance.files.document import convert, lower_keys, read_document
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, rename="kebab"):
-    backend: str | None = None
+    backend: list[str] | str = []
+    python: str | None = None
     options: dict[str, str | int | float | bool] = {}
     op: list[str] | str = []
     profile: str | None = None
@@ -37,13 +38,13 @@ def read_project_settings(folder: Path) -> dict[str, Any]:
     written = lower_keys(convert(tools.get("refops", {}), dict[str, Any], where), where)
     table = convert({key.replace("_", "-"): value for key, value in written.items()}, _Table, where)
     settings = {k: v for k, v in msgspec.structs.asdict(table).items() if v not in (None, [], {})}
-    for key in settings.keys() & {"op", "cases"}:
+    for key in settings.keys() & {"op", "cases", "backend"}:
         settings[key] = [settings[key]] if isinstance(settings[key], str) else settings[key]
     base = Path() if file.parent == folder else file.parent  # paths start at the file
-    for key in settings.keys() & {"baseline", "report"}:
+    for key in settings.keys() & {"baseline", "report", "python"}:
         settings[key] = str(base / settings[key])
     if "cases" in settings:
         settings["cases"] = [str(base / path) for path in settings["cases"]]
-    if "op" in settings:
-        settings["ops"] = settings.pop("op")
+    for key in settings.keys() & {"op", "backend"}:
+        settings[f"{key}s"] = settings.pop(key)
     return settings

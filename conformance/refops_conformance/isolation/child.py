@@ -15,12 +15,19 @@ from refops_conformance.model import UsageError
 
 # NumPy's BLAS would start a spinning thread per core in every child; nothing here multiplies.
 _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+LAUNCHER = Path(__file__).with_name("launch.py")
 
 
 class Child:
-    def __init__(self, module: str, log: IO[bytes] | None, inherit: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        program: Sequence[str],
+        log: IO[bytes] | None,
+        inherit: Sequence[int] = (),
+        python: str = "",
+    ) -> None:
         """The child's arguments are its socket and the inherited descriptors."""
-        if Path(sys.argv[0]) == Path(__file__).with_name("worker.py"):
+        if Path(sys.argv[0]) == LAUNCHER:
             raise UsageError(
                 "the backend's module starts a check when it is imported; "
                 'put that call under `if __name__ == "__main__":`'
@@ -30,7 +37,7 @@ class Child:
             descriptors = [theirs.fileno(), *inherit]
             self.process = subprocess.Popen(
                 # -P: a file in the user's folder must not shadow a module of ours.
-                [sys.executable, "-P", "-m", module, *map(str, descriptors)],
+                [python or sys.executable, "-P", *program, *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -1,5 +1,6 @@
 """Keep a worker alive, and turn its death, hang or memory blow-up into an outcome."""
 
+import contextlib
 import math
 import mmap
 import os
@@ -11,12 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from refops_conformance.isolation import wire
-from refops_conformance.isolation.child import Child
+from refops_conformance.isolation.child import LAUNCHER, Child
 from refops_conformance.model import Mishap, Outcome, Trouble, UsageError
 
 _POLL_SECONDS = 0.05
 _SILENCE_SECONDS = 600.0  # for what is not a call: loading the backend, or passing messages
 _LOG_TAIL = 600
+_COST_OF_A_FORK = 0.04
+_NO_MEMORY = "out of memory"
 
 # A call's outcome in each mode. After a death, the other modes have None.
 Outcomes: TypeAlias = tuple[Outcome | None, ...]
@@ -63,24 +66,44 @@ class Supervisor:
         """Have a worker load the backend, without waiting for it."""
         if self._child is None:
             self._progress[wire.CALL] = -1
-            module = f"{__package__}.worker"
-            self._child = Child(module, self._log, [self._progress_file.fileno()])
+            self._progress[wire.PID] = 0
+            inherit, python = [self._progress_file.fileno()], self._backend.python
+            self._child = Child([str(LAUNCHER)], self._log, inherit, python)
             self._child.connection.send(self._backend)
             self._greeted = False
         return self._child
 
     def stop(self) -> None:
-        """End the worker, so that the next call meets a process with no past."""
         if self._child is not None:
             self._child.kill()
             self._child = None
+
+    def renew(self) -> None:
+        """Have the next call meet a process with no past."""
+        if self._child is None or not self._ready() or not self.hello.forks:
+            self.stop()
+            return
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self._progress[wire.PID], signal.SIGKILL)
+        with contextlib.suppress(EOFError, ConnectionError):
+            while not isinstance(self._child.connection.recv(), wire.Ended):
+                pass  # an answer that came just too late
+        self._greeted = False
+
+    def cost_of(self, outcome: Outcome | None) -> float:
+        """Return what a death costs, in starts of a new process."""
+        if not wire.is_death((outcome,)):
+            return 0
+        assert isinstance(outcome, Trouble)
+        is_sudden = outcome.mishap is Mishap.CRASHED and not outcome.message.startswith(_NO_MEMORY)
+        return _COST_OF_A_FORK if is_sudden and self.hello.forks else 1
 
     def run(
         self,
         calls: list[wire.Call],
         modes: tuple[str, ...] | None = None,
         timeout: float | None = None,
-        most_deaths: int = 1,
+        most_deaths: float = _COST_OF_A_FORK,
         deadline: float = math.inf,
     ) -> list[Outcomes | None]:
         """Return the outcomes per call. None for those left by the deaths or the deadline."""
@@ -88,7 +111,7 @@ class Supervisor:
         timeout = timeout or self.limits.timeout
         results: list[Outcomes | None] = [None] * len(calls)
         pending = [range(len(calls))]
-        while pending and most_deaths:
+        while pending and most_deaths > 0:
             part = pending.pop()
             if not part:
                 continue
@@ -98,8 +121,9 @@ class Supervisor:
                 answers = self._exchange(child, request)
                 results[part.start : part.start + len(answers)] = answers
             except _Died as died:
-                most_deaths -= 1
+                most_deaths -= self.cost_of(died.trouble)
                 call, mode = self._progress[wire.CALL], self._progress[wire.MODE]
+                self._progress[wire.CALL] = -1
                 if call < 0:  # between calls, so blame the nearest; triage will not confirm it
                     call, mode = 0, 0
                 trouble = died.trouble
@@ -129,10 +153,17 @@ class Supervisor:
             self._await_reply(child, request)
             reply = child.connection.recv()
         except (EOFError, ConnectionError):
-            raise self._died(self._cause_of_death(child)) from None
+            trouble = self._cause_of_death(child)
+            self.stop()
+            raise _Died(trouble) from None
         except KeyboardInterrupt:
             self.stop()  # its reply would be taken for that of the next request
             raise
+        if isinstance(reply, wire.Ended):
+            trouble, self._greeted = self._ended_with(reply.status), False
+            if self._progress[wire.CALL] < 0:  # it may have left half a request unread
+                self.stop()
+            raise _Died(trouble)
         if isinstance(reply, UsageError):
             self.stop()
             raise reply
@@ -150,12 +181,18 @@ class Supervisor:
                 patience = request.timeout * wire.allowance(request.calls[call])
             if time.monotonic() - since > patience:
                 raise self._died(Trouble(Mishap.TIMED_OUT, f"no result after {patience:.3g} s"))
-            if _resident_megabytes(child.process.pid) > self.limits.memory:
-                message = f"out of memory: the process grew past {self.limits.memory} MB"
+            if (
+                _resident_megabytes(self._progress[wire.PID] or child.process.pid)
+                > self.limits.memory
+            ):
+                message = f"{_NO_MEMORY}: the process grew past {self.limits.memory} MB"
                 raise self._died(Trouble(Mishap.CRASHED, message))
 
     def _died(self, trouble: Trouble) -> _Died:
-        self.stop()
+        if self._greeted and self._progress[wire.CALL] >= 0:
+            self.renew()
+        else:
+            self.stop()
         return _Died(trouble)
 
     def _cause_of_death(self, child: Child) -> Trouble:
@@ -163,6 +200,9 @@ class Supervisor:
             status = child.process.wait(5)
         except subprocess.TimeoutExpired:
             return Trouble(Mishap.CRASHED, "the process closed its connection")
+        return self._ended_with(status)
+
+    def _ended_with(self, status: int) -> Trouble:
         if status == -signal.SIGALRM:
             return Trouble(Mishap.TIMED_OUT, "no result before the worker's own alarm")
         names = {-number: number.name for number in signal.Signals}

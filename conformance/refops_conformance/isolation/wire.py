@@ -11,19 +11,27 @@ from refops_conformance.model import Graph, Mishap, Outcome, Tensor, Trouble
 Call: TypeAlias = tuple[Graph, tuple[Tensor, ...], int]
 
 # The words of the shared progress file, which outlives a worker that dies.
-STEP, CALL, MODE = range(3)
-PROGRESS_BYTES = 24
+STEP, CALL, MODE, PID = range(4)
+PROGRESS_BYTES = 32
 
 
 class BackendSpec(NamedTuple):
     name: str
     options: tuple[tuple[str, str], ...] = ()
     path: tuple[str, ...] = ()  # more folders to import from
+    python: str = ""  # another interpreter than ours
 
 
 class Hello(NamedTuple):
     version: str
     modes: tuple[str, ...]
+    forks: bool  # whether a copy of the process serves, which is replaced at once when it ends
+
+
+class Ended(NamedTuple):
+    """The copy that served is gone. The next message is the Hello of a new one."""
+
+    status: int
 
 
 class Request(NamedTuple):

@@ -4,18 +4,31 @@ import contextlib
 import gc
 import mmap
 import operator
+import os
 import resource
 import signal
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
 
-from refops_conformance.backends.interface import Backend, Run, load_backend
+from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, about
+from refops_conformance.backends.loading import load_backend
+from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.isolation import wire
-from refops_conformance.model import Graph, Mishap, Outcome, Tensor, Trouble, UsageError, Varied
+from refops_conformance.model import (
+    INFERRED,
+    Graph,
+    Mishap,
+    Outcome,
+    Tensor,
+    Trouble,
+    UsageError,
+    Varied,
+)
 from refops_conformance.tensors import Array, to_array, to_fields, to_tensor
 
 _LONGEST_MESSAGE = 2000
@@ -27,8 +40,9 @@ _BYTES: Any = np.ndarray.tobytes
 class _Server:
     """The loop is written for speed: a small case takes a runtime only some microseconds."""
 
-    def __init__(self, backend: Backend, progress: memoryview) -> None:
+    def __init__(self, backend: Backend, progress: memoryview, only_shapes: bool) -> None:
         self._backend = backend
+        self._answer = _shapes if only_shapes else _tensors
         self._progress = progress
         self._arrays: dict[int, Array] = {}
 
@@ -48,7 +62,7 @@ class _Server:
                 signal.setitimer(signal.ITIMER_REAL, min(request.timeout * steps + 5, 10**8))
             if graph is not current or parallel != (runs > 1):
                 current, parallel, compiled = graph, runs > 1, []
-                names = [port.name for port in graph.inputs]
+                names, model = [port.name for port in graph.inputs], to_model(graph)
             progress[wire.CALL] = number
             outcomes: list[Outcome] = []
             given = self._feed(names, feeds)
@@ -56,7 +70,7 @@ class _Server:
                 progress[wire.MODE] = index
                 progress[wire.STEP] += 1
                 if index == len(compiled):
-                    compiled.append(self._compile(graph, mode, parallel))
+                    compiled.append(self._compile(model, mode, parallel))
                 run = compiled[index]
                 if isinstance(run, Trouble):
                     outcomes.append(run)
@@ -70,11 +84,9 @@ class _Server:
         self._arrays.clear()
         return results
 
-    def _compile(self, graph: Graph, mode: str, parallel: bool) -> Run | Trouble:
+    def _compile(self, model: Model, mode: str, parallel: bool) -> Run | Trouble:
         try:
-            return self._backend.compile(graph, mode, parallel)
-        except UsageError:
-            raise
+            return self._backend.modes[mode](model, parallel)
         except BaseException as error:  # the runtime's own call
             return self._trouble(error)
 
@@ -105,7 +117,7 @@ class _Server:
         except BaseException as error:  # the runtime's own call
             outcome = self._trouble(error)
         else:
-            outcome = _tensors(graph, returned)
+            outcome = self._answer(graph, returned)
         if list(map(_BYTES, given.values())) != list(map(_DATA, feeds)):  # as strings always do
             for name, feed in zip(given, feeds, strict=True):
                 if to_tensor(given[name]) != feed:
@@ -121,6 +133,10 @@ class _Server:
             return Trouble(Mishap.CRASHED, f"out of memory: {message}")
         refused = self._backend.is_refusal(error)
         return Trouble(Mishap.UNSUPPORTED if refused else Mishap.RAISED, message)
+
+
+def _shapes(_graph: Graph, returned: Any) -> Outcome:
+    return tuple(Tensor(INFERRED, shape, b"") for shape in returned)
 
 
 def _tensors(graph: Graph, returned: Any) -> Outcome:
@@ -147,27 +163,35 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
     connection = wire.parent_connection(connection_descriptor)
     progress = memoryview(mmap.mmap(int(progress_descriptor), wire.PROGRESS_BYTES)).cast("q")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    spec: wire.BackendSpec = connection.recv()
-    signal.setitimer(signal.ITIMER_REAL, _LOADING_SECONDS)
-    sys.path += [folder for folder in spec.path if folder not in sys.path]
-    try:
-        backend = load_backend(spec.name, dict(spec.options))
-    except UsageError as error:
-        connection.send(error)
-        return
-    gc.freeze()
-    server = _Server(backend, progress)
-    reply: object = wire.Hello(backend.version, backend.modes)
+    with contextlib.suppress(EOFError, ConnectionError):  # the supervisor is gone
+        spec: wire.BackendSpec = connection.recv()
+        signal.setitimer(signal.ITIMER_REAL, _LOADING_SECONDS)
+        sys.path += [folder for folder in spec.path if folder not in sys.path]
+        try:
+            backend = load_backend(spec.name, dict(spec.options))
+        except UsageError as error:
+            connection.send(error)
+            return
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        gc.freeze()
+        # A user's runtime may have started threads by now, which would not survive a fork.
+        forks = spec.name.lower() in BUILT_IN
+        while forks and (copy := os.fork()):
+            status = os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])
+            connection.send(wire.Ended(status))
+        progress[wire.PID] = os.getpid()
+        server = _Server(backend, progress, about(spec.name).only_shapes)
+        _converse(
+            connection, progress, server, wire.Hello(backend.version, (*backend.modes,), forks)
+        )
+
+
+def _converse(connection: Connection, progress: memoryview, server: _Server, reply: object) -> None:
     while True:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        progress[wire.CALL] = -1
         connection.send(reply)
         try:
             reply = server.serve(connection.recv())
         except UsageError as error:
             reply = error
-
-
-if __name__ == "__main__":
-    with contextlib.suppress(EOFError, ConnectionError):  # the supervisor is gone
-        main(*sys.argv[1:])
+        progress[wire.CALL] = -1

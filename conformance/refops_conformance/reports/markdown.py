@@ -50,6 +50,7 @@ def render(report: Report) -> str:
         f"**{_text(wording.outcome_line(report))}**",
         _text(f"{wording.counts_line(report)} ({wording.run_title(report)})."),
         *([_text(f"Apart: {apart}.")] if apart else []),
+        *(_text(f"Limit: {limit}.") for limit in report.limits),
         _table(["Operator", "Passed", "New failures", "Known failures", "Unsupported"], rows),
     ]
     if report.stale:

@@ -1,8 +1,13 @@
-"""A script that shows a finding with the runtime alone, from a template per built-in backend."""
+"""A script that shows a finding without refops: the built-in backend's source, and a comparison."""
+
+import ast
+import importlib
+import inspect
+from types import ModuleType
 
 import numpy as np
 
-from refops_conformance.backends.interface import BUILT_IN
+from refops_conformance.backends import interface, telemetry
 from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.model import Case
 from refops_conformance.reports.templating import templates
@@ -13,31 +18,45 @@ _RUNS_FOR_A_RACE = 200
 
 
 def render(report: Report, finding: Finding, case: Case) -> str | None:
-    backend = report.backend.name.lower()
-    if backend not in BUILT_IN:
+    module = interface.built_in_module(report.backend.name)
+    if module is None:
         return None
     expectation = expect(case)
     slacks = expectation.slack if isinstance(expectation, Returns) else ()
-    tensors = (*case.feeds, *(constant.tensor for constant in case.graph.constants))
+    bounds = [float(np.max(s, initial=0, where=np.isfinite(s))) for s in slacks if s is not None]
     # Text from outside goes only into comments, a line each, and through repr.
     lines = [f"{finding.op}: {verdict_title(finding.verdict)}", *finding.call]
+    sources = _standalone(telemetry) | _standalone(module)
     return (
         templates()
-        .get_template(f"repro_{backend}.py.jinja")
+        .get_template("repro.py.jinja")
         .render(
+            package=module.ABOUT.package,
+            only_shapes=module.ABOUT.only_shapes,
             comments=[" ".join(printable(line).split()) for line in lines],
-            mode=next(iter(finding.modes), ""),
-            threads=4 if case.runs > 1 else 1,
+            driver="\n\n\n".join(sources.values()),
+            options=ascii(report.backend.options),
+            mode=ascii(next(iter(finding.modes), "")),
+            is_parallel=case.runs > 1,
             runs=_RUNS_FOR_A_RACE if finding.intermittent else case.runs,
             is_valid=isinstance(expectation, Returns),
-            has_bfloat16=any(tensor.dtype == "bfloat16" for tensor in tensors),
-            tolerance=max(
-                (
-                    float(np.max(s, initial=0, where=np.isfinite(s)))
-                    for s in slacks
-                    if s is not None
-                ),
-                default=0,
-            ),
+            tolerance=max(bounds, default=0),
         )
     )
+
+
+def _standalone(module: ModuleType) -> dict[str, str]:
+    """Return its source without `ABOUT` and our imports, after that of the modules it needs."""
+    source, needed = inspect.getsource(module), {}
+    lines = source.splitlines()
+    for statement in reversed(ast.parse(source).body):
+        match statement:
+            case ast.ImportFrom(str(name)) if name.startswith(("refops", "__future__")):
+                if name not in (interface.__name__, "__future__"):
+                    needed |= _standalone(importlib.import_module(name))
+            case ast.Assign([ast.Name("ABOUT")]) | ast.Expr(ast.Constant()):
+                pass
+            case _:
+                continue
+        del lines[statement.lineno - 1 : statement.end_lineno]
+    return needed | {module.__name__: "\n".join(lines).strip()}

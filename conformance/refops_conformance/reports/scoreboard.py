@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 import refops
+from refops_conformance.backends.interface import BUILT_IN
 from refops_conformance.model import PROFILES
 from refops_conformance.reports import wording
 from refops_conformance.results import FORMAT, BackendInfo, Counts, Finding, Report
@@ -21,7 +22,7 @@ class Column(Struct, frozen=True):
 
 
 class Row(Struct, frozen=True):
-    """One cause. Each column is compared with the one to its left."""
+    """One cause. A column is compared with the one to its left, unless they are two runtimes."""
 
     op: str
     verdict: str
@@ -79,8 +80,10 @@ def build_scoreboard(reports: Sequence[Report]) -> Scoreboard:
 def _states(lead: Finding, cases: Sequence[int], reports: Sequence[Report]) -> list[str]:
     states: list[str] = []
     met = [report for count, report in zip(cases, reports, strict=True) if count]
-    for count, report in zip(cases, reports, strict=True):
-        before = states[-1] if states else "not checked"
+    for count, report, left in zip(cases, reports, [reports[0], *reports], strict=False):
+        names = {report.backend.name.lower(), left.backend.name.lower()}
+        are_rivals = len(names) > 1 and not names.isdisjoint(BUILT_IN)
+        before = states[-1] if states and not are_rivals else "not checked"
         if count:
             states.append("new" if before in ("not found", "fixed") else "fails")
         elif not any(_could_have_met(lead, report, other) for other in met):

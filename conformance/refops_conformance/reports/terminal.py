@@ -28,6 +28,7 @@ def render(report: Report, rerun: Callable[[Finding], str]) -> str:
         f"STALE  {entry.op}  {wording.cause_title(entry)}: in the baseline, but no case failed so"
         for entry in report.stale
     ]
+    lines += [f"limit: {limit}" for limit in report.limits]
     notes = [note for note in report.notes if note.verdict != "pass"]
     lines += [f"note: {wording.note_line(note)}" for note in notes[:_MOST_NOTES]]
     if len(notes) > _MOST_NOTES:

@@ -24,6 +24,16 @@ RULES = {
     "update counts, also where tuples repeat. (ONNX ScatterND 29)",
     "onnx.Trilu": "On the last two axes keep an element if its column minus its row is at least k "
     "(upper, the default) or at most k (lower), and write zero elsewhere. (ONNX Trilu 14)",
+    "onnx.Gather": "Put the axes of the indices in the place of the indexed axis. A negative index "
+    "counts from the back. (ONNX Gather 13)",
+    "onnx.GatherND": "Each index tuple addresses a block within its own batch. A negative entry "
+    "counts from the back. (ONNX GatherND 29)",
+    "onnx.GatherElements": "The result has the shape of the indices. Each index replaces one "
+    "coordinate of its own position, and counts from the back if negative. "
+    "(ONNX GatherElements 13)",
+    "onnx.ScatterElements": "Copy the data. Each update goes to its own position with one "
+    "coordinate replaced by its index. Under a reduction every update counts. "
+    "(ONNX ScatterElements 29)",
 }
 
 
@@ -92,6 +102,7 @@ def detail_lines(finding: Finding) -> list[str]:
     for label, tensor in (("expected", finding.expected), ("actual", finding.actual)):
         if tensor is not None:
             lines.append(f"{label:9} {name}{tensor_line(tensor, finding.differing)}")
+    lines += [f"{'' if i else 'as in':9} {line}" for i, line in enumerate(finding.subscript)]
     message = finding.message.splitlines()
     lines += [f"{'' if i else 'message':9} {line[:300]}" for i, line in enumerate(message[:6])]
     for label, text in (("reason", finding.cause.reason), ("link", finding.cause.link)):
@@ -128,7 +139,7 @@ def apart_line(report: Report) -> str:
         "invalid and rejected": counts.invalid_rejected,
         "invalid and mishandled": counts.invalid_mishandled,
         "timed out or killed only once": counts.unconfirmed,
-        "failed in an operator that was not selected": counts.failed_in_neighbour,
+        "failed in an operator that is not being checked": counts.failed_in_neighbour,
         "skipped after crashes or hangs": counts.skipped,
     }
     return ", ".join(f"{count:,} {label}" for label, count in apart.items() if count)

@@ -1,7 +1,18 @@
 """Every suite, and the names by which people ask for one."""
 
 from refops_conformance.model import UsageError
-from refops_conformance.suites import scatter_nd, slice, slice_rewrites, strided_slice, trilu
+from refops_conformance.suites import (
+    elements,
+    gather,
+    native,
+    scatter_nd,
+    slice,
+    slice_rewrites,
+    slice_updates,
+    strided_slice,
+    subscripts,
+    trilu,
+)
 from refops_conformance.suites.contexts import context_families
 from refops_conformance.suites.drawn import drawn_family
 from refops_conformance.suites.family import Family, Subject
@@ -9,22 +20,52 @@ from refops_conformance.suites.single import single_node_families
 
 
 def _suite(
-    subject: Subject, own: list[Family], single: float, contexts: float
+    subject: Subject, own: list[Family], single: float, contexts: float = 0, drawn: int = 1
 ) -> tuple[str, dict[str, Family]]:
-    shared = single_node_families(subject, single) + context_families(subject, contexts)
-    return subject.op, {family.name: family for family in [*own, *shared, drawn_family(subject)]}
+    """The numbers weigh the shared families. Contexts are ONNX nodes, which not all can have."""
+    shared = single_node_families(subject, single)
+    shared += context_families(subject, contexts) if contexts else []
+    families = [*own, *shared, drawn_family(subject, drawn)]
+    return subject.op, {family.name: family for family in families}
+
+
+def _subscript_suite(op: str) -> tuple[str, dict[str, Family]]:
+    return _suite(subscripts.subject(op), subscripts.families(op, share=4), 0.04, 0.02, 3)
 
 
 SUITES = dict(
     [
-        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0),
-        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.17, 0.1),
-        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6),
-        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55),
+        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0, 3),
+        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.17, 0.1, 3),
+        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6, 3),
+        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55, 3),
+        _suite(gather.GATHER_SUBJECT, gather.GATHER_FAMILIES, 0.17, 0.15),
+        _suite(gather.GATHER_ND_SUBJECT, gather.GATHER_ND_FAMILIES, 0.15, 0.1),
+        _suite(elements.GATHER_SUBJECT, elements.GATHER_FAMILIES, 0.15, 0.1),
+        _suite(elements.SCATTER_SUBJECT, elements.SCATTER_FAMILIES, 0.15, 0.1),
+        _subscript_suite(subscripts.GETITEM),
+        _subscript_suite(subscripts.SETITEM),
+        _suite(
+            slice_updates.SLICE_SCATTER_SUBJECT, slice_updates.SLICE_SCATTER_FAMILIES, 0.02, 0.01
+        ),
+        _suite(
+            slice_updates.STRIDED_UPDATE_SUBJECT, slice_updates.STRIDED_UPDATE_FAMILIES, 0.02, 0.01
+        ),
+        *(_suite(subject, own, 0.3) for subject, own in native.SUITES),
     ]
 )
 
-# The suite with which a written case in another dialect runs.
+# For a backend that has these itself. As ONNX nodes they would only repeat other suites.
+NATIVE_SUITES = SUITES | dict(
+    [
+        _suite(strided_slice.SUBJECT, [*strided_slice.FAMILIES, native.STRIDED_BOUNDS], 1.0, 0, 3),
+        _suite(slice_updates.SLICE_SCATTER_SUBJECT, slice_updates.SLICE_SCATTER_FAMILIES, 0.3),
+        _suite(slice_updates.STRIDED_UPDATE_SUBJECT, slice_updates.STRIDED_UPDATE_FAMILIES, 0.3),
+    ]
+)
+ONLY_NATIVE = frozenset(subject.op for subject, _ in native.SUITES)
+
+# The suite with which a written case runs when it is lowered.
 SUITE_OF = {op: op for op in SUITES} | {
     "ngraph.Slice": slice.OP,
     "tensorflow.Slice": slice.OP,
@@ -32,14 +73,26 @@ SUITE_OF = {op: op for op in SUITES} | {
     "mace.Slice": strided_slice.OP,
 }
 
-_ALIASES = {"scatterndupdate": scatter_nd.OP, "scatter": scatter_nd.OP}
-_ALIASES |= {"tril": trilu.OP, "triu": trilu.OP}
+# Short names that stand for one operator as each framework calls it.
+_ALIASES = {
+    "scatternd": ("scatterndupdate", "tensorscatter"),
+    "scatter": ("scatternd", "scatterelements", "tensorscatter"),
+    "scatterndupdate": ("scatternd", "tensorscatter"),
+    "gather": ("gatherv2",),
+    "stridedsliceupdate": ("tensorstridedsliceupdate",),
+    **dict.fromkeys(("tril", "triu", "trilu"), ("tril",)),
+}
 
 
-def operator_named(name: str) -> str:
-    """Take `onnx.Slice`, `Slice` or `slice`; `strided_slice`; and so on."""
-    spellings = {s.lower(): op for op in SUITES for s in (op, op.partition(".")[2])} | _ALIASES
-    try:
-        return spellings[name.lower().replace("_", "").replace("-", "")]
-    except KeyError:
-        raise UsageError(f"unknown operator {name!r}; use one of {', '.join(SUITES)}") from None
+def operators_named(name: str) -> list[str]:
+    """Take `onnx.Slice` for that operator, or `Slice`, `strided_slice` and so on in any dialect."""
+    plain = name.lower().replace("_", "").replace("-", "")
+    found = [
+        op
+        for op in SUITES
+        for short in [op.partition(".")[2].lower()]
+        if plain in (op.lower(), short) or short.startswith(_ALIASES.get(plain, ()))
+    ]
+    if not found:
+        raise UsageError(f"unknown operator {name!r}; use one of {', '.join(SUITES)}")
+    return found

@@ -12,8 +12,8 @@ from refops_conformance.suites.single import draw_forms
 _PER_UNIT = 25
 
 
-def drawn_family(subject: Subject) -> Family:
-    return Family("hypothesis", partial(_unit, subject), (1, 3, 12))
+def drawn_family(subject: Subject, units: int) -> Family:
+    return Family("hypothesis", partial(_unit, subject), (1, units, 12))
 
 
 def _unit(subject: Subject, dice: Dice, _number: int) -> list[Case]:

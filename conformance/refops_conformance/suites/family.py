@@ -24,6 +24,15 @@ class Recipe(NamedTuple):
     attributes: Mapping[str, Any]
     draw: Callable[[Dice, Shape, Flavour], Arguments | None]
 
+    def then(self, change: Callable[[Dice, Shape, Flavour, Arguments], Arguments]) -> "Recipe":
+        """Return the recipe that passes each draw through `change`."""
+
+        def draw(dice: Dice, shape: Shape, flavour: Flavour) -> Arguments | None:
+            drawn = self.draw(dice, shape, flavour)
+            return None if drawn is None else change(dice, shape, flavour, drawn)
+
+        return self._replace(draw=draw)
+
 
 class Subject(NamedTuple):
     """What the shared families need to know of an operator."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.draft import Draft, Form, Source, symbolic
-from refops_conformance.model import DEFAULT_OPSET, Case, Dims, Tensor
+from refops_conformance.model import DEFAULT_OPSET, Case, Dims, Tensor, UsageError
 from refops_conformance.suites.data import Flavour, Shape, fill
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Subject
@@ -115,7 +115,7 @@ def until_valid(build: Callable[[Dice], Case]) -> Callable[[Dice], Iterator[Case
         for _ in range(_MOST_ATTEMPTS):
             try:
                 case = build(dice)
-            except (Misfit, InvalidArgument, UnspecifiedResult):
+            except (Misfit, InvalidArgument, UnspecifiedResult, UsageError):
                 continue
             yield case
             yield from run_again(dice, case)

@@ -22,12 +22,12 @@ from refops_conformance.suites.data import (
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
 from refops_conformance.suites.forms import Misfit, Scene
+from refops_conformance.suites.indices import draw_batch, draw_places, to_tuples
 from refops_conformance.suites.single import open_case, open_graph
 from refops_conformance.tensors import (
     COMPLEX,
     DTYPES,
     NUMPY_DTYPE,
-    Array,
     tensor_of,
     to_array,
     to_tensor,
@@ -43,34 +43,6 @@ def reductions(dtype: str, opset: int) -> list[str]:
     return [
         name for name in list(REDUCTION_SINCE)[:most] if REDUCTION_SINCE[name] <= max(opset, 11)
     ]
-
-
-def draw_places(dice: Dice, places: int, count: int, may_repeat: bool) -> Array:
-    """Return flat positions: scattered, ordered or in a run, and with repeats where allowed."""
-    style = dice.below(6)
-    if may_repeat and (count > places or style > 1):
-        pool = places if style % 2 else min(places, max(1, count // 3))
-        first = dice.below(places - pool + 1)
-        chosen = first + dice.bulk.integers(0, pool, count)
-    elif style == 1:
-        chosen = dice.below(places - count + 1) + np.arange(count)
-    elif places <= 16:
-        chosen = np.array(dice.sample(range(places), count), np.int64)
-    else:
-        chosen = dice.bulk.choice(places, count, replace=False)
-    order = dice.below(8)
-    return chosen if order < 6 else np.sort(chosen)[:: 1 if order == 6 else -1]
-
-
-def to_tuples(dice: Dice, places: Array, axes: Shape, batch: Shape, dtype: str = "int64") -> Tensor:
-    """Spell flat positions as index tuples, at times from the back."""
-    tuples = np.empty((len(places), len(axes)), dtype)
-    for axis in reversed(range(len(axes))):
-        places, tuples[:, axis] = np.divmod(places, axes[axis] or 1)
-    share = dice.pick((0, 0, 0, 0.5, 0.5, 1))
-    if share and axes:
-        tuples -= (dice.bulk.random(tuples.shape) < share) * np.array(axes, dtype)
-    return to_tensor(tuples.reshape(*batch, len(axes)))
 
 
 def draw_updates(
@@ -89,35 +61,18 @@ def draw_updates(
     return to_tensor(season(dice, dtype, np.asarray(turned).astype(NUMPY_DTYPE[dtype]), flavour))
 
 
-def _draw_batch(dice: Dice, rank: int, places: int, block: int, may_repeat: bool) -> Shape | None:
-    """Return the leading dims of `indices`, with no more tuples than there is room for."""
-    if rank == 0:
-        return () if places else None
-    batch = [dice.pick((2, 3, 1, 2, 4) if rank < 3 else (2, 1, 3, 1)) for _ in range(rank)]
-    room = max(4 * places, 70) if may_repeat else places
-    room = min(room, max(places, 2, 4000 // max(block, 1)))
-    if dice.chance(60 if places > 20 else 12):  # many tuples
-        batch[dice.below(rank)] = dice.pick((dice.between(1, room or 1), room or 1))
-    while math.prod(batch) > max(room, 1):
-        longest = batch.index(max(batch))
-        batch[longest] = max(1, batch[longest] * room // math.prod(batch))
-    if not places or dice.chance(2):
-        batch[dice.below(rank)] = 0
-    return tuple(batch)
-
-
-def _recipe_for(
+def recipe_for(
     depth: int, batch_rank: int, dtype: str, reduction: str | None, index: str
 ) -> Recipe:
     how = reduction or "none"
 
     def draw(dice: Dice, shape: Shape, flavour: Flavour) -> Arguments | None:
         places, block = math.prod(shape[:depth]), math.prod(shape[depth:])
-        batch = _draw_batch(dice, batch_rank, places, block, how != "none")
+        batch = draw_batch(dice, batch_rank, places, block, how != "none")
         if batch is None:
             return None
         count = math.prod(batch)
-        chosen = draw_places(dice, places, count, how != "none") if count else np.arange(0)
+        chosen = draw_places(dice, places, count, how != "none")
         return {
             "indices": to_tuples(dice, chosen, shape[:depth], batch, index),
             "updates": draw_updates(
@@ -128,7 +83,7 @@ def _recipe_for(
     return Recipe({"reduction": reduction}, draw)
 
 
-def _draw_reduction(dice: Dice, dtype: str, opset: int) -> str | None:
+def draw_reduction(dice: Dice, dtype: str, opset: int) -> str | None:
     reduction = dice.pick(["none", *reductions(dtype, opset)])
     return None if reduction == "none" and (opset < 16 or not dice.chance(30)) else reduction
 
@@ -137,7 +92,7 @@ def _recipe(dice: Dice, rank: int, dtype: str, opset: int) -> Recipe:
     depth = 0 if dice.chance(4) else dice.pick((1, rank, dice.between(1, rank)))
     batch_rank = dice.pick((1, 1, 1, 1, 2, 2, 0, 3, 4))
     index = "int32" if opset >= 29 and dice.chance(50) else "int64"
-    return _recipe_for(depth, batch_rank, dtype, _draw_reduction(dice, dtype, opset), index)
+    return recipe_for(depth, batch_rank, dtype, draw_reduction(dice, dtype, opset), index)
 
 
 SUBJECT = Subject(OP, 1, DTYPES, (11, 13, 16, 18, 29), _recipe)
@@ -167,7 +122,7 @@ def _depth_rows() -> list[tuple[int, int, int, str]]:
 
 def _depths(dice: Dice, rows: Sequence[tuple[int, int, int, str]]) -> Iterator[Case]:
     for rank, depth, batch_rank, reduction in rows:
-        recipe = _recipe_for(depth, batch_rank, "float32", reduction, "int64")
+        recipe = recipe_for(depth, batch_rank, "float32", reduction, "int64")
         shapes = [(3, 2, 4, 2, 3)[:rank], *(small_shape(dice, rank) for _ in range(4))]
         opset = max(REDUCTION_SINCE[reduction], DEFAULT_OPSET)
         yield from _feed(dice, recipe, "float32", opset, [(shape, "plain") for shape in shapes])
@@ -181,7 +136,7 @@ def _reductions(dice: Dice, rows: Sequence[tuple[str, str, int]]) -> Iterator[Ca
     """Every dtype with every reduction, on single elements and on rows, short and long."""
     flavours: tuple[Flavour, ...] = ("plain", "signed", "special")
     for dtype, reduction, rank in rows:
-        recipe = _recipe_for(1, 1, dtype, reduction, "int64")
+        recipe = recipe_for(1, 1, dtype, reduction, "int64")
         lengths = [dice.between(2, dice.pick((6, 6, 70))) for _ in range(21)]
         draws = [((3, n)[-rank:], flavours[i % 3]) for i, n in enumerate(lengths)]
         yield from _feed(dice, recipe, dtype, max(REDUCTION_SINCE[reduction], DEFAULT_OPSET), draws)
@@ -239,7 +194,7 @@ def _covering(dice: Dice) -> Case:
     """Indices that cover an axis or a run of it, where a rule drops the data or the scatter."""
     scene, data = start(SUBJECT, dice)
     data, shape, dtype = maybe_inner(scene, data, 25), scene.shape(data), scene.dtype(data)
-    reduction = _draw_reduction(dice, dtype, scene.opset)
+    reduction = draw_reduction(dice, dtype, scene.opset)
     depth = dice.pick((1, 1, 1, min(2, len(shape))))
     every = list(range(math.prod(shape[:depth])))
     if not every:
@@ -275,7 +230,7 @@ def _written_back(dice: Dice) -> Case:
     source = data if dice.chance(85) else neighbours.companion(scene, data, scene.shape(data))
     updates = maybe_inner(scene, scene.add("onnx.Slice", source, *bounds), 25)
     indices = scene.argument("indices", tensor_of([[place] for place in places], "int64"))
-    reduction = _draw_reduction(dice, scene.dtype(data), scene.opset)
+    reduction = draw_reduction(dice, scene.dtype(data), scene.opset)
     value = scene.add(OP, data, indices, updates, reduction=reduction)
     return finish(scene, scene.add("onnx.Slice", value, *bounds) if dice.chance(25) else value)
 

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 from refops_conformance.draft import symbolic
-from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Node, Port, Tensor
+from refops_conformance.model import DEFAULT_OPSET, PROBES, Case, Graph, Node, Port, Tensor
 from refops_conformance.suites.data import (
     Flavour,
     Shape,
+    distinct,
     fill,
     large_shape,
     long_shape,
@@ -47,6 +48,22 @@ def open_case(
 ) -> Case:
     graph = open_graph(op, data, arguments, attributes, opset)
     return Case(graph, (data, *filter(None, arguments.values())))
+
+
+def probes(
+    op: str,
+    arguments: Arguments | Callable[[str], Arguments],
+    dtypes: tuple[str, ...] = DTYPES,
+    **attributes: Any,
+) -> Family:
+    """Return the family of one plain case per dtype, on data of shape [2, 3]."""
+
+    def unit(_dice: Dice, _number: int) -> Iterator[Case]:
+        for dtype in dtypes:
+            given = arguments(dtype) if callable(arguments) else arguments
+            yield open_case(op, distinct(dtype, (2, 3), 70), given, **attributes)._replace(name=op)
+
+    return Family(PROBES, unit, (1, 1, 1))
 
 
 def stream(
@@ -153,7 +170,11 @@ def single_node_families(subject: Subject, weight: float = 1) -> list[Family]:
     """`weight` scales the number of units, for an operator with more or fewer corners."""
 
     def units(standard: int, smoke: int = 1) -> tuple[int, int, int]:
-        return smoke, round(standard * weight), round(1.25 * standard * weight)
+        return (
+            smoke,
+            max(smoke, round(standard * weight)),
+            max(smoke, round(1.25 * standard * weight)),
+        )
 
     return [
         repeated("arguments", partial(_arguments, subject), 6, units(60)),

@@ -6,12 +6,12 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from refops.strided_slice import Span
-from refops_conformance.model import DEFAULT_OPSET, PROBES, Case, Graph, Tensor
+from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Tensor
 from refops_conformance.suites.data import Flavour, Shape, distinct
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
 from refops_conformance.suites.forms import FORMS, Scene, run_again
-from refops_conformance.suites.single import open_case, open_graph
+from refops_conformance.suites.single import open_graph, probes
 from refops_conformance.suites.spans import INT32_MAX, INT64_MAX, around, draw_span, limits
 from refops_conformance.tensors import DTYPES, index_list
 
@@ -112,7 +112,7 @@ def _every_bound(_dice: Dice, number: int) -> Iterator[Case]:
     return _sweep(place, 100, itertools.product([length], starts, values, steps))
 
 
-def _bound_rows() -> list[tuple[int, int, int, int]]:
+def bound_rows() -> list[tuple[int, int, int, int]]:
     """All that lies near the axis; each limit with each class of the other two; all limit pairs."""
     rows: set[tuple[int, int, int, int]] = set()
     every_limit = limits("int64")
@@ -210,15 +210,9 @@ def _constant_bounds(
             yield from run_again(dice, case)
 
 
-def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
-    for dtype in DTYPES:
-        case = open_case(OP, distinct(dtype, (2, 3), 70), spell([Span(1, 3, 1)], [1]))
-        yield case._replace(name=OP)
-
-
 FAMILIES = [
-    Family(PROBES, _each_dtype, (1, 1, 1)),
-    enumerated("bounds", _bound_rows, _bounds, 80),
+    probes(OP, spell([Span(1, 3, 1)], [1])),
+    enumerated("bounds", bound_rows, _bounds, 80),
     _selection_family("selections", _shapes(2, 6) + _shapes(3, 4), (1, 67, 67)),
     _selection_family(
         "deep_selections", [(5, 6, 5), (6, 5, 6), *_shapes(4, 3), (4,) * 4], (0, 0, 131)

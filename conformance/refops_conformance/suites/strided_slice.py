@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from refops.strided_slice import Masks, Span
-from refops_conformance.model import PROBES, Case
-from refops_conformance.suites.data import Flavour, Shape, distinct, fill
+from refops_conformance.model import Case
+from refops_conformance.suites.data import Flavour, Shape, fill
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
-from refops_conformance.suites.single import open_case
+from refops_conformance.suites.single import open_case, probes
 from refops_conformance.suites.spans import draw_span
 from refops_conformance.tensors import DTYPES, index_list
 
@@ -99,7 +100,9 @@ def _mask_classes() -> list[tuple[int, Masks]]:
     return [(count, masks) for count, masks in rows if count < 3 or none_is_overridden(masks)]
 
 
-def _with_masks(dice: Dice, rows: Sequence[tuple[int, Masks]], draws: int = 3) -> Iterator[Case]:
+def _with_masks(
+    dice: Dice, rows: Sequence[tuple[int, Masks]], draws: int = 3, op: str = OP
+) -> Iterator[Case]:
     # Rows that lower to the same graph follow each other, and share its compilation.
     for count, masks in sorted(rows, key=lambda row: (row[0], row[1][2:])):
         indexed = sum(_takes_an_axis(masks, position) for position in range(count))
@@ -109,7 +112,7 @@ def _with_masks(dice: Dice, rows: Sequence[tuple[int, Masks]], draws: int = 3) -
             arguments = _draw(dice, shape, masks, count, "int64", has_strides=True)
             assert arguments is not None  # no axis is empty
             data = fill(dice, "float32", shape, after=200)
-            yield open_case(OP, data, arguments, **_attributes(masks))
+            yield open_case(op, data, arguments, **_attributes(masks))
 
 
 def _all_masks(dice: Dice, number: int) -> Iterator[Case]:
@@ -118,14 +121,13 @@ def _all_masks(dice: Dice, number: int) -> Iterator[Case]:
     return _with_masks(dice, rows[number * size : (number + 1) * size], draws=2)
 
 
-def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
-    arguments: Arguments = {"begin": index_list((1, 0)), "end": index_list((2, 2))}
-    for dtype in DTYPES:
-        yield open_case(OP, distinct(dtype, (2, 3), 80), arguments)._replace(name=OP)
+def mask_family(op: str) -> Family:
+    return enumerated("masks", _mask_classes, partial(_with_masks, op=op), 16)
 
 
+PLAIN: Arguments = {"begin": index_list((1, 0), "int32"), "end": index_list((2, 2), "int32")}
 FAMILIES = [
-    Family(PROBES, _each_dtype, (1, 1, 1)),
-    enumerated("masks", _mask_classes, _with_masks, 16),
+    probes(OP, PLAIN),
+    mask_family(OP),
     Family("every_mask", _all_masks, (0, 0, _EVERY_UNITS)),
 ]

@@ -5,14 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from refops_conformance.model import PROBES, Case, Tensor
+from refops_conformance.model import Case, Tensor
 from refops_conformance.suites import neighbours
 from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.suites.data import Flavour, Shape, distinct
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
 from refops_conformance.suites.forms import FORMS, Scene, run_again
-from refops_conformance.suites.single import open_case, open_graph
+from refops_conformance.suites.single import open_graph, probes
 from refops_conformance.suites.spans import limits
 from refops_conformance.tensors import DTYPES, ONNX_TYPE, tensor_of, to_tensor
 
@@ -24,6 +24,10 @@ _BATCHES: tuple[Shape, ...] = ((), (2,), (2, 1, 3))
 @lru_cache(maxsize=1024)
 def _scalar(k: int) -> Tensor:
     return tensor_of(k, "int64")
+
+
+def draw_k(dice: Dice, rows: int, columns: int) -> Tensor:
+    return _scalar(_draw_k(dice, rows, columns))
 
 
 def _draw_k(dice: Dice, rows: int, columns: int) -> int:
@@ -42,7 +46,7 @@ def _recipe(dice: Dice, _rank: int, _dtype: str, _opset: int) -> Recipe:
 
     def draw(dice: Dice, shape: Shape, _flavour: Flavour) -> Arguments:
         if style < 8:
-            return {"k": _scalar(_draw_k(dice, *shape[-2:]))}
+            return {"k": draw_k(dice, *shape[-2:])}
         return {} if style == 8 else {"k": None}
 
     return Recipe({"upper": upper}, draw)
@@ -113,13 +117,8 @@ def _halves(dice: Dice) -> Case:
     return finish(scene, scene.add("onnx.Add", first, second) if source == data else second)
 
 
-def _each_dtype(_dice: Dice, _number: int) -> Iterator[Case]:
-    for dtype in _DTYPES:
-        yield open_case(OP, distinct(dtype, (2, 3), 70), {"k": _scalar(0)})._replace(name=OP)
-
-
 FAMILIES = [
-    Family(PROBES, _each_dtype, (1, 1, 1)),
+    probes(OP, {"k": _scalar(0)}, _DTYPES),
     Family("offsets", _every_offset, (1, 14, 14 * len(_BATCHES))),
     enumerated("constant_offsets", _constant_rows, _constant_offsets, 12),
     context_family("masks", _masks, 6),

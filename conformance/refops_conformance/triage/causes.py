@@ -8,6 +8,7 @@ from typing import NamedTuple
 from refops_conformance.model import Case, Trouble
 from refops_conformance.results import Known
 from refops_conformance.triage.confirm import Bench, Example
+from refops_conformance.triage.notation import is_subscript
 from refops_conformance.triage.shrink import Studied, size_in_bytes
 from refops_conformance.triage.signature import Signature, essential, related, signatures_of
 from refops_conformance.triage.traits import (
@@ -45,6 +46,8 @@ class Cause:
     verdicts: set[Verdict] = field(default_factory=set)
     # Failures that were found to shrink to this cause, though it does not cover them.
     leads_here: list[Signature] = field(default_factory=list)
+
+    subscript: Case | None = None  # a getitem or setitem that runs into it, before lowering
 
     def covers(self, signature: Signature) -> bool:
         return any(own.covers(signature) for own in (*self.signatures, *self.leads_here))
@@ -84,6 +87,11 @@ class Triage:
             cause = self._seemingly_known(failure, example) or self._investigate(failure, example)
         if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
             cause.verdicts.add(failure.judged.verdict)
+        origin = failure.case.origin
+        if cause and not cause.subscript and origin and any(map(is_subscript, origin.graph.nodes)):
+            if self._bench and not cause.known and not cause.intermittent:
+                origin = self._bench.shrunk_before_lowering(origin, failure.judged)
+            cause.subscript = origin
         return cause
 
     def _met_before(self, signature: Signature) -> Cause | None:

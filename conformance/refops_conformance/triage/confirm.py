@@ -3,9 +3,11 @@
 import time
 from typing import NamedTuple
 
+from refops_conformance.backends.optimised import CONTROL
 from refops_conformance.draft import Draft
 from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Supervisor
+from refops_conformance.lowering.graph import lower
 from refops_conformance.model import Case
 from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.moves import isolated, retyped
@@ -35,6 +37,7 @@ class Bench:
         self._deadline = deadline
 
     def run(self, studied: Studied, modes: tuple[str, ...], timeout: float | None = None) -> Judged:
+        modes = (CONTROL, *modes) if CONTROL in self._supervisor.hello.modes else modes
         calls = calls_of(studied.case, studied.expectation)
         results = self._supervisor.run(calls, modes, timeout)
         # The last that has a result: a death in an earlier run ends the sequence.
@@ -46,7 +49,7 @@ class Bench:
         runs = []
         for _ in range(times):
             if new_process:
-                self._supervisor.stop()
+                self._supervisor.renew()
             runs.append(self.run(example.studied, example.judged.modes[:1]))
         return [run for run in runs if run.verdict.kind is example.judged.verdict.kind]
 
@@ -67,7 +70,7 @@ class Bench:
         timeout = None
         if judged.verdict is Verdict.TIMEOUT:
             timeout = min(self._supervisor.limits.timeout, _SECONDS_FOR_A_HANG)
-        best, deaths = example, 0
+        best, deaths = example, 0.0
         # Past the time limit, a failure still gets a moment to become readable.
         deadline = max(self._deadline, time.time() + 1)
 
@@ -77,7 +80,7 @@ class Bench:
                 if deaths >= _MOST_DEATHS or time.time() > deadline:
                     return None
                 result = self.run(candidate, judged.modes[:1], timeout)
-                deaths += result.verdict in FATAL
+                deaths += self._supervisor.cost_of(result.outcome)
                 if _same_failure(best, result):
                     best = Example(candidate, result)
                     return True
@@ -85,6 +88,19 @@ class Bench:
 
         shrink(start, still_fails, _TRIES, keep)
         return Example(best.studied, best.judged._replace(modes=judged.modes))
+
+    def shrunk_before_lowering(self, origin: Case, judged: Judged) -> Case:
+        """Return the plainest case in the dialect of `origin` whose ONNX nodes fail in this way."""
+
+        def still_fails(candidate: Studied) -> bool | None:
+            lowered = Studied.of(lower(candidate.case))
+            if not isinstance(lowered.expectation, Returns):
+                return False
+            return self.run(lowered, judged.modes[:1]).verdict.kind is judged.verdict.kind
+
+        if self._supervisor.cost_of(judged.outcome) >= 1 or time.time() > self._deadline:
+            return origin
+        return shrink(Studied.of(origin), still_fails, _TRIES // 5).case
 
     def alone_with_open_dims(self, example: Example) -> Example | None:
         """A neighbour may matter only in that the runtime cannot infer the shape it gives."""
@@ -122,14 +138,17 @@ class Bench:
             mode
             for mode in self._supervisor.hello.modes
             if mode == judged.modes[0]
-            or self.run(studied, (mode,)).verdict.kind is judged.verdict.kind
+            or (mode != CONTROL and self.run(studied, (mode,)).verdict.kind is judged.verdict.kind)
         )
 
     def failing_dtypes(self, example: Example) -> frozenset[str]:
         """Return the dtypes in which the case fails, or none if the dtype does not matter."""
         studied, judged = example
         own = case_dtype(studied.case.graph)
-        if judged.verdict in FATAL or size_in_bytes(studied.case) > _LARGE_BYTES:
+        if (
+            self._supervisor.cost_of(judged.outcome) >= 1
+            or size_in_bytes(studied.case) > _LARGE_BYTES
+        ):
             return frozenset() if own == "float32" else frozenset({own})
 
         def fails_in(dtype: str) -> bool | None:

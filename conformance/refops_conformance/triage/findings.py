@@ -80,6 +80,7 @@ def _tell(group: list[Cause]) -> Told:
         cause=cause,
         call=call_lines(case),
         numpy=numpy_notation(case, values),
+        subscript=min((call_lines(c.subscript) for c in group if c.subscript), key=len, default=[]),
         **_comparison(lead.example),
     )
     return Told(finding, case, seen)

@@ -9,10 +9,11 @@ from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.model import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.suites.data import distinct
 from refops_conformance.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
+from refops_conformance.triage.analyses import ANALYSES
 from refops_conformance.triage.site import Site, edited, other_lengths, resized
-from refops_conformance.triage.traits import ANALYSES, PLACEHOLDERS, case_dtype
+from refops_conformance.triage.traits import PLACEHOLDERS, case_dtype
 
-_DATA_PARAMETERS = ("data", "updates", "inputs", "a", "b", "x", "y")
+_DATA_PARAMETERS = ("data", "updates", "value", "inputs", "a", "b", "x", "y")
 _MOST_FILLS = 14
 
 

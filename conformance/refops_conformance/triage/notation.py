@@ -3,23 +3,20 @@
 import json
 import math
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
+from refops import index_from_masks
 from refops_conformance.draft import Draft, Source
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.model import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.results import Shown
+from refops_conformance.subscript_text import INDEX_NAMES, LIMIT_NAMES, index_text, parse_index
 from refops_conformance.tensors import DTYPES, Array, to_array
 
 _MOST_INLINE = 16
 _MOST_SHOWN = 120
-_NAMED = {
-    2**63 - 1: "INT64_MAX",
-    -(2**63): "INT64_MIN",
-    2**31 - 1: "INT32_MAX",
-    -(2**31): "INT32_MIN",
-}
 
 
 def element_texts(tensor: Tensor, first: int = 0, count: int = _MOST_SHOWN) -> list[str]:
@@ -33,7 +30,7 @@ def element_texts(tensor: Tensor, first: int = 0, count: int = _MOST_SHOWN) -> l
             ("false", "true")[b] if b < 2 else f"byte {b}" for b in part.view(np.uint8).tolist()
         ]
     if part.dtype.kind in "iu":
-        return [_NAMED.get(value, str(value)) for value in part.tolist()]
+        return [LIMIT_NAMES.get(value, str(value)) for value in part.tolist()]
     return [str(value).removesuffix(".0") if value else str(value) for value in part]
 
 
@@ -75,10 +72,14 @@ def call_lines(case: Case) -> list[str]:
         given = ", ".join(f"{port.name}={literal(feed)}" for port, feed in feeds)
         lines.append(f"first{same} {given}" if same else f"first {call_lines(step)[0]}")
     uses = [name for node in draft.nodes for name in node.inputs]
-    shared = [name for name in draft.sources if uses.count(name) > 1]
+    subscripted = {node.inputs[0] for node in draft.nodes if is_subscript(node)}
+    shared = [name for name in draft.sources if uses.count(name) > 1 or name in subscripted]
     lines += [f"{name} = {literal(draft.sources[name].tensor)}" for name in shared]
     for node in draft.nodes:
         call = _call(node, {n: s for n, s in draft.sources.items() if n not in shared})
+        if len(draft.nodes) > 1 and node.op.endswith("setitem"):
+            data = node.inputs[0]
+            call = f"{data}.copy(); {node.output}{call.removeprefix(data)}"
         lines.append(call if len(draft.nodes) == 1 else f"{node.output} = {call}")
     if len(draft.nodes) > 1:
         lines.append(f"return {', '.join(draft.outputs)}")
@@ -87,10 +88,20 @@ def call_lines(case: Case) -> list[str]:
     return lines
 
 
+def is_subscript(node: Node) -> bool:
+    return node.op.endswith((".getitem", ".setitem"))
+
+
 def _call(node: Node, inline: dict[str, Source]) -> str:
     operator, parts = OPERATORS[node.op], []
-    for position, name in enumerate(node.inputs):
-        value = literal(inline[name].tensor) if name in inline else name or '""'
+    values = [literal(inline[n].tensor) if n in inline else n or '""' for n in node.inputs]
+    if is_subscript(node):
+        arrays: Any = dict(zip(INDEX_NAMES, values[len(operator.required) :], strict=False))
+        items = parse_index(dict(node.attributes).get("index", "..."), arrays)
+        return " = ".join(
+            [f"{values[0]}[{index_text(items)}]", *values[1 : len(operator.required)]]
+        )
+    for position, value in enumerate(values):
         parts.append(
             value if node.op == "onnx.Concat" else f"{operator.parameter(position)}={value}"
         )
@@ -130,7 +141,7 @@ def _subscript(
             int(ends[i]),
             *([] if steps is None or steps[i] == 1 else [int(steps[i])]),
         ]
-        items[i if axes is None else axes[i]] = ":".join(_NAMED.get(n, str(n)) for n in span)
+        items[i if axes is None else axes[i]] = ":".join(LIMIT_NAMES.get(n, str(n)) for n in span)
     return f"data[{', '.join(items)}]"
 
 
@@ -144,13 +155,26 @@ def _assignment(_data: Array, indices: Array, _updates: Array, reduction: str = 
     return f"np.{ufunc}.at(data, ({where},), updates)"
 
 
+def _tuples(_data: Array, indices: Array, batch_dims: int = 0) -> str:
+    where = ", ".join(f"indices[..., {i}]" for i in range(indices.shape[-1]))
+    return f"data[{where}]" + (f" in each batch of {batch_dims} axes" if batch_dims else "")
+
+
 def _triangle(_data: Array, k: Array | None = None, upper: int = 1) -> str:
     offset = 0 if k is None else int(k)
-    return f"np.{'triu' if upper else 'tril'}(data, {_NAMED.get(offset, offset)})"
+    return f"np.{'triu' if upper else 'tril'}(data, {LIMIT_NAMES.get(offset, offset)})"
 
 
 _IN_NUMPY: dict[str, Callable[..., str]] = {
     "onnx.Slice": _subscript,
     "onnx.ScatterND": _assignment,
     "onnx.Trilu": _triangle,
+    "onnx.Gather": lambda _data, _indices, axis=0: f"np.take(data, indices, {axis})",
+    "onnx.GatherND": _tuples,
+    "onnx.GatherElements": lambda _data, _indices, axis=0: (
+        f"np.take_along_axis(data, indices, {axis})"
+    ),
+    "tensorflow.StridedSlice": lambda _data, *lists, **masks: (
+        f"data[{index_text(index_from_masks(*lists, **masks))}]"
+    ),
 }

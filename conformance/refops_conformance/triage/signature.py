@@ -31,6 +31,7 @@ _INCIDENTAL = frozenset(
         *("empty_result", "crossed_bounds", "step_past_length", "inner_axis", "last_axis"),
         *("partial_axes", "axes", "rank", "length", "tuples", "blocks", "index_zero", "covers_all"),
         *("unsorted_indices", "several_outputs", "not_square", "lower"),
+        *("open_start", "open_end", "indices_rank"),
     }
 )
 _ANSWERS = frozenset({Verdict.WRONG_VALUES, Verdict.WRONG_DTYPE, Verdict.REJECTED_VALID})

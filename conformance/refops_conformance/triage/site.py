@@ -41,6 +41,8 @@ def edited(draft: Draft, site: Site, edit: Edit) -> Draft | None:
     node = site.node
     operator, draft = OPERATORS[node.op], draft.copy()
     parameters = operator.required + operator.optional
+    if not edit.attributes.keys() <= {*operator.attributes}:  # of another dialect
+        return None
     inputs = [*node.inputs, *[""] * (len(parameters) - len(node.inputs))]
     for parameter, array in edit.inputs.items():
         position = parameters.index(parameter)

@@ -24,7 +24,7 @@ from refops_conformance.triage.vocabulary import at_least
 _MOST_RESPELLINGS = 120
 
 
-class _Cut(NamedTuple):
+class Cut(NamedTuple):
     size: int
     start: int
     end: int
@@ -43,7 +43,7 @@ def _bound_traits(role: str, value: int, size: int) -> set[str]:
 
 
 @lru_cache(maxsize=2**14)
-def _cut_traits(cut: _Cut) -> frozenset[str]:
+def cut_traits(cut: Cut) -> frozenset[str]:
     """The plainest cut is [0:2] of three elements."""
     size, start, end, step = cut
     kept = zero_clamp(*cut)
@@ -63,12 +63,12 @@ def _cut_traits(cut: _Cut) -> frozenset[str]:
     return frozenset(traits | _bound_traits("start", start, size) | _bound_traits("end", end, size))
 
 
-def _read(site: Site) -> tuple[Array, list[int], list[_Cut]]:
+def _read(site: Site) -> tuple[Array, list[int], list[Cut]]:
     data, starts, ends = (site.inputs[name] for name in ("data", "starts", "ends"))
     axes = site.inputs["axes"].tolist() if "axes" in site.inputs else list(range(len(starts)))
     steps = site.inputs["steps"].tolist() if "steps" in site.inputs else [1] * len(starts)
     sizes = [data.shape[axis] for axis in axes]
-    return data, axes, list(map(_Cut, sizes, starts.tolist(), ends.tolist(), steps))
+    return data, axes, list(map(Cut, sizes, starts.tolist(), ends.tolist(), steps))
 
 
 def traits(site: Site) -> set[str]:
@@ -84,13 +84,13 @@ def traits(site: Site) -> set[str]:
         steps_left_out="steps" not in site.inputs,
         int32_indices=site.inputs["starts"].dtype == np.int32,
     )
-    return found.union(at_least("axes", len(axes)), *map(_cut_traits, cuts))
+    return found.union(at_least("axes", len(axes)), *map(cut_traits, cuts))
 
 
 @cache
-def _small_cuts() -> list[_Cut]:
+def _small_cuts() -> list[Cut]:
     return [
-        _Cut(size, start, end, step)
+        Cut(size, start, end, step)
         for size in range(7)
         for start, end in itertools.product(range(-size - 2, size + 2), repeat=2)
         for step in (1, -1, 2, -2, 3, -3, 4, -4, size + 1, -size - 1)
@@ -98,9 +98,9 @@ def _small_cuts() -> list[_Cut]:
 
 
 @lru_cache(maxsize=256)
-def _respellings(cut: _Cut, keep_size: bool) -> list[_Cut]:
+def plainer_cuts(cut: Cut, keep_size: bool) -> list[Cut]:
     """Return other cuts with no trait that this one lacks, the plainest first."""
-    have = _cut_traits(cut)
+    have = cut_traits(cut)
     candidates = set() if keep_size and cut.size > 6 else set(_small_cuts())
     for size in {cut.size} if keep_size else {cut.size, 0, 1, *other_lengths(cut.size)}:
         kept = zero_clamp(size, *cut[1:])
@@ -110,19 +110,19 @@ def _respellings(cut: _Cut, keep_size: bool) -> list[_Cut]:
         sign = 1 if cut.step > 0 else -1
         starts, ends = (_with_limits(near, bound) for bound in cut[1:3])
         steps = _with_limits({1, sign, 2 * sign, 3 * sign}, cut.step)
-        candidates.update(map(_Cut._make, itertools.product([size], starts, ends, steps)))
+        candidates.update(map(Cut._make, itertools.product([size], starts, ends, steps)))
     plainer = [
         other
         for other in candidates
         if (other.size == cut.size or not keep_size)
         and other.size <= max(cut.size, 4)
-        and _cut_traits(other) <= have
+        and cut_traits(other) <= have
         and _weight(other) < _weight(cut)
     ]
     # A few of each set of traits at each length are enough to tell whether that set will do.
-    groups: dict[object, list[_Cut]] = {}
+    groups: dict[object, list[Cut]] = {}
     for other in sorted(plainer, key=_weight):
-        groups.setdefault((_cut_traits(other), max(other.size, 3)), []).append(other)
+        groups.setdefault((cut_traits(other), max(other.size, 3)), []).append(other)
     chosen = sorted((other for group in groups.values() for other in group[:2]), key=_weight)
     # The plainest may all pass, so the nearest are tried as well.
     half = _MOST_RESPELLINGS // 2
@@ -134,19 +134,18 @@ def _with_limits(near: set[int], value: int) -> set[int]:
     return {*near, value, *far}
 
 
-def _weight(cut: _Cut) -> tuple[int, ...]:
+def _weight(cut: Cut) -> tuple[int, ...]:
     length_traits = (cut.size < 2) + max(cut.size.bit_length() - 2, 0)
-    return len(_cut_traits(cut)) + length_traits, cut.size, sum(map(abs, cut[1:])), *cut
+    return len(cut_traits(cut)) + length_traits, cut.size, sum(map(abs, cut[1:])), *cut
 
 
 def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-    """`owns_data` says that the data has the shape of a source, so that it may change."""
     data, axes, cuts = _read(site)
     fronts = [axis % data.ndim for axis in axes]
     index_dtype = site.inputs["starts"].dtype
 
     def edit(
-        axes: list[int], cuts: list[_Cut], new: Array | None = None, dtype: object = index_dtype
+        axes: list[int], cuts: list[Cut], new: Array | None = None, dtype: object = index_dtype
     ) -> Edit:
         columns = {"starts": [c.start for c in cuts], "ends": [c.end for c in cuts]}
         if "axes" in site.inputs or axes != list(range(len(axes))):
@@ -175,7 +174,7 @@ def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
             for length in other_lengths(data.shape[axis]):
                 yield Edit({"data": resized(data, axis, length)})
     for i, cut in enumerate(cuts):
-        for other in _respellings(cut, not owns_data):
+        for other in plainer_cuts(cut, not owns_data):
             new = resized(data, fronts[i], other.size) if other.size != cut.size else None
             yield edit(axes, [*cuts[:i], other, *cuts[i + 1 :]], new)
 

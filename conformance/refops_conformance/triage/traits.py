@@ -2,9 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +18,8 @@ from refops_conformance.tensors import (
     to_array,
     to_tensor,
 )
-from refops_conformance.triage import scatter_nd, slice, trilu
-from refops_conformance.triage.site import Edit, Site, true_ones
+from refops_conformance.triage.analyses import ANALYSES
+from refops_conformance.triage.site import Site, true_ones
 from refops_conformance.triage.vocabulary import INVALID, at_least
 
 AFTER_EARLIER_RUNS = "after_earlier_runs"
@@ -31,23 +29,11 @@ WAS_SUPPORTED = "was_supported"
 PLACEHOLDERS = ("onnx.Identity", "onnx.Abs")
 
 
-class Analysis(NamedTuple):
-    traits: Callable[[Site], set[str]]
-    edits: Callable[[Site, bool], Iterator[Edit]]
-    least_rank: int = 1
-
-
-ANALYSES = {
-    "onnx.Slice": Analysis(slice.traits, slice.edits),
-    "onnx.ScatterND": Analysis(scatter_nd.traits, scatter_nd.edits),
-    "onnx.Trilu": Analysis(trilu.traits, trilu.edits, least_rank=2),
-}
-
-
 def blamed_op(graph: Graph) -> str:
     """Return the operator under which a failure of this graph is filed."""
     ops = [node.op for node in graph.nodes]
-    return min(ops, key=lambda op: (op not in ANALYSES, op in PLACEHOLDERS))
+    # Beside another indexing operator, a Gather mostly just picks a dim out of a shape.
+    return min(ops, key=lambda op: (op not in ANALYSES, op in (*PLACEHOLDERS, "onnx.Gather")))
 
 
 @lru_cache(maxsize=1)
@@ -85,7 +71,7 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
                 site.inputs["data"].shape, analysis.least_rank
             )
             found |= true_ones(empty_input_name="" in node.inputs)
-            for name in site.inputs.keys() & {"data", "updates"}:
+            for name in site.inputs.keys() & {"data", "updates", "value"}:
                 array = site.inputs[name]
                 found |= (
                     _small_value_traits(to_tensor(array))
@@ -97,7 +83,7 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
 
 @lru_cache(maxsize=64)
 def _shape_traits(shape: tuple[int, ...], least_rank: int) -> set[str]:
-    return true_ones(unit_axis=1 in shape, empty_data=0 in shape).union(
+    return true_ones(unit_axis=1 in shape, empty_data=0 in shape, scalar_data=not shape).union(
         at_least("rank", len(shape)) - at_least("rank", least_rank),
         at_least("length", max(shape, default=0)),
         at_least("elements", math.prod(shape)),

@@ -23,7 +23,7 @@ def traits(site: Site) -> set[str]:
     k, upper = int(site.inputs.get("k", 0)), site.attribute("upper")
     return limit_traits("k", k) | true_ones(
         lower=upper == 0,
-        upper_left_out=upper is None,
+        upper_left_out=upper is None and site.node.op == "onnx.Trilu",
         k_left_out="k" not in site.inputs,
         k_nonzero=k,
         k_negative=k < 0,

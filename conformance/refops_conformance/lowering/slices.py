@@ -1,8 +1,4 @@
-"""Rewrite other dialects' nodes as ONNX nodes.
-
-The bounds go through as they were written, so that the runtime does the wrapping and clamping and
-the check is not circular. Only a range on which the two dialects disagree is rewritten.
-"""
+"""A strided slice as Slice, Squeeze and Unsqueeze."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,41 +7,27 @@ from refops.arguments import INT64_MAX
 from refops.dialects import mace
 from refops.selection import clamps_differ
 from refops.strided_slice import WHOLE, Item, Masks, Span, expand, tensorflow_items
-from refops_conformance.draft import Draft, Source
-from refops_conformance.model import Case, Graph, Node
+from refops_conformance.lowering.writer import Writer
 from refops_conformance.tensors import Array, index_list
 
 _INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
 
 
-def needs_lowering(graph: Graph) -> bool:
-    return any(node.op in _SUBSCRIPTS for node in graph.nodes)
+def lower_slice(writer: Writer) -> str:
+    items = ITEMS[writer.node.op](*writer.arrays, **writer.attributes)
+    return add_items(writer, items, narrow=writer.arrays[1].dtype == "int32")
 
 
-def lower(case: Case) -> Case:
-    """Return a valid case as ONNX nodes with the same result."""
-    source = Draft.of(case)
-    draft = source.copy()
-    for node in source.nodes:
-        if node.op in _SUBSCRIPTS:
-            arrays = [source.value(name) if name else None for name in node.inputs]
-            items = _SUBSCRIPTS[node.op](*arrays, **dict(node.attributes))
-            count = len(draft.nodes)
-            _add_subscript(draft, node, source.value(node.inputs[0]).shape, items)
-            *inner, last = draft.nodes[count:]
-            del draft.nodes[count:]
-            at = draft.nodes.index(node)
-            draft.nodes[at : at + 1] = [*inner, last._replace(output=node.output)]
-    return draft.case()._replace(name=case.name, earlier=case.earlier)
-
-
-def _add_subscript(draft: Draft, node: Node, shape: tuple[int, ...], items: Sequence[Item]) -> None:
-    """Add Slice, then Squeeze for the single elements, then Unsqueeze for the new axes."""
+def add_items(
+    writer: Writer, items: Sequence[Item], narrow: bool = False, keeps_a_node: bool = True
+) -> str:
+    """`narrow` asks for int32 bounds, and `keeps_a_node` for a Slice even if it takes all."""
+    shape = writer.arrays[0].shape
     spans: dict[int, Span] = {}
     shrunk: list[int] = []
     new_axes: list[int] = []
     axis = 0
-    for item in expand(node.op, len(shape), items):
+    for item in expand(writer.node.op, len(shape), items):
         if item is None:
             new_axes.append(axis - len(shrunk) + len(new_axes))
             continue
@@ -58,36 +40,24 @@ def _add_subscript(draft: Draft, node: Node, shape: tuple[int, ...], items: Sequ
             spans[axis] = item
         axis += 1
 
-    value = node.inputs[0]
-    if shape:
-        value = _add_slice(draft, node, spans or {0: WHOLE})
-    for op, axes in (("onnx.Squeeze", shrunk), ("onnx.Unsqueeze", new_axes)):
-        if axes:
-            name = draft.give("axes", Source(index_list(tuple(axes)), "initializer"))
-            value = draft.add(op, value, name)
-    if value == node.inputs[0]:
-        draft.add("onnx.Identity", value)
+    value = writer.node.inputs[0]
+    if spans or (shape and keeps_a_node):
+        value = _add_slice(writer, spans or {0: WHOLE}, narrow)
+    return writer.on_axes("onnx.Unsqueeze", writer.on_axes("onnx.Squeeze", value, shrunk), new_axes)
 
 
-def _add_slice(draft: Draft, node: Node, spans: dict[int, Span]) -> str:
-    """The new bounds take the form and the index type of the node's first bound."""
-    first = draft.sources.get(node.inputs[1])
-    form = first.form if first else "input"
-    if draft.opset < 10:  # where they become attributes
-        form = "initializer"
-    narrow = first is not None and first.tensor.dtype == "int32"
-
+def _add_slice(writer: Writer, spans: dict[int, Span], narrow: bool) -> str:
     def give(name: str, values: Sequence[int]) -> str:
         if narrow:
             values = [min(max(value, _INT32_MIN), _INT32_MAX) for value in values]
         tensor = index_list(tuple(values), "int32" if narrow else "int64")
-        return draft.give(name, Source(tensor, form))
+        return writer.like_the_arguments(name, tensor)
 
     starts, ends, steps = zip(*spans.values(), strict=True)
     inputs = [give("starts", starts), give("ends", ends), give("axes", list(spans))]
-    if draft.opset >= 10 or set(steps) != {1}:
+    if writer.draft.opset >= 10 or set(steps) != {1}:
         inputs.append(give("steps", steps))
-    return draft.add("onnx.Slice", node.inputs[0], *inputs)
+    return writer.draft.add("onnx.Slice", writer.node.inputs[0], *inputs)
 
 
 def _tensorflow_strided(
@@ -119,7 +89,7 @@ def _ngraph(_data: Array, lower: Array, upper: Array, strides: Array | None = No
     return list(map(Span, lower.tolist(), upper.tolist(), steps))
 
 
-_SUBSCRIPTS: dict[str, Callable[..., list[Item]]] = {
+ITEMS: dict[str, Callable[..., list[Item]]] = {
     "tensorflow.StridedSlice": _tensorflow_strided,
     "tensorflow.Slice": _sized,
     "mace.StridedSlice": _mace_strided,

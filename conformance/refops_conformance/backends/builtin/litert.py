@@ -1,0 +1,131 @@
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.backends.native_graph import declared_inputs, walk
+
+ABOUT = About(
+    "LiteRT's builtin operators",
+    "ai-edge-litert",
+    "ai_edge_litert",
+    r"not supported|[Uu]nsupported|only supports",
+    takes_onnx=False,
+    native=(
+        "tensorflow.StridedSlice",
+        "tensorflow.Slice",
+        "tensorflow.GatherV2",
+        "tensorflow.GatherNd",
+    ),
+)
+_BUILTINS = {
+    "StridedSlice": ("STRIDED_SLICE", "StridedSliceOptions"),
+    "Slice": ("SLICE", "SliceOptions"),
+    "GatherV2": ("GATHER", "GatherOptions"),
+    "GatherNd": ("GATHER_ND", "GatherNdOptions"),
+}
+
+
+def load() -> Modes:
+    from ai_edge_litert import schema_py_generated as schema
+    from ai_edge_litert.interpreter import Interpreter
+
+    def prepare(model: Model, parallel: bool) -> Run:
+        content, inputs, outputs = _flatbuffer(schema, model)
+        interpreter = Interpreter(model_content=content, num_threads=4 if parallel else 1)
+
+        def run(feeds: Feeds) -> list[Any]:
+            for name, (index, _) in inputs.items():
+                interpreter.resize_tensor_input(index, feeds[name].shape)
+            interpreter.allocate_tensors()
+            for name, (index, dtype) in inputs.items():
+                interpreter.set_tensor(index, _as(feeds[name], dtype))
+            interpreter.invoke()
+            details = interpreter.get_output_details()
+            # An empty tensor has no buffer to read.
+            return [
+                interpreter.get_tensor(index)
+                if all(d["shape"])
+                else np.empty(d["shape"], d["dtype"])
+                for index, d in zip(outputs, details, strict=True)
+            ]
+
+        return run
+
+    return {"": prepare}
+
+
+def _as(array: Any, dtype: Any) -> Any:
+    narrow = array.astype(dtype)
+    if dtype != array.dtype and not np.array_equal(narrow, array):
+        raise NotImplementedError("the bounds of STRIDED_SLICE are int32")
+    return narrow
+
+
+def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, Any]], list[int]]:
+    """Return the file, each input's number and dtype, and the outputs' numbers."""
+    import flatbuffers
+
+    graph, file = schema.SubGraphT(), schema.ModelT()
+    graph.tensors, graph.operators = [], []
+    file.version, file.subgraphs, file.operatorCodes = 3, [graph], []
+    file.buffers = [schema.BufferT()]
+    dtypes: list[Any] = []
+
+    def add(dtype: Any, dims: list[int], stored: Any = None) -> int:
+        if dtype.name == "bfloat16" or (dtype.kind == "O" and stored is not None):
+            raise NotImplementedError(f"the Python binding has no such tensor of {dtype}")
+        tensor = schema.TensorT()
+        tensor.type = getattr(
+            schema.TensorType, "STRING" if dtype.kind == "O" else dtype.name.upper()
+        )
+        tensor.shape, tensor.shapeSignature = [abs(dim) for dim in dims], dims
+        if stored is not None:
+            tensor.buffer = len(file.buffers)
+            file.buffers.append(schema.BufferT())
+            file.buffers[-1].data = np.frombuffer(stored.tobytes(), np.uint8)
+        graph.tensors.append(tensor)
+        dtypes.append(dtype)
+        return len(dtypes) - 1
+
+    def apply(op: str, *given: int, **attributes: int) -> int:
+        (builtin, options), operator, code = (
+            _BUILTINS[op],
+            schema.OperatorT(),
+            schema.OperatorCodeT(),
+        )
+        code.builtinCode = code.deprecatedBuiltinCode = getattr(schema.BuiltinOperator, builtin)
+        operator.opcodeIndex = len(file.operatorCodes)
+        file.operatorCodes.append(code)
+        operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
+        operator.builtinOptions = getattr(schema, f"{options}T")()
+        for name, value in attributes.items():
+            first, *rest = name.split("_")
+            setattr(operator.builtinOptions, first + "".join(map(str.title, rest)), value)
+        if op == "StridedSlice" and len(given) < 4:
+            raise NotImplementedError("STRIDED_SLICE needs its strides")
+        operator.inputs, operator.outputs = list(given), [add(dtypes[given[0]], [])]
+        graph.operators.append(operator)
+        return int(operator.outputs[0])
+
+    # STRIDED_SLICE takes only int32 bounds, so they are narrowed where that loses nothing.
+    bounds = {
+        n for node in model.graph.node if node.op_type == "StridedSlice" for n in node.input[1:]
+    }
+    inputs = {}
+    for name, (declared, dims) in declared_inputs(model).items():
+        dtype = np.dtype(np.int32) if name in bounds else declared
+        inputs[name] = (add(dtype, dims), dtype)
+    names = iter(tensor.name for tensor in model.graph.initializer)
+
+    def constant(array: Any) -> int:
+        array = _as(array, np.int32) if next(names) in bounds else array
+        return add(array.dtype, list(array.shape), array)
+
+    numbers = {name: index for name, (index, _) in inputs.items()}
+    graph.inputs, graph.outputs = list(numbers.values()), walk(model, numbers, constant, apply)
+    builder = flatbuffers.Builder(0)
+    builder.Finish(file.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output()), inputs, graph.outputs

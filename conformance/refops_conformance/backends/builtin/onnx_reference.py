@@ -1,0 +1,15 @@
+from __future__ import annotations
+
+from refops_conformance.backends.interface import About, Model, Modes, Run
+
+ABOUT = About("ONNX's reference evaluator", "onnx", "onnx", share=0.3)
+
+
+def load() -> Modes:
+    from onnx.reference import ReferenceEvaluator
+
+    def prepare(model: Model, _parallel: bool) -> Run:
+        evaluator = ReferenceEvaluator(model)
+        return lambda feeds: evaluator.run(None, feeds)
+
+    return {"": prepare}

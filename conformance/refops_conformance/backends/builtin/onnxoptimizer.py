@@ -1,0 +1,15 @@
+from __future__ import annotations
+
+from refops_conformance.backends.interface import About, Modes
+from refops_conformance.backends.optimised import with_control
+from refops_conformance.backends.ort_session import ORT_REFUSALS
+
+ABOUT = About(
+    "ONNX Optimizer, then ONNX Runtime", "onnxoptimizer", "onnxoptimizer", ORT_REFUSALS, share=0.5
+)
+
+
+def load() -> Modes:
+    import onnxoptimizer
+
+    return with_control(onnxoptimizer.optimize)

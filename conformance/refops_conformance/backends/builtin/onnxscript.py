@@ -1,0 +1,19 @@
+from __future__ import annotations
+
+from refops_conformance.backends.interface import About, Modes
+from refops_conformance.backends.optimised import with_control
+from refops_conformance.backends.ort_session import ORT_REFUSALS
+
+ABOUT = About(
+    "ONNX Script's optimiser, then ONNX Runtime",
+    "onnxscript",
+    "onnxscript",
+    ORT_REFUSALS,
+    share=0.5,
+)
+
+
+def load() -> Modes:
+    import onnxscript.optimizer
+
+    return with_control(onnxscript.optimizer.optimize)

@@ -1,0 +1,27 @@
+from __future__ import annotations
+
+import tempfile
+
+from refops_conformance.backends.interface import About, Model, Modes, Run
+
+ABOUT = About(
+    "Sonos tract",
+    "tract",
+    "tract",
+    r"Unimplemented|Unknown DatumType|typable only if|not supported|[Uu]nsupported",
+    share=0.3,
+)
+
+
+def load() -> Modes:
+    import tract
+
+    def prepare(model: Model, _parallel: bool) -> Run:
+        with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+            file.write(model.SerializeToString())
+            file.flush()
+            runnable = tract.onnx().load(file.name).into_model().into_runnable()
+        names = [port.name for port in model.graph.input]
+        return lambda feeds: [t.to_numpy() for t in runnable.run([feeds[name] for name in names])]
+
+    return {"": prepare}

@@ -1,0 +1,68 @@
+"""Find a backend by name: a built-in one, one that a package registers, or a user's module."""
+
+import importlib.metadata
+import importlib.util
+import inspect
+import re
+import sys
+from collections.abc import Mapping
+from functools import cache
+
+from refops_conformance.backends.interface import ENTRY_POINTS, Backend, about, built_in_module
+from refops_conformance.backends.telemetry import switch_off_telemetry
+from refops_conformance.model import UsageError
+
+_packages_by_module = cache(importlib.metadata.packages_distributions)
+
+
+def registered() -> dict[str, importlib.metadata.EntryPoint]:
+    return {
+        point.name.lower(): point for point in importlib.metadata.entry_points(group=ENTRY_POINTS)
+    }
+
+
+def installed_version(name: str) -> str | None:
+    """Return that of a built-in backend's runtime, without importing it."""
+    module = about(name).module
+    if importlib.util.find_spec(module) is None:
+        return None
+    # One module may come in several packages, such as onnxruntime and onnxruntime-gpu.
+    packages = _packages_by_module().get(module)
+    return importlib.metadata.version(packages[0]) if packages else "unknown"
+
+
+def require_installed(name: str) -> None:
+    if about(name).module and importlib.util.find_spec(about(name).module) is None:
+        raise UsageError(
+            f"backend {name!r} needs the package {about(name).package}, which {sys.executable} "
+            f'does not have; install it with: pip install "refops[{name.lower()}]"'
+        )
+
+
+def load_backend(name: str, options: Mapping[str, str]) -> Backend:
+    switch_off_telemetry()  # before any runtime is imported, by us or by the user's module
+    module = built_in_module(name)
+    if module is None:
+        from refops_conformance.backends import user
+
+        point = registered().get(name.lower())
+        return user.load(point.value if point else name, options)
+
+    require_installed(name)
+    known = inspect.signature(module.load).parameters
+    for key in options.keys() - known.keys():
+        raise UsageError(f"{name} has no option {key!r}; it takes {', '.join(known) or 'none'}")
+    try:
+        modes = module.load(**options)
+    except (ValueError, ImportError) as error:
+        raise UsageError(f"backend {name!r}: {error}") from None
+    facts = about(name)
+    refusals = re.compile(facts.refusals or "(?!)")
+
+    def is_refusal(error: BaseException) -> bool:
+        said = f"{type(error).__name__}: {error}"
+        return isinstance(error, NotImplementedError) or bool(refusals.search(said))
+
+    # OpenVINO appends its build to the version.
+    version = str(getattr(sys.modules[facts.module], "__version__", "")).partition("-")[0]
+    return Backend(str(version or installed_version(name)), modes, is_refusal)

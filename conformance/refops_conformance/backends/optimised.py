@@ -1,0 +1,25 @@
+"""An optimiser as a backend: rewrite the model, then run it on ONNX Runtime."""
+
+from __future__ import annotations
+
+import copy
+import importlib
+from collections.abc import Callable
+
+from refops_conformance.backends.interface import Model, Modes, Run
+from refops_conformance.backends.ort_session import open_session
+
+# The mode without the optimiser. A case that goes wrong there is not held against it.
+CONTROL = "control"
+
+
+def with_control(optimise: Callable[[Model], Model]) -> Modes:
+    importlib.import_module("onnxruntime")
+
+    def prepare(model: Model, _parallel: bool) -> Run:
+        optimised = optimise(copy.deepcopy(model))
+        run = open_session(optimised, optimise=False)
+        used = {port.name for port in optimised.graph.input}
+        return lambda feeds: run({name: feeds[name] for name in feeds if name in used})
+
+    return {CONTROL: lambda model, _: open_session(model, optimise=False), "": prepare}

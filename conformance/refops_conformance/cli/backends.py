@@ -1,0 +1,31 @@
+"""refops backends."""
+
+import click
+
+from refops_conformance.cli.common import Command
+
+
+@click.command(cls=Command)
+def backends() -> int:
+    """List the backends, and the version of each that is installed."""
+    from refops_conformance.backends.interface import BUILT_IN, about
+    from refops_conformance.backends.loading import installed_version, registered
+    from refops_conformance.reports.wording import printable
+
+    rows = [
+        (name, version, about(name).summary) if version else (name, "-", _install(name))
+        for name in BUILT_IN
+        for version in [installed_version(name)]
+    ]
+    rows += [
+        (name, point.dist.version, f"{point.value}, from {point.dist.name}")
+        for name, point in sorted(registered().items())
+        if point.dist and name not in BUILT_IN
+    ]
+    for name, version, remark in rows:
+        click.echo(printable(f"{name:21} {version:13} {remark}"))
+    return 0
+
+
+def _install(name: str) -> str:
+    return f'not installed: pip install "refops[{name}]"'

@@ -1,0 +1,106 @@
+"""ONNX's indexing operators, as nodes: the oracle's answer and the latitude around it."""
+
+import math
+
+import numpy as np
+
+from refops.dialects import onnx
+from refops.scatter import Writes
+from refops.selection import clamps_differ
+from refops_conformance.expectation.operator import Latitude, Operator, require_size
+from refops_conformance.expectation.tolerance import reduced
+from refops_conformance.model import MOST_ELEMENTS
+from refops_conformance.tensors import Array
+
+
+def _slice(
+    opset: int,
+    data: Array,
+    starts: Array,
+    ends: Array,
+    axes: Array | None = None,
+    steps: Array | None = None,
+) -> Array | Latitude:
+    result = onnx.slice(data, starts, ends, axes, steps, opset=opset)
+    return with_disputed_clamp(result, data, starts, ends, axes, steps)
+
+
+def with_disputed_clamp(
+    result: Array, data: Array, starts: Array, ends: Array, axes: Array | None, steps: Array | None
+) -> Array | Latitude:
+    # A disputed axis keeps exactly one element.
+    if steps is None or 1 not in result.shape or min(steps.tolist(), default=1) > 0:
+        return result
+    listed = range(len(starts)) if axes is None else axes.tolist()
+    numpy_shape = list(result.shape)
+    for axis, *bounds in zip(listed, starts.tolist(), ends.tolist(), steps.tolist(), strict=True):
+        if clamps_differ(data.shape[axis], *bounds):
+            numpy_shape[axis] = 0
+    if tuple(numpy_shape) == result.shape:
+        return result
+    return Latitude(result, disputed=np.empty(numpy_shape, data.dtype))
+
+
+def _scatter_nd(
+    opset: int, data: Array, indices: Array, updates: Array, reduction: str | None = None
+) -> Array | Latitude:
+    op, how = "onnx.ScatterND", _reduction("onnx.ScatterND", opset, reduction)
+    return _reduce(op, onnx.scatter_nd_writes(data, indices, updates, how, opset), how)
+
+
+def _scatter_elements(
+    opset: int,
+    data: Array,
+    indices: Array,
+    updates: Array,
+    axis: int = 0,
+    reduction: str | None = None,
+) -> Array | Latitude:
+    op, how = "onnx.ScatterElements", _reduction("onnx.ScatterElements", opset, reduction)
+    return _reduce(op, onnx.scatter_elements_writes(data, indices, updates, axis, how, opset), how)
+
+
+def _reduction(op: str, opset: int, reduction: str | None) -> str:
+    if reduction is None:
+        return "none"
+    onnx.require_opset(op, "the attribute reduction", opset, 16)
+    return reduction
+
+
+def _reduce(op: str, writes: Writes, reduction: str) -> Array | Latitude:
+    return reduced(lambda: onnx.reduce_writes(op, writes, reduction), lambda: writes, reduction)
+
+
+def _gather(opset: int, data: Array, indices: Array, axis: int = 0) -> Array:
+    if indices.size * data.size > MOST_ELEMENTS and -data.ndim <= axis < data.ndim:
+        require_size("the result of Gather", [indices.size, data.size // data.shape[axis]])
+    return onnx.gather(data, indices, axis, opset=opset)
+
+
+def _gather_nd(opset: int, data: Array, indices: Array, batch_dims: int | None = None) -> Array:
+    if batch_dims is not None:
+        onnx.require_opset("onnx.GatherND", "the attribute batch_dims", opset, 12)
+    block = data.shape[(batch_dims or 0) + sum(indices.shape[-1:]) :]
+    require_size("the result of GatherND", [math.prod(indices.shape[:-1]), *block])
+    return onnx.gather_nd(data, indices, batch_dims or 0, opset=opset)
+
+
+def _gather_elements(opset: int, data: Array, indices: Array, axis: int = 0) -> Array:
+    return onnx.gather_elements(data, indices, axis, opset=opset)
+
+
+def _trilu(opset: int, data: Array, k: Array | None = None, upper: int = 1) -> Array:
+    return onnx.trilu(data, 0 if k is None else k, upper, opset=opset)
+
+
+_READS, _WRITES = ("data", "indices"), ("data", "indices", "updates")
+
+ONNX_OPERATORS = {
+    "onnx.Slice": Operator(_slice, ("data", "starts", "ends"), ("axes", "steps")),
+    "onnx.ScatterND": Operator(_scatter_nd, _WRITES, (), ("reduction",)),
+    "onnx.ScatterElements": Operator(_scatter_elements, _WRITES, (), ("axis", "reduction")),
+    "onnx.Trilu": Operator(_trilu, ("data",), ("k",), ("upper",)),
+    "onnx.Gather": Operator(_gather, _READS, (), ("axis",)),
+    "onnx.GatherND": Operator(_gather_nd, _READS, (), ("batch_dims",)),
+    "onnx.GatherElements": Operator(_gather_elements, _READS, (), ("axis",)),
+}

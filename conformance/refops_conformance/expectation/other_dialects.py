@@ -1,0 +1,130 @@
+"""The operators of other frameworks, and subscripts, as nodes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import refops
+from refops import InvalidArgument, UnspecifiedResult
+from refops.arguments import values_like
+from refops.dialects import mace, mindspore, ngraph, openvino, tensorflow
+from refops.scatter import REDUCTIONS, tuple_writes
+from refops.strided_slice import Masks
+from refops_conformance.expectation.onnx_operators import with_disputed_clamp
+from refops_conformance.expectation.operator import Latitude, Operator, require_size
+from refops_conformance.expectation.tolerance import reduced
+from refops_conformance.subscript_text import INDEX_NAMES, parse_index
+from refops_conformance.tensors import Array
+
+TENSOR_SCATTERS = {
+    "tensorflow.TensorScatterUpdate": ("none", tensorflow.tensor_scatter_nd_update),
+    "tensorflow.TensorScatterAdd": ("add", tensorflow.tensor_scatter_nd_add),
+    "tensorflow.TensorScatterSub": ("sub", tensorflow.tensor_scatter_nd_sub),
+    "tensorflow.TensorScatterMin": ("min", tensorflow.tensor_scatter_nd_min),
+    "tensorflow.TensorScatterMax": ("max", tensorflow.tensor_scatter_nd_max),
+}
+
+
+def subscript_of(index: str, *arrays: Array | None) -> tuple[Any, ...]:
+    pairs = zip(INDEX_NAMES, arrays, strict=False)
+    return parse_index(index, {name: array for name, array in pairs if array is not None})
+
+
+def _getitem(function: Callable[..., Array]) -> Operator:
+    def compute(data: Array, *arrays: Array, index: str = "...") -> Array:
+        return function(data, _within_limits(data, subscript_of(index, *arrays)))
+
+    return _operator(compute, "data", " ".join(INDEX_NAMES), "index")
+
+
+def _setitem(function: Callable[..., Array]) -> Operator:
+    def compute(data: Array, value: Array, *arrays: Array, index: str = "...") -> Array:
+        subscript = _within_limits(data, subscript_of(index, *arrays))
+        return function(data, subscript, values_like("setitem", "value", value, data))
+
+    return _operator(compute, "data value", " ".join(INDEX_NAMES), "index")
+
+
+def _within_limits(data: Array, subscript: tuple[Any, ...]) -> tuple[Any, ...]:
+    require_size("what the subscript selects", refops.result_shape(data.shape, subscript))
+    return subscript
+
+
+def _tensor_scatter(reduction: str, function: Callable[..., Array]) -> Operator:
+    def compute(*inputs: Array) -> Array | Latitude:
+        return reduced(lambda: function(*inputs), lambda: tuple_writes("", *inputs), reduction)
+
+    return _operator(compute, "data indices updates")
+
+
+def _openvino_scatter(
+    data: Array, indices: Array, updates: Array, reduction: str | None = None, version: int = 15
+) -> Array | Latitude:
+    if version == 3 and reduction is None:
+        return openvino.scatter_nd_update_3(data, indices, updates)
+    if version != 15:
+        raise InvalidArgument(
+            "openvino.ScatterNDUpdate/version",
+            f"version is {version}; it must be 15, or 3 without a reduction",
+        )
+    how = reduction or "none"
+    due = indices.shape[:-1] + data.shape[sum(indices.shape[-1:]) :]
+    return reduced(
+        lambda: openvino.scatter_nd_update_15(data, indices, updates, how),
+        lambda: tuple_writes("", data, indices, updates.reshape(due)),
+        REDUCTIONS.get(how, how),
+    )
+
+
+def _openvino_slice(
+    data: Array, start: Array, stop: Array, step: Array, axes: Array | None = None
+) -> Array | Latitude:
+    result = openvino.slice(data, start, stop, step, axes)
+    return with_disputed_clamp(result, data, start, stop, axes, step)
+
+
+def _slice_scatter(data: Array, updates: Array, *bounds: Array) -> Array:
+    result = openvino.slice_scatter(data, updates, *bounds)
+    if isinstance(_openvino_slice(data, *bounds), Latitude):
+        message = "the text and the engine select different elements"
+        raise UnspecifiedResult("openvino.SliceScatter/backward-start", message, result)
+    return result
+
+
+def _operator(
+    function: Callable[..., Array | Latitude], inputs: str, optional: str = "", attributes: str = ""
+) -> Operator:
+    def compute(_opset: int, *arrays: Array, **given: Any) -> Array | Latitude:
+        return function(*arrays, **given)
+
+    return Operator(compute, *(tuple(names.split()) for names in (inputs, optional, attributes)))
+
+
+_MASKS = " ".join(Masks._fields)
+_STRIDED = ("data begin end", "strides")
+
+OTHER_DIALECTS = {
+    "numpy.getitem": _getitem(refops.getitem),
+    "numpy.setitem": _setitem(refops.setitem),
+    "tensorflow.StridedSlice": _operator(tensorflow.strided_slice, *_STRIDED, _MASKS),
+    "tensorflow.TensorStridedSliceUpdate": _operator(
+        tensorflow.tensor_strided_slice_update, "data begin end strides value", "", _MASKS
+    ),
+    "tensorflow.Slice": _operator(tensorflow.slice, "data begin size"),
+    "tensorflow.GatherV2": _operator(tensorflow.gather, "data indices", "", "axis"),
+    "tensorflow.GatherNd": _operator(tensorflow.gather_nd, "data indices"),
+    **{op: _tensor_scatter(*how) for op, how in TENSOR_SCATTERS.items()},
+    "openvino.StridedSlice": _operator(openvino.strided_slice, *_STRIDED, _MASKS),
+    "openvino.Slice": _operator(_openvino_slice, "data start stop step", "axes"),
+    "openvino.SliceScatter": _operator(_slice_scatter, "data updates start stop step", "axes"),
+    "openvino.ScatterNDUpdate": _operator(
+        _openvino_scatter, "data indices updates", "", "reduction version"
+    ),
+    "mindspore.getitem": _getitem(mindspore.getitem),
+    "mindspore.setitem": _setitem(mindspore.setitem),
+    "mindspore.StridedSlice": _operator(mindspore.strided_slice, *_STRIDED, _MASKS),
+    "mindspore.ScatterNdUpdate": _operator(mindspore.scatter_nd_update, "data indices updates"),
+    "mindspore.Tril": _operator(mindspore.tril, "data diagonal"),
+    "mace.StridedSlice": _operator(mace.strided_slice, *_STRIDED, f"{_MASKS} has_data_format"),
+    "mace.Slice": _operator(mace.slice, "data begin size", "", "has_data_format"),
+    "ngraph.Slice": _operator(ngraph.slice, "data lower_bounds upper_bounds", "strides"),
+}

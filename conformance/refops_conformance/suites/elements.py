@@ -1,0 +1,153 @@
+"""The suites of onnx.GatherElements and onnx.ScatterElements."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from refops_conformance.model import Case
+from refops_conformance.suites import neighbours, scatter_nd
+from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
+from refops_conformance.suites.data import Flavour, Shape, distinct
+from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Arguments, Family, Recipe, Subject
+from refops_conformance.suites.indices import draw_axis, index_sweep, regular_places, to_indices
+from refops_conformance.suites.single import open_graph, probes
+from refops_conformance.tensors import DTYPES, Array, tensor_of, to_array, to_tensor
+
+GATHER, SCATTER = "onnx.GatherElements", "onnx.ScatterElements"
+
+
+def _draw_places(dice: Dice, shape: Shape, axis: int, may_repeat: bool) -> Array:
+    """The other axes are mostly as long as the data's, and the indexed one has any length."""
+    cropped = dice.pick((0, 0, 50))
+    dims = [dice.between(1, n) if n and dice.chance(cropped) else n for n in shape]
+    length = shape[axis]
+    most = length + 3 if may_repeat else length
+    dims[axis] = length and dice.pick(
+        (length, dice.between(1, most), dice.between(1, min(most, 3)))
+    )
+    if dice.chance(2):
+        dims[dice.below(len(dims))] = 0
+    if may_repeat:
+        places = dice.bulk.integers(0, length or 1, dims)
+    else:
+        order = dice.bulk.random((*dims[:axis], length, *dims[axis + 1 :])).argsort(axis)
+        places = order.take(range(dims[axis]), axis)
+    if places.size and dice.chance(12):  # the same in every row, as an Expand leaves them
+        first = tuple(slice(None) if other == axis else slice(1) for other in range(len(dims)))
+        places = np.broadcast_to(places[first], dims)
+    return places
+
+
+def _gather_recipe(dice: Dice, rank: int, _dtype: str, _opset: int) -> Recipe:
+    (axis, spelled), index = draw_axis(dice, rank), dice.pick(("int64", "int64", "int32"))
+
+    def draw(dice: Dice, shape: Shape, _flavour: Flavour) -> Arguments:
+        places = _draw_places(dice, shape, axis, True)
+        return {"indices": to_indices(dice, places, shape[axis], index)}
+
+    return Recipe({"axis": spelled}, draw)
+
+
+def _scatter_recipe(dice: Dice, rank: int, dtype: str, opset: int) -> Recipe:
+    (axis, spelled), index = draw_axis(dice, rank), dice.pick(("int64", "int64", "int32"))
+    reduction = scatter_nd.draw_reduction(dice, dtype, opset)
+    how = reduction or "none"
+
+    def draw(dice: Dice, shape: Shape, flavour: Flavour) -> Arguments:
+        places, size = _draw_places(dice, shape, axis, how != "none"), math.prod(shape)
+        return {
+            "indices": to_indices(dice, places, shape[axis], index),
+            "updates": scatter_nd.draw_updates(dice, dtype, places.shape, how, flavour, size),
+        }
+
+    return Recipe({"axis": spelled, "reduction": reduction}, draw)
+
+
+GATHER_SUBJECT = Subject(GATHER, 1, DTYPES, (11, 13), _gather_recipe)
+SCATTER_SUBJECT = Subject(SCATTER, 1, DTYPES, scatter_nd.SUBJECT.opsets, _scatter_recipe)
+
+
+def _read(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, dict[str, int]]:
+    rows = np.stack([indices, indices[::-1]], axis=-1) if after else indices
+    rows = np.stack([rows, rows[::-1]]) if before else rows
+    return {"indices": to_tensor(rows)}, {"axis": len(before)}
+
+
+def _added(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, dict[str, int | str]]:
+    arguments, attributes = _read(indices, before, after)
+    updates = distinct("float32", (*before, len(indices), *after), 100)
+    return {**arguments, "updates": updates}, {**attributes, "reduction": "add"}
+
+
+def _as_elements(name: str, units: tuple[int, int, int] | None = None) -> Family:
+    """A family of ScatterND that writes whole rows, with one index for each of their elements."""
+    (family,) = (family for family in scatter_nd.FAMILIES if family.name == name)
+
+    def unit(dice: Dice, number: int) -> Iterator[Case]:
+        old = graph = None
+        for case in family.unit(dice, number):
+            data, tuples, updates = case.feeds
+            rows = to_array(tuples).reshape(tuples.shape[0], *[1] * (len(data.shape) - 1))
+            indices = to_tensor(np.broadcast_to(rows, updates.shape))
+            if graph is None or case.graph != old:
+                old, attributes = case.graph, dict(case.graph.nodes[0].attributes)
+                arguments: Arguments = {"indices": indices, "updates": updates}
+                graph = open_graph(SCATTER, data, arguments, attributes, old.opset)
+            label = case.name.replace(scatter_nd.OP, SCATTER)
+            yield Case(graph, (data, indices, updates), case.runs, name=label)
+
+    return Family(name, unit, units or family.units)
+
+
+def _regular(subject: Subject, dice: Dice) -> Case:
+    """Indices that count along the axis in every row, or nearly, stored or made by an Expand."""
+    scene, data = start(subject, dice)
+    data, shape = maybe_inner(scene, data, 30), scene.shape(data)
+    axis, spelled = draw_axis(dice, len(shape))
+    row = regular_places(dice, shape[axis]).reshape(-1, *[1] * (len(shape) - axis - 1))
+    dims = [n - (n > 1 and dice.chance(10)) for n in shape]
+    dims[axis] = len(row)
+    if dice.chance(35):
+        stored = scene.argument("indices", to_indices(dice, row, shape[axis], "int64"))
+        indices = scene.add("onnx.Expand", stored, scene.integers("shape", dims))
+    else:
+        places = np.broadcast_to(row, dims).copy()
+        if dice.chance(25):  # one row differs
+            along: Any = (
+                *(n - 1 for n in dims[:axis]),
+                slice(None),
+                *(n - 1 for n in dims[axis + 1 :]),
+            )
+            if places.size:
+                places[along] = places[along][::-1].copy()
+        indices = scene.argument("indices", to_indices(dice, places, shape[axis], "int64"))
+    if subject.op == GATHER:
+        value = scene.add(GATHER, data, indices, axis=spelled)
+    else:
+        style, reduction = dice.below(5), scatter_nd.draw_reduction(dice, "int32", scene.opset)
+        source = data if style == 0 else neighbours.companion(scene, data, shape)
+        updates = neighbours.companion(scene, data, tuple(dims))
+        if style < 2:  # written back to where they were read
+            updates = scene.add(GATHER, source, indices, axis=spelled)
+        value = scene.add(SCATTER, data, indices, updates, axis=spelled, reduction=reduction)
+        value = scene.add(GATHER, value, indices, axis=spelled) if style == 2 else value
+    return finish(scene, maybe_inner(scene, value, 50))
+
+
+GATHER_FAMILIES = [
+    probes(GATHER, {"indices": tensor_of([[1, 0, 1]], "int64")}),
+    index_sweep(GATHER, _read),
+    context_family("regular_indices", partial(_regular, GATHER_SUBJECT), 4),
+]
+SCATTER_FAMILIES = [
+    _as_elements("dtypes"),
+    index_sweep(SCATTER, _added, index_types=("int64",)),
+    _as_elements("reductions", (1, 14, 28)),
+    _as_elements("special_pairs", (1, 6, 12)),
+    _as_elements("collisions", (1, 1, 15)),
+    context_family("regular_indices", partial(_regular, SCATTER_SUBJECT), 5),
+]

@@ -1,0 +1,175 @@
+"""The suites of operators that only their own framework runs: ONNX's generators, respelled."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from refops.strided_slice import Masks
+from refops_conformance.expectation.other_dialects import TENSOR_SCATTERS
+from refops_conformance.model import DEFAULT_OPSET, Case
+from refops_conformance.suites import gather, scatter_nd, slice, strided_slice, subscripts, trilu
+from refops_conformance.suites.data import Flavour, Shape, distinct
+from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
+from refops_conformance.suites.single import open_graph, probes
+from refops_conformance.suites.slice_updates import openvino_slice_recipe
+from refops_conformance.tensors import (
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    index_list,
+    tensor_of,
+    to_array,
+    to_tensor,
+)
+
+_INDEX_TYPES = ("int64", "int32")
+_OPENVINO_REDUCTIONS = {"none": "none", "sum": "add", "sub": "add", "prod": "mul"}
+_OPENVINO_REDUCTIONS |= {"min": "min", "max": "max"}
+
+
+def _from_the_front(recipe: Recipe, lengths: Callable[[Shape], Any]) -> Recipe:
+    def unwrap(_dice: Dice, shape: Shape, _flavour: Flavour, drawn: Any) -> Arguments:
+        indices = to_array(drawn["indices"])
+        sizes = np.maximum(lengths(shape), 1).astype(indices.dtype)
+        return {**drawn, "indices": to_tensor(np.asarray(indices % sizes))}
+
+    return recipe.then(unwrap)
+
+
+def _scatter(
+    dice: Dice, rank: int, dtype: str, how: str, least: int, wraps: bool, **attributes: Any
+) -> Recipe:
+    """`least` is the lowest tuple depth, and the lowest rank of a batch of tuples."""
+    depth = dice.pick((1, 1, rank, rank, dice.between(1, rank), dice.between(least, rank)))
+    batch_rank = dice.pick((1, 1, 1, 2, 2, least, 3))
+    recipe = scatter_nd.recipe_for(depth, batch_rank, dtype, how, dice.pick(_INDEX_TYPES))
+    recipe = recipe._replace(attributes=attributes)
+    return recipe if wraps else _from_the_front(recipe, lambda shape: shape[:depth])
+
+
+def _tensor_scatter(reduction: str, dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
+    return _scatter(dice, rank, dtype, "add" if reduction == "sub" else reduction, 1, wraps=False)
+
+
+def _openvino_scatter(dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
+    if dice.chance(20):
+        return _scatter(dice, rank, dtype, "none", 0, wraps=False, version=3)
+    name = dice.pick(list(_OPENVINO_REDUCTIONS))
+    return _scatter(dice, rank, dtype, _OPENVINO_REDUCTIONS[name], 0, wraps=True, reduction=name)
+
+
+def _gather(dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
+    return gather.GATHER_SUBJECT.recipe(dice, rank, dtype, 9)  # which has no negative index
+
+
+def _gather_nd(dice: Dice, rank: int, _dtype: str, _opset: int) -> Recipe:
+    depth = 0 if dice.chance(4) else dice.between(1, rank)
+    recipe = gather.tuple_recipe(None, depth, dice.below(4), dice.pick(_INDEX_TYPES))
+    return _from_the_front(recipe, lambda shape: shape[:depth])
+
+
+def _sized_slice(dice: Dice, _rank: int, _dtype: str, _opset: int) -> Recipe:
+    index = dice.pick(_INDEX_TYPES)
+
+    def draw(dice: Dice, shape: Shape, _flavour: Flavour) -> Arguments:
+        begin = tuple(dice.pick((0, dice.below(n or 1), dice.below(n + 1))) for n in shape)
+        rests = [n - first for n, first in zip(shape, begin, strict=True)]
+        size = tuple(dice.pick((-1, n, min(1, n), dice.between(min(1, n), n))) for n in rests)
+        return {"begin": index_list(begin, index), "size": index_list(size, index)}
+
+    return Recipe({}, draw)
+
+
+def _strided(dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
+    return strided_slice.SUBJECT.recipe(dice, rank, dtype, DEFAULT_OPSET)
+
+
+def _openvino_strided(dice: Dice, rank: int, dtype: str, opset: int) -> Recipe:
+    """At times the masks are lists that end with their last set bit."""
+    recipe = _strided(dice, rank, dtype, opset)
+    if not dice.chance(15):
+        return recipe
+    masks = Masks(**recipe.attributes)
+    bits = range(max(masks).bit_length())
+    lists = {name: tuple(mask >> bit & 1 for bit in bits) for name, mask in masks._asdict().items()}
+    return recipe._replace(attributes=lists if bits else {})
+
+
+def _tril(dice: Dice, _rank: int, _dtype: str, _opset: int) -> Recipe:
+    return Recipe({}, lambda dice, shape, _: {"diagonal": trilu.draw_k(dice, *shape[-2:])})
+
+
+def _bounds(op: str, *names: str) -> Family:
+    """The bounds of ONNX's Slice, on the only axis."""
+
+    def cases(dice: Dice, rows: Sequence[tuple[int, int, int, int]]) -> Iterator[Case]:
+        for index in _INDEX_TYPES:
+            arguments: Arguments = dict.fromkeys(names, index_list((1,), index))
+            graph = open_graph(op, distinct("float32", (1,)), arguments, {})
+            for length, *span in rows:
+                fits = all(-(2**31) <= value < 2**31 for value in span)
+                if index == ("int32" if fits else "int64"):
+                    bounds = (index_list((value,), index) for value in span)
+                    yield Case(graph, (distinct("float32", (length,), 50), *bounds))
+
+    return enumerated("bounds", slice.bound_rows, cases, 80)
+
+
+def _suite(
+    op: str,
+    least_rank: int,
+    recipe: Callable[[Dice, int, str, int], Recipe],
+    plain: Any,
+    *own: Family,
+    dtypes: tuple[str, ...] = DTYPES,
+) -> tuple[Subject, list[Family]]:
+    subject = Subject(op, least_rank, dtypes, (DEFAULT_OPSET,), recipe)
+    return subject, [probes(op, plain, dtypes), *own]
+
+
+def _strided_suite(
+    op: str, recipe: Callable[[Dice, int, str, int], Recipe]
+) -> tuple[Subject, list[Family]]:
+    own = (strided_slice.mask_family(op), _bounds(op, "begin", "end", "strides"))
+    return _suite(op, 0, recipe, strided_slice.PLAIN, *own)
+
+
+def _one_row(dtype: str) -> Arguments:
+    return {"indices": tensor_of([[1]], "int32"), "updates": distinct(dtype, (1, 3), 9)}
+
+
+_ROW = {name: index_list((at,)) for name, at in (("start", 1), ("stop", 2), ("step", 1))}
+_NUMBERS = FLOATS + INTEGERS
+
+SUITES = [
+    _suite(
+        "tensorflow.Slice",
+        1,
+        _sized_slice,
+        {"begin": index_list((1, 0), "int32"), "size": index_list((1, 2), "int32")},
+    ),
+    _suite("tensorflow.GatherV2", 1, _gather, {"indices": tensor_of([1, 0, 1], "int32")}),
+    _suite("tensorflow.GatherNd", 1, _gather_nd, {"indices": tensor_of([[1, 0]], "int32")}),
+    *(
+        _suite(op, 1, partial(_tensor_scatter, how), _one_row, dtypes=dtypes)
+        for op, (how, _) in TENSOR_SCATTERS.items()
+        for dtypes in [DTYPES if how == "none" else _NUMBERS]
+    ),
+    _strided_suite("openvino.StridedSlice", _openvino_strided),
+    _suite("openvino.Slice", 1, openvino_slice_recipe, _ROW, _bounds("openvino.Slice", *_ROW)),
+    _suite("openvino.ScatterNDUpdate", 1, _openvino_scatter, _one_row, dtypes=(*_NUMBERS, "bool")),
+    *(
+        (subscripts.subject(op), subscripts.families(op))
+        for op in ("mindspore.getitem", "mindspore.setitem")
+    ),
+    _strided_suite("mindspore.StridedSlice", _strided),
+    _suite("mindspore.ScatterNdUpdate", 1, partial(_tensor_scatter, "none"), _one_row),
+    _suite(
+        "mindspore.Tril", 2, _tril, {"diagonal": tensor_of(0, "int64")}, dtypes=trilu.SUBJECT.dtypes
+    ),
+]
+# tensorflow.StridedSlice has its bounds checked through onnx.Slice, unless it runs natively.
+STRIDED_BOUNDS = _bounds(strided_slice.OP, "begin", "end", "strides")
