@@ -130,14 +130,18 @@ def axis_number(op: str, axis: int, rank: int) -> int:
 
 def wrap_indices(op: str, indices: Array, axis: int, size: int) -> Array:
     """Return int64 indices counted from the front of an axis."""
-    low, high = (int(indices.min()), int(indices.max())) if indices.size else (0, -1)
+    if indices.size > 32:
+        low, high = int(indices.min()), int(indices.max())
+    else:  # Python is quicker with a few
+        few = indices.ravel().tolist()
+        low, high = min(few, default=0), max(few, default=-1)
     if low < -size or high >= size:
         allowed = f"it must be in [{-size}, {size - 1}]" if size else "the axis is empty"
         raise InvalidArgument(
             f"{op}/index", f"an index on axis {axis} is {low if low < -size else high}; {allowed}"
         )
     indices = indices.astype(np.int64, copy=False)
-    return indices if low >= 0 else np.where(indices < 0, indices + size, indices)
+    return indices if low >= 0 else indices % size
 
 
 def refuse_negative(op: str, indices: ArrayLike) -> None:

@@ -37,10 +37,12 @@ class About(NamedTuple):
     native: tuple[str, ...] = ()  # operators of other dialects, which it is given as they are
     only_shapes: bool = False  # it returns a tuple of dims per output, with -1 for an unknown one
     may_narrow: bool = False  # it documents that it computes in 32 bits
-    # For a slow one: its share of each family in `standard`, the most graphs that a unit of work
-    # has there and in `smoke`, and how many of them to compile as one model.
-    share: float = 1
+    # For a slow one, its share in `standard` of the families in which each case has its own
+    # graph, and of those in which many share one.
+    shares: tuple[float, float] = (1, 1)
+    # For a compiler or optimiser, the most graphs that a unit has in `smoke` and `standard`.
     most_graphs: int | None = None
+    # How many graphs to compile as one model.
     merges: int = 1
 
 

@@ -64,5 +64,7 @@ def load_backend(name: str, options: Mapping[str, str]) -> Backend:
         return isinstance(error, NotImplementedError) or bool(refusals.search(said))
 
     # OpenVINO appends its build to the version.
-    version = str(getattr(sys.modules[facts.module], "__version__", "")).partition("-")[0]
+    version = (
+        str(getattr(sys.modules[facts.module], "__version__", "")).partition("-")[0].lstrip("v")
+    )
     return Backend(str(version or installed_version(name)), modes, is_refusal)

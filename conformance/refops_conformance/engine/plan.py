@@ -9,6 +9,7 @@ from typing import NamedTuple
 import refops_cases
 from refops_conformance.backends.interface import About, about
 from refops_conformance.engine.settings import Selection
+from refops_conformance.engine.settling import settled
 from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
 from refops_conformance.files.cases import read_cases
 from refops_conformance.lowering.graph import lower, reaches_onnx
@@ -74,8 +75,8 @@ def plan(selection: Selection) -> list[Unit]:
         for op in ops:
             for position, family in enumerate(_families(op, backend).values()):
                 count = family.units[level]
-                count = count if is_whole else math.ceil(count * backend.share)
-                most = None if is_whole or family.name == PROBES else backend.most_graphs
+                count = count if is_whole else math.ceil(count * backend.shares[family.is_bulk])
+                most = None if is_whole else backend.most_graphs
                 for n in range(count):
                     share = 1 + n / count if n and family.comes_last else n / count
                     placed.append(((share, position), Unit(op, family.name, n, None, most)))
@@ -129,11 +130,20 @@ def ready_cases(
     Left out are a case that does not exist there, and one without a right answer unless it was
     written in ONNX.
     """
-    cases: Iterable[Case] | None = unit.cases
     facts = about(backend)
-    if cases is None:
-        dice = Dice.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
-        cases = _families(unit.op, facts)[unit.family].unit(dice, unit.number)
+    if unit.cases is not None:
+        return _ready(unit.cases, True, opset, default_opset, facts)
+    dice = Dice.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
+    cases = _families(unit.op, facts)[unit.family].unit(dice, unit.number)
+    ready = _ready(cases, False, opset, default_opset, facts)
+    if facts.most_graphs is None:
+        return ready
+    return map(Ready._make, settled(ready, dice, unit.most_graphs, unit.family == PROBES))
+
+
+def _ready(
+    cases: Iterable[Case], are_given: bool, opset: int | None, default_opset: int, facts: About
+) -> Iterator[Ready]:
     feeds_by_graph: dict[Graph, set[object]] = {}
     last, seen = None, set()
     for graph, alike in itertools.groupby(cases, lambda case: case.graph):
@@ -149,7 +159,7 @@ def ready_cases(
             if target != graph.opset:
                 case = written._replace(graph=graph._replace(opset=target))
             expectation = expect(case)
-            if (foreign or unit.cases is None) and not isinstance(expectation, Returns):
+            if (foreign or not are_given) and not isinstance(expectation, Returns):
                 continue
             if foreign and not is_native:
                 case = lower(case)
@@ -159,12 +169,10 @@ def ready_cases(
                 continue
             if case.graph is not last:
                 if case.graph != last:
-                    if len(feeds_by_graph) == unit.most_graphs and case.graph not in feeds_by_graph:
-                        return
                     last, seen = case.graph, feeds_by_graph.setdefault(case.graph, set())
                 case = Case(last, *case[1:])
             count = len(seen)
-            seen.add(case.feeds if unit.cases is None else case[1:])
+            seen.add(case[1:] if are_given else case.feeds)
             if len(seen) > count:
                 yield Ready(case, expectation)
 

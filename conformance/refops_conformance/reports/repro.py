@@ -47,8 +47,9 @@ def render(report: Report, finding: Finding, case: Case) -> str | None:
 
 def _standalone(module: ModuleType) -> dict[str, str]:
     """Return its source without `ABOUT` and our imports, after that of the modules it needs."""
-    source, needed = inspect.getsource(module), {}
+    source = inspect.getsource(module)
     lines = source.splitlines()
+    needed: dict[str, str] = {}
     for statement in reversed(ast.parse(source).body):
         match statement:
             case ast.ImportFrom(str(name)) if name.startswith(("refops", "__future__")):

@@ -30,7 +30,9 @@ def _suite(
 
 
 def _subscript_suite(op: str) -> tuple[str, dict[str, Family]]:
-    return _suite(subscripts.subject(op), subscripts.families(op, share=4), 0.04, 0.02, 3)
+    return _suite(
+        subscripts.subject(op)._replace(thrift=5), subscripts.families(op, share=4), 0.04, 0.02, 3
+    )
 
 
 SUITES = dict(
@@ -46,10 +48,16 @@ SUITES = dict(
         _subscript_suite(subscripts.GETITEM),
         _subscript_suite(subscripts.SETITEM),
         _suite(
-            slice_updates.SLICE_SCATTER_SUBJECT, slice_updates.SLICE_SCATTER_FAMILIES, 0.02, 0.01
+            slice_updates.SLICE_SCATTER_SUBJECT._replace(thrift=6),
+            slice_updates.SLICE_SCATTER_FAMILIES,
+            0.02,
+            0.01,
         ),
         _suite(
-            slice_updates.STRIDED_UPDATE_SUBJECT, slice_updates.STRIDED_UPDATE_FAMILIES, 0.02, 0.01
+            slice_updates.STRIDED_UPDATE_SUBJECT._replace(thrift=6),
+            slice_updates.STRIDED_UPDATE_FAMILIES,
+            0.02,
+            0.01,
         ),
         *(_suite(subject, own, 0.3) for subject, own in native.SUITES),
     ]

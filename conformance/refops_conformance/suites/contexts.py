@@ -88,6 +88,8 @@ def _lossy_cast(subject: Subject, dice: Dice) -> Case:
 def _twin(subject: Subject, scene: Scene, first: str, data: str) -> str:
     """Add the node that made `first` again, the same but for one argument or its attributes."""
     dice, shape = scene.dice, scene.shape(data)
+    if len(shape) < subject.least_rank:
+        raise Misfit
     node = next(node for node in scene.nodes if node.output == first)
     recipe = subject.recipe(dice, len(shape), scene.dtype(data), scene.opset)
     drawn = list((recipe.draw(dice, shape, "plain") or {}).items())
@@ -161,7 +163,9 @@ def _inferred_shape(subject: Subject, dice: Dice) -> Case:
 
 
 def context_family(name: str, build: Callable[[Dice], Case], units: int) -> Family:
-    return repeated(name, until_valid(build), PER_UNIT, (1, units, units * 5 // 4))
+    return repeated(name, until_valid(build), PER_UNIT, (1, units, units * 5 // 4))._replace(
+        is_bulk=False
+    )
 
 
 def context_families(subject: Subject, weight: float = 1) -> list[Family]:

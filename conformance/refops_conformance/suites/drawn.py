@@ -13,7 +13,7 @@ _PER_UNIT = 25
 
 
 def drawn_family(subject: Subject, units: int) -> Family:
-    return Family("hypothesis", partial(_unit, subject), (1, units, 12))
+    return Family("hypothesis", partial(_unit, subject), (1, units, 12), is_bulk=False)
 
 
 def _unit(subject: Subject, dice: Dice, _number: int) -> list[Case]:

@@ -72,15 +72,15 @@ SCATTER_SUBJECT = Subject(SCATTER, 1, DTYPES, scatter_nd.SUBJECT.opsets, _scatte
 
 
 def _read(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, dict[str, int]]:
-    rows = np.stack([indices, indices[::-1]], axis=-1) if after else indices
-    rows = np.stack([rows, rows[::-1]]) if before else rows
+    rows = np.array([indices, indices[::-1]]).T if after else indices
+    rows = np.array([rows, rows[::-1]]) if before else rows
     return {"indices": to_tensor(rows)}, {"axis": len(before)}
 
 
-def _added(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, dict[str, int | str]]:
+def _written(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, dict[str, int]]:
     arguments, attributes = _read(indices, before, after)
     updates = distinct("float32", (*before, len(indices), *after), 100)
-    return {**arguments, "updates": updates}, {**attributes, "reduction": "add"}
+    return {**arguments, "updates": updates}, attributes
 
 
 def _as_elements(name: str, units: tuple[int, int, int] | None = None) -> Family:
@@ -145,7 +145,7 @@ GATHER_FAMILIES = [
 ]
 SCATTER_FAMILIES = [
     _as_elements("dtypes"),
-    index_sweep(SCATTER, _added, index_types=("int64",)),
+    index_sweep(SCATTER, _written, ("int64",), may_repeat=False),
     _as_elements("reductions", (1, 14, 28)),
     _as_elements("special_pairs", (1, 6, 12)),
     _as_elements("collisions", (1, 1, 15)),

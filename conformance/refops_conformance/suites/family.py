@@ -42,6 +42,8 @@ class Subject(NamedTuple):
     dtypes: tuple[str, ...]
     opsets: tuple[int, ...]  # at which it changed
     recipe: Callable[[Dice, int, str, int], Recipe]  # for a rank, a dtype and an opset
+    # Above 1, a compiled graph gets so many times fewer feeds, as each is dear to lower.
+    thrift: int = 1
 
     def draw_opset(self, dice: Dice, percent: int) -> int:
         """Leave the default this often. Converters also go wrong where nothing changed."""
@@ -58,6 +60,7 @@ class Family(NamedTuple):
     units: tuple[int, int, int]  # how many in each profile
     # Many cases of few kinds, which a slow backend under a time limit can best do without.
     comes_last: bool = False
+    is_bulk: bool = True  # many of its cases share one graph
 
 
 def repeated(
@@ -80,7 +83,7 @@ def enumerated(
     table: Callable[[], Sequence[_T]],
     cases: Callable[[Dice, Sequence[_T]], Iterable[Case]],
     units: int,
-    smoke: int = 1,
+    is_bulk: bool = True,
 ) -> Family:
     """Return the family whose units share out the rows of a table. `standard` has them all."""
 
@@ -91,5 +94,8 @@ def enumerated(
         return [ordered[i] for i in Dice.seeded(name).bulk.permutation(len(ordered)).tolist()]
 
     return Family(
-        name, lambda dice, number: cases(dice, rows()[number::units]), (smoke, units, units)
+        name,
+        lambda dice, number: cases(dice, rows()[number::units]),
+        (1, units, units),
+        is_bulk=is_bulk,
     )

@@ -90,7 +90,7 @@ def _on_axis(indices: Array, before: Shape, _after: Shape) -> tuple[Arguments, d
 
 
 def _in_batches(indices: Array, before: Shape, _after: Shape) -> tuple[Arguments, dict[str, int]]:
-    rows = np.stack([indices, indices[::-1]]) if before else indices
+    rows = np.array([indices, indices[::-1]]) if before else indices
     return {"indices": to_tensor(rows[..., None].astype(np.int64))}, {"batch_dims": len(before)}
 
 

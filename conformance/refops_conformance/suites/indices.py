@@ -115,6 +115,7 @@ def index_sweep(
     op: str,
     spell: Callable[[Array, Shape, Shape], tuple[Arguments, Mapping[str, Any]]],
     index_types: tuple[str, ...] = ("int64", "int32"),
+    may_repeat: bool = True,
 ) -> Family:
     """Every list of one or two indices on an axis of length 1 to 6, and of three up to length 5."""
     rows = list(itertools.product((4, 3, 5, 6, 2, 1), _PLACES, index_types))
@@ -124,6 +125,8 @@ def index_sweep(
         data = distinct("float32", (*before, length, *after), 30)
         for count in (1, 2, 3) if length <= 5 else (1, 2):
             for indices in itertools.product(range(-length, length), repeat=count):
+                if not may_repeat and len({index % length for index in indices}) < count:
+                    continue
                 arguments, attributes = spell(np.array(indices, dtype), before, after)
                 graph = graph or open_graph(op, data, arguments, attributes)
                 yield Case(graph, (data, *filter(None, arguments.values())))

@@ -80,7 +80,7 @@ def stream(
     opset = DEFAULT_OPSET if opset < (13 if dtype == "bfloat16" else 10) else opset
     recipe = subject.recipe(dice, rank, dtype, opset)
     graph = None
-    for _ in range(count):
+    for _ in range(-(-count // subject.thrift)):
         shape, flavour = shapes(dice, rank), dice.pick(flavours)
         arguments = recipe.draw(dice, shape, flavour)
         if arguments is not None:
@@ -178,7 +178,7 @@ def single_node_families(subject: Subject, weight: float = 1) -> list[Family]:
 
     return [
         repeated("arguments", partial(_arguments, subject), 6, units(60)),
-        repeated("forms", partial(_forms, subject), 30, units(50)),
+        repeated("forms", partial(_forms, subject), 30, units(50))._replace(is_bulk=False),
         Family("values", partial(_values, subject), units(24, smoke=2)),
         repeated("long_rows", partial(_long_rows, subject), 6, units(40)),
         Family("large", partial(_large, subject), units(15)),

@@ -218,6 +218,10 @@ FAMILIES = [
         "deep_selections", [(5, 6, 5), (6, 5, 6), *_shapes(4, 3), (4,) * 4], (0, 0, 131)
     ),
     Family("every_bound", _every_bound, (0, 0, len(_EVERY_UNIT))),
-    enumerated("constant_bounds", _constant_rows, partial(_constant_bounds, False), 30),
-    enumerated("inferred_bounds", _constant_rows, partial(_constant_bounds, True), 30),
+    enumerated(
+        "constant_bounds", _constant_rows, partial(_constant_bounds, False), 30, is_bulk=False
+    ),
+    enumerated(
+        "inferred_bounds", _constant_rows, partial(_constant_bounds, True), 30, is_bulk=False
+    ),
 ]

@@ -261,7 +261,7 @@ def _same_axis_twice(dice: Dice) -> Case:
 
 
 FAMILIES = [
-    enumerated("lookalikes", _lookalike_rows, _lookalikes, 24),
+    enumerated("lookalikes", _lookalike_rows, _lookalikes, 24, is_bulk=False),
     context_family("mostly_whole", _mostly_whole, 14),
     context_family("tiles", _tiles, 22),
     context_family("space_to_depth", _space_to_depth, 4),

@@ -149,4 +149,4 @@ def families(op: str, share: int = 1) -> list[Family]:
     if not op.endswith("setitem"):
         return [probes(op, {}, index="1:, :2"), *own]
     plain = probes(op, lambda dtype: {"value": distinct(dtype, (1, 2), 9)}, index="1:, :2")
-    return [plain, *own, context_family("sequences", partial(_sequence, op), 4)]
+    return [plain, *own, context_family("sequences", partial(_sequence, op), 3)]

@@ -120,7 +120,7 @@ def _halves(dice: Dice) -> Case:
 FAMILIES = [
     probes(OP, {"k": _scalar(0)}, _DTYPES),
     Family("offsets", _every_offset, (1, 14, 14 * len(_BATCHES))),
-    enumerated("constant_offsets", _constant_rows, _constant_offsets, 12),
+    enumerated("constant_offsets", _constant_rows, _constant_offsets, 12, is_bulk=False),
     context_family("masks", _masks, 6),
     context_family("halves", _halves, 3),
 ]

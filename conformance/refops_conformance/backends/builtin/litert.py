@@ -19,6 +19,7 @@ ABOUT = About(
         "tensorflow.GatherV2",
         "tensorflow.GatherNd",
     ),
+    most_graphs=120,
 )
 _BUILTINS = {
     "StridedSlice": ("STRIDED_SLICE", "StridedSliceOptions"),
@@ -104,8 +105,15 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
         for name, value in attributes.items():
             first, *rest = name.split("_")
             setattr(operator.builtinOptions, first + "".join(map(str.title, rest)), value)
+        if (
+            op == "GatherV2"
+            and dtypes[given[0]].kind == "O"
+            and len(graph.tensors[given[0]].shape) > 1
+        ):
+            raise NotImplementedError("GATHER takes strings only of rank 1")
         if op == "StridedSlice" and len(given) < 4:
-            raise NotImplementedError("STRIDED_SLICE needs its strides")
+            ones = np.ones(graph.tensors[given[1]].shape, np.int32)
+            given = (*given, add(ones.dtype, list(ones.shape), ones))
         operator.inputs, operator.outputs = list(given), [add(dtypes[given[0]], [])]
         graph.operators.append(operator)
         return int(operator.outputs[0])

@@ -16,7 +16,7 @@ ABOUT = About(
         f"mindspore.{op}"
         for op in ("getitem", "setitem", "StridedSlice", "ScatterNdUpdate", "Tril")
     ),
-    share=0.3,
+    shares=(0.5, 0.3),
 )
 
 

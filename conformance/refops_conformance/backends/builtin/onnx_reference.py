@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from refops_conformance.backends.interface import About, Model, Modes, Run
 
-ABOUT = About("ONNX's reference evaluator", "onnx", "onnx", share=0.3)
+ABOUT = About("ONNX's reference evaluator", "onnx", "onnx", shares=(0.3, 0.2))
 
 
 def load() -> Modes:

@@ -4,7 +4,14 @@ from typing import Any
 
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
 
-ABOUT = About("ONNX's strict shape inference", "onnx", "onnx", only_shapes=True, share=0.5)
+ABOUT = About(
+    "ONNX's strict shape inference",
+    "onnx",
+    "onnx",
+    only_shapes=True,
+    shares=(0.6, 0.05),
+    most_graphs=60,
+)
 
 
 def load() -> Modes:

@@ -5,7 +5,12 @@ from refops_conformance.backends.optimised import with_control
 from refops_conformance.backends.ort_session import ORT_REFUSALS
 
 ABOUT = About(
-    "ONNX Optimizer, then ONNX Runtime", "onnxoptimizer", "onnxoptimizer", ORT_REFUSALS, share=0.5
+    "ONNX Optimizer, then ONNX Runtime",
+    "onnxoptimizer",
+    "onnxoptimizer",
+    ORT_REFUSALS,
+    shares=(1, 0.03),
+    most_graphs=40,
 )
 
 

@@ -9,7 +9,8 @@ ABOUT = About(
     "onnxscript",
     "onnxscript",
     ORT_REFUSALS,
-    share=0.5,
+    shares=(0.6, 0.03),
+    most_graphs=40,
 )
 
 

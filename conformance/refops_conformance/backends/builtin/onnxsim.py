@@ -4,7 +4,14 @@ from refops_conformance.backends.interface import About, Modes
 from refops_conformance.backends.optimised import with_control
 from refops_conformance.backends.ort_session import ORT_REFUSALS
 
-ABOUT = About("ONNX Simplifier, then ONNX Runtime", "onnxsim", "onnxsim", ORT_REFUSALS, share=0.2)
+ABOUT = About(
+    "ONNX Simplifier, then ONNX Runtime",
+    "onnxsim",
+    "onnxsim",
+    ORT_REFUSALS,
+    shares=(0.3, 0.02),
+    most_graphs=24,
+)
 
 
 def load() -> Modes:

@@ -11,7 +11,8 @@ ABOUT = About(
     "opencv-python-headless",
     "cv2",
     r"cannot be loaded by the DNN engine|-213:|[Uu]nsupported|is not supported",
-    share=0.3,
+    shares=(0.4, 0.1),
+    most_graphs=40,
 )
 # A Mat has no strings or complex numbers, and the Python binding has no bfloat16.
 _NO_MAT = (8, 14, 15, 16)

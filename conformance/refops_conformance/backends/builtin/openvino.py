@@ -21,8 +21,8 @@ ABOUT = About(
         "openvino.ScatterNDUpdate",
     ),
     may_narrow=True,
-    share=0.05,
-    most_graphs=24,
+    shares=(0.15, 0.05),
+    most_graphs=20,
     merges=8,
 )
 _MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")

@@ -24,7 +24,7 @@ ABOUT = About(
     r"UnimplementedError|Could not find device for node|are currently supported",
     takes_onnx=False,
     native=tuple(f"tensorflow.{op}" for op in _PARAMETERS),
-    share=0.5,
+    shares=(0.5, 0.5),
 )
 
 

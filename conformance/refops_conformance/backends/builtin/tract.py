@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import tempfile
 
 from refops_conformance.backends.interface import About, Model, Modes, Run
@@ -9,11 +10,13 @@ ABOUT = About(
     "tract",
     "tract",
     r"Unimplemented|Unknown DatumType|typable only if|not supported|[Uu]nsupported",
-    share=0.3,
+    shares=(0.4, 0.1),
+    most_graphs=40,
 )
 
 
 def load() -> Modes:
+    os.environ["RUST_BACKTRACE"] = "0"  # one in every error would take longer than the case
     import tract
 
     def prepare(model: Model, _parallel: bool) -> Run:

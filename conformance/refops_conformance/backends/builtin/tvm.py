@@ -11,9 +11,10 @@ ABOUT = About(
     "Apache TVM, through Relax and LLVM",
     "apache-tvm",
     "tvm",
-    r"OpNotImplemented|unknown dtype|not (yet )?supported|[Uu]nsupported|[Oo]nly .*support",
-    share=0.02,
-    most_graphs=10,
+    r"OpNotImplemented|unknown dtype|not (yet )?supported|[Uu]nsupported|[Oo]nly .*support"
+    r"|requires a statically known",
+    shares=(0.06, 0.02),
+    most_graphs=8,
     merges=3,
 )
 
