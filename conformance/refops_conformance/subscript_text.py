@@ -1,6 +1,9 @@
 """A subscript as a person writes it. Text is parsed, and never evaluated."""
 
 import ast
+import contextlib
+import re
+import warnings
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -11,6 +14,8 @@ from refops_conformance.model import UsageError
 from refops_conformance.tensors import Array
 
 MOST_CHARACTERS = 10_000
+_MOST_QUOTED = 80
+_MOST_BITS = 256  # far past any bound that matters, and short of what Python refuses to print
 # What the subscript of a node calls its index arrays, which are the node's last inputs.
 INDEX_NAMES = ("i", "j", "k", "l", "m", "n")
 LIMITS = {
@@ -21,6 +26,20 @@ LIMITS = {
 }
 _NAMES = LIMITS | {"newaxis": None, "Ellipsis": ...}
 LIMIT_NAMES = {value: name for name, value in LIMITS.items()}
+
+
+def parse_subscript(text: str) -> tuple[Any, ...]:
+    """Read `x[1:, 0]`, `np.s_[1:, 0]` or `1:, 0`."""
+    text = text.strip()
+    if wrapped := re.fullmatch(r"[^\W\d][\w.]*\s*\[(.*)\]", text, re.DOTALL):
+        return parse_index(wrapped[1])
+    if text.startswith("[") and text.endswith("]"):
+        # Bare brackets make a list, unless they hold what no list of indices can.
+        with contextlib.suppress(UsageError):
+            inside = parse_index(text[1:-1])
+            if not all(isinstance(item, (int, list)) for item in inside):
+                return inside
+    return parse_index(text)
 
 
 def parse_index(text: str, arrays: Mapping[str, Array] = {}) -> tuple[Any, ...]:
@@ -34,25 +53,33 @@ def parse_index(text: str, arrays: Mapping[str, Array] = {}) -> tuple[Any, ...]:
 def _tree(text: str) -> ast.expr:
     if len(text) > MOST_CHARACTERS:
         raise UsageError(f"the subscript is longer than {MOST_CHARACTERS:,} characters")
+    reason = "write one subscript, such as x[1:, None, ::-1]"
     try:
-        match ast.parse(f"x[{text}\n]", mode="eval").body:
+        with warnings.catch_warnings(action="ignore"):  # Python's remarks on odd literals
+            tree = ast.parse(f"x[{text}\n]", mode="eval")
+        match tree.body:
             case ast.Subscript(ast.Name(), index):
                 return index
     except SyntaxError as error:
-        raise UsageError(f"cannot read the subscript [{text}]: {error.msg}") from None
+        reason = error.msg if text.strip() else reason
     except (ValueError, RecursionError, MemoryError):
         pass
-    raise UsageError(f"cannot read the subscript [{text}]: write one, such as [1:, None, ::-1]")
+    line = " ".join(text.split())
+    quoted = line if len(line) <= _MOST_QUOTED else f"{line[:_MOST_QUOTED]} ..."
+    raise UsageError(f"cannot read the subscript [{quoted}]: {reason}")
 
 
 def _value(node: ast.expr | None, arrays: Mapping[str, Array]) -> Any:
     match node:
         case None:
             return None
+        case ast.Constant(int(number)) if number.bit_length() > _MOST_BITS:
+            raise UsageError(f"the subscript has an integer of more than {_MOST_BITS} bits")
         case ast.Constant(value):
             return value
-        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant(int(number))):
-            return -number if isinstance(sign, ast.USub) else +number
+        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant() | ast.Name() as operand):
+            if isinstance(signed := _value(operand, arrays), int):
+                return -signed if isinstance(sign, ast.USub) else +signed
         case ast.Slice(start, stop, step):
             return slice(*(_value(part, arrays) for part in (start, stop, step)))
         case ast.List(items) | ast.Tuple(items):

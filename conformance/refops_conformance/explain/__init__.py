@@ -1,0 +1,1 @@
+"""What a subscript takes from a shape, and how each dialect spells it."""

@@ -1,0 +1,73 @@
+"""The call in each dialect, as lines to copy."""
+
+from types import SimpleNamespace
+from typing import Any
+
+from refops_conformance.draft import Draft
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.explain.question import Arguments, Question, bit_fields
+from refops_conformance.lowering.subscripts import lower_getitem
+from refops_conformance.lowering.writer import Writer
+from refops_conformance.model import Node
+from refops_conformance.subscript_text import LIMIT_NAMES, index_text
+from refops_conformance.tensors import Array
+from refops_conformance.triage.notation import typed
+
+_LISTS = ("begin", "end", "strides")
+_MOST_WRITTEN_OUT = 256
+
+
+def as_tensorflow(arguments: Arguments) -> Arguments:
+    return arguments | bit_fields(arguments)._asdict()
+
+
+def as_openvino(arguments: Arguments) -> Arguments:
+    positions = range(len(arguments["begin"]))
+    masks = bit_fields(arguments)._asdict()
+    return arguments | {name: [mask >> i & 1 for i in positions] for name, mask in masks.items()}
+
+
+def tensorflow_lines(arguments: Arguments) -> list[str]:
+    digits = len(arguments["begin"])
+    masks = bit_fields(arguments)._asdict()
+    keywords = {f"{name}={mask:#0{digits + 2}b},": mask for name, mask in masks.items()}
+    width = max(map(len, keywords))
+    return _call("tf", arguments, [f"{text:{width}}  # {mask}" for text, mask in keywords.items()])
+
+
+def openvino_lines(arguments: Arguments) -> list[str]:
+    lists = as_openvino(arguments)
+    return _call("ops", arguments, [f"{n}={lists[n]}," for n in lists if n not in _LISTS])
+
+
+def _call(module: str, arguments: Arguments, masks: list[str]) -> list[str]:
+    lists = ", ".join(f"{name}={_literal(arguments[name])}" for name in _LISTS)
+    inside = [f"x, {lists},", *masks]
+    return [f"y = {module}.strided_slice(", *(f"    {line}" for line in inside), ")"]
+
+
+def onnx_lines(question: Question) -> list[str]:
+    draft = Draft()
+    getitem = Node("numpy.getitem", ("x",), "y", (("index", index_text(question.written)),))
+    # The lowering reads only the data's shape, which may be one that no array can have.
+    lower_getitem(Writer(draft, getitem, [SimpleNamespace(shape=question.shape)]))
+    lines: list[str] = []
+    for node in draft.nodes:
+        parts = ["y" if lines else "x"]  # the nodes form a chain
+        for position, name in enumerate(node.inputs[1:], 1):
+            parts.append(f"{OPERATORS[node.op].parameter(position)}={_tensor(draft.value(name))}")
+        parts += [f"{name}={_literal(value)}" for name, value in node.attributes]
+        lines.append(f"y = {node.op.removeprefix('onnx.')}({', '.join(parts)})")
+    return lines or ["y = Identity(x)"]
+
+
+def _tensor(array: Array) -> str:
+    if 0 < array.size <= _MOST_WRITTEN_OUT:
+        return _literal(array.tolist())
+    return typed(array.dtype.name, array.shape)
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, (list, tuple)):
+        return f"[{', '.join(map(_literal, value))}]"
+    return LIMIT_NAMES.get(value, str(value))
