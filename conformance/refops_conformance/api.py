@@ -33,6 +33,8 @@ class CommonSettings(TypedDict, total=False):
 
 
 class CheckSettings(CommonSettings, total=False):
+    model: str | Path | None
+    inputs: str | Path | None
     shard: tuple[int, int] | None
     fail_fast: bool
     time_limit: float | None

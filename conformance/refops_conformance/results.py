@@ -25,7 +25,7 @@ class Counts(Struct, frozen=True):
     invalid_mishandled: int = 0
     unsupported: int = 0
     unspecified: int = 0
-    unconfirmed: int = 0  # timed out or was killed once, and not again
+    unconfirmed: int = 0  # failed once and not again, where something else may be to blame
     failed_in_neighbour: int = 0  # through an operator that was not selected, or does not index
     skipped: int = 0
     known: int = 0  # of the failed
@@ -67,6 +67,7 @@ class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
     """A cause, as a baseline describes it. A failure matches if it has all that is listed."""
 
     op: str
+    other_ops: list[str] = []  # that have the same fault
     verdicts: list[Verdict]
     traits: list[str] = []
     any_of: list[list[str]] = []  # further traits, of which one list is enough
@@ -95,11 +96,24 @@ class Finding(Struct, frozen=True, kw_only=True):
     call: list[str]
     numpy: str = ""
     subscript: list[str] = []  # a getitem or setitem whose ONNX nodes fail in this way
+    nodes: list[str] = []  # of a user's model, whose patterns fail in this way
     output: str = ""  # the one that is shown, if the graph has several
     expected: Shown | None = None
     actual: Shown | None = None
     differing: list[int] = []  # flat indices, within the shown window
     message: str = ""
+
+
+class Pattern(Struct, frozen=True):
+    """Nodes of a user's model that are alike. Its cases are the family `name`."""
+
+    name: str
+    op: str
+    call: str
+    nodes: list[str]
+    exact: int = 0  # how many of the nodes were checked with their real shapes and indices
+    unchecked: str = ""  # why none of them was checked
+    warnings: list[str] = []
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -111,6 +125,7 @@ class Report(Struct, frozen=True, kw_only=True):
     ops: list[str]
     opset: int | None = None
     case_files: list[str] = []
+    model: str = ""
     strict: bool = False
     baseline: str = ""
     shard: tuple[int, int] | None = None
@@ -126,6 +141,7 @@ class Report(Struct, frozen=True, kw_only=True):
     supported: dict[str, list[str]] = {}  # the dtypes in which a plain case ran, by operator
     refusal: str = ""  # an example of what the backend said of an unsupported case
     cells: list[Cell] = []
+    patterns: list[Pattern] = []
 
     @property
     def new_findings(self) -> list[Finding]:

@@ -43,6 +43,7 @@ ONNX_TYPE = {
     "complex128": 15,
     "bfloat16": 16,
 }
+DTYPE_OF_NUMBER = {number: name for name, number in ONNX_TYPE.items()}
 
 
 def to_array(tensor: Tensor) -> Array:

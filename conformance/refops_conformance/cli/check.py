@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     help="For the backend; NAME.KEY=VALUE for one of several. Repeatable.",
 )
 @click.option("--python", metavar="PATH", help="Run the backend in this interpreter.")
+@click.option("--model", metavar="FILE", help="Check only what this ONNX model does.")
+@click.option("--inputs", metavar="FILE", help="An .npz of the model's inputs, for one real run.")
 @selection_options("standard")
 @judging_options()
 @click.option("--fail-fast/--no-fail-fast", help="Stop at the first new finding.")
@@ -67,6 +69,8 @@ def check(
     if len(backends) > 1 and (baseline or write_baseline):
         raise UsageError("a baseline belongs to one backend, so check one at a time")
     flagged = {n for n in ctx.params if ctx.get_parameter_source(n) is ParameterSource.COMMANDLINE}
+    if "model" in flagged:  # the project's selection is of the suites
+        given |= {name: None for name in ("ops", "cases", "opset") if name not in flagged}
     if "cases" in flagged:  # a replay is not narrowed by the project, and spares its report
         report = report if "report" in flagged else None
         given["ops"] = given["ops"] if "ops" in flagged else ()
@@ -108,7 +112,8 @@ def _run(settings: "Settings") -> "Result":
 
 
 def _rerun(settings: "Settings", flagged: set[str]) -> list[str]:
-    words = ["refops-check", "--backend", settings.backend, *["--strict"] * settings.strict]
+    is_strict = settings.strict or settings.model is not None  # where a known fault fails too
+    words = ["refops-check", "--backend", settings.backend, *["--strict"] * is_strict]
     words += [word for key, value in settings.options.items() for word in ("-o", f"{key}={value}")]
     for name in sorted(flagged & {"timeout", "memory_limit", "python"}):
         words += [f"--{name.replace('_', '-')}", str(getattr(settings, name))]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities
 from refops_conformance.engine.merging import passes_when_merged
-from refops_conformance.engine.plan import NOT_VALID, Ready, Unit, ready_cases
+from refops_conformance.engine.plan import Ready, Unit, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Limits, Outcomes, Supervisor
@@ -57,9 +57,8 @@ def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
     tally = tally_unit(ready, results, supervisor.hello.modes, order.rules, unit.family == PROBES)
     tally.counts.update(set_aside)
     tally.deaths = sum(supervisor.cost_of(each) for got in results if got for each in got)
-    if unit.family == NOT_VALID and any(
-        column == "invalid_mishandled" for _, column in tally.counts
-    ):
+    is_mishandled = any(column == "invalid_mishandled" for _, column in tally.counts)
+    if is_mishandled or (tally.failures and supervisor.hello.forks):
         supervisor.renew()  # it may have written out of bounds
     return tally
 

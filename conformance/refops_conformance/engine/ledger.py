@@ -63,7 +63,9 @@ class Ledger:
     def _enter_failure(self, unit: Unit, failure: Failure) -> None:
         (dtype,) = failure.signature.dtypes
         cell, cause = (unit.op, unit.family, dtype), self.triage.explain(failure)
-        other = cause and _other_operator(unit, cause)
+        # What a user wrote or exported counts whole, whichever of its nodes is at fault.
+        is_given = unit.family == WRITTEN or self._selection.model is not None
+        other = cause and not is_given and _other_operator(unit, cause)
         if cause is None:
             self._count(cell, "unconfirmed", failure.cases)
         elif other and other not in selected_ops(self._selection):
@@ -116,4 +118,4 @@ def _other_operator(unit: Unit, cause: Cause) -> str | None:
     """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
     own = {unit.op, *(LOWERINGS[unit.op][1] if unit.op in LOWERINGS else ())}
     signature = cause.signatures[0]
-    return signature.op if unit.family != WRITTEN and not own & signature.traits else None
+    return signature.op if not own & signature.traits else None

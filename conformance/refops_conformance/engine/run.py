@@ -14,6 +14,7 @@ from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities, probe
 from refops_conformance.engine.job import Order
 from refops_conformance.engine.ledger import Ledger
+from refops_conformance.engine.model_check import about_the_model, model_units
 from refops_conformance.engine.plan import Unit, plan, selected_ops
 from refops_conformance.engine.pool import Pool
 from refops_conformance.engine.settings import Settings
@@ -21,7 +22,7 @@ from refops_conformance.engine.tally import Rules, Tally
 from refops_conformance.files.baseline import Baseline, read_baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
-from refops_conformance.model import PROFILES, Outcome
+from refops_conformance.model import PROFILES
 from refops_conformance.results import INTERRUPTED, BackendInfo, Known, Result
 from refops_conformance.triage.causes import Triage
 from refops_conformance.triage.confirm import Bench
@@ -79,9 +80,7 @@ class Session:
             rules = Rules(settings.strict, self.baseline.supported)
             order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, self._abilities)
             order = order._replace(deadline=deadline, backend=settings.backend)
-            coordinator = _Coordinator(
-                settings, self._pool, ledger, order, on_progress, supervisor.cost_of
-            )
+            coordinator = _Coordinator(settings, self._pool, ledger, order, on_progress)
             stopped = coordinator.work_through(units)
         except KeyboardInterrupt:
             stopped = INTERRUPTED
@@ -97,6 +96,11 @@ class Session:
 
 
 def run(settings: Settings, on_progress: Callable[[Progress], None] = lambda _: None) -> Result:
+    if settings.model is not None:
+        units, patterns = model_units(settings, Path(settings.model))
+        with closing(Session(settings)) as session:
+            report, examples = session.check(units, on_progress)
+        return Result(about_the_model(report, Path(settings.model), patterns), examples)
     units = plan(settings)
     with closing(Session(settings)) as session:
         return session.check(units, on_progress, stale_candidates(settings, session.baseline))
@@ -118,7 +122,7 @@ def stale_candidates(selection: Settings, baseline: Baseline) -> list[Known]:
     return [
         known
         for known in baseline.known
-        if (known.op in ops or not selection.ops)
+        if ({known.op, *known.other_ops} <= {*ops} or not selection.ops)
         and PROFILES.index(known.profile) <= depth
         and not known.intermittent
         and (selection.strict or not _needs_strict(known))
@@ -141,9 +145,7 @@ class _Coordinator:
         ledger: Ledger,
         order: Order,
         on_progress: Callable[[Progress], None],
-        cost_of: Callable[[Outcome], float],
     ) -> None:
-        self._cost_of = cost_of
         self._settings, self._pool, self._ledger = settings, pool, ledger
         self._order, self._on_progress = order, on_progress
         self._deaths: defaultdict[tuple[str, str], float] = defaultdict(float)
@@ -182,8 +184,7 @@ class _Coordinator:
     def _order_for(self, unit: Unit) -> Order:
         avoid: list[Signature] = []
         for cause in self._ledger.triage.causes:
-            cost = cause.seen.total() * self._cost_of(cause.example.judged.outcome)
-            if cost >= (1 if cause.known else _DEATHS_PER_CAUSE) and not cause.intermittent:
+            if cause.cost >= (1 if cause.known else _DEATHS_PER_CAUSE) and not cause.intermittent:
                 avoid += [signature for signature in cause.signatures if signature.kind in FATAL]
         skip = self._deaths[unit[:2]] >= _DEATHS_PER_FAMILY
         return self._order._replace(unit=unit, avoid=tuple(avoid), skip=skip)

@@ -25,11 +25,19 @@ class Selection:
     opset: int | None = None
     cases: Sequence[str | Path] = ()
     shard: tuple[int, int] | None = None
+    model: str | Path | None = None
+    inputs: str | Path | None = None  # for one real run of the model
     backend: str = ""  # a built-in one may have other dialects than ONNX, or be slow
 
     def __post_init__(self) -> None:
         if isinstance(self.ops, str) or isinstance(self.cases, (str, Path)):
             raise UsageError("ops and cases are lists; put a single name in brackets")
+        if self.inputs is not None and self.model is None:
+            raise UsageError("inputs are for a model; name it with --model")
+        if self.model is not None and (self.cases or self.opset or self.shard):
+            raise UsageError(
+                "a model decides the cases, so --cases, --opset and --shard do not apply"
+            )
         if self.profile not in PROFILES:
             raise UsageError(f"profile is {self.profile!r}; use one of {', '.join(PROFILES)}")
         if self.opset is not None and not 1 <= self.opset <= NEWEST_OPSET:

@@ -50,6 +50,7 @@ def tally_unit(
 ) -> Tally:
     """`probes` says that these are the plain cases by which support is measured."""
     tally = Tally()
+    failed: set[int] = set()
     graph, dtype, constants = None, "", set()
     for position, ((case, expectation), outcomes) in enumerate(zip(ready, results, strict=True)):
         if outcomes is None:
@@ -66,7 +67,8 @@ def tally_unit(
             if column == "unsupported" and dtype in rules.supported.get(case.name, ()):
                 column = "failed"
             if column == "failed":
-                _add_failure(tally, ready, position, judged)
+                _add_failure(tally, ready, position, judged, failed)
+                failed.add(position)
         if column != "failed":
             tally.counts[dtype, column] += 1
         if column != "unsupported" and isinstance(expectation, Returns):
@@ -98,7 +100,9 @@ def _column(tally: Tally, ready: Ready, judged: Judged, strict: bool) -> str:
     return "passed" if verdict is Verdict.PASS else "failed"
 
 
-def _add_failure(tally: Tally, ready: Sequence[Ready], position: int, judged: Judged) -> None:
+def _add_failure(
+    tally: Tally, ready: Sequence[Ready], position: int, judged: Judged, failed: set[int]
+) -> None:
     case = ready[position].case
     signature = signature_of(case, Studied.of(case).traits, judged)
     other = tally.failures.get(signature)
@@ -109,7 +113,7 @@ def _add_failure(tally: Tally, ready: Sequence[Ready], position: int, judged: Ju
     while first and ready[first - 1].case.graph is case.graph:
         first -= 1
     # The run that the compiled graph saw first, and those just before this one.
-    before = sorted({first, *range(max(0, position - _COMPANY), position)} - {position})
+    before = sorted({first, *range(max(0, position - _COMPANY), position)} - {position} - failed)
     company = tuple(ready[i].case for i in before)
     cases = other.cases + 1 if other else 1
-    tally.failures[signature] = Failure(signature, case, judged, cases, company)
+    tally.failures[signature] = Failure(signature, case, judged, cases, company, bool(failed))

@@ -12,11 +12,11 @@ from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects.onnx import require_opset
 from refops_conformance.expectation.operator import Operator, require_size
 from refops_conformance.tensors import (
+    DTYPE_OF_NUMBER,
     DTYPES,
     FLOATS,
     INTEGERS,
     NUMPY_DTYPE,
-    ONNX_TYPE,
     SIGNED,
     Array,
     dtype_name,
@@ -24,7 +24,6 @@ from refops_conformance.tensors import (
 
 _NUMBERS = FLOATS + INTEGERS
 _SHORT = ("int8", "int16", "uint8", "uint16")
-_DTYPE_OF_NUMBER = {number: name for name, number in ONNX_TYPE.items()}
 
 
 def _require(op: str, holds: object, rule: str) -> None:
@@ -81,7 +80,7 @@ def _pad(opset: int, data: Array, pads: Array) -> Array:
 
 
 def _cast(opset: int, data: Array, to: int) -> Array:
-    target = _DTYPE_OF_NUMBER.get(to)
+    target = DTYPE_OF_NUMBER.get(to)
     if target not in (*_NUMBERS, "bool"):
         raise InvalidArgument("onnx.Cast/arguments", f"to is {to}; it must name a real dtype")
     if target == "bfloat16":

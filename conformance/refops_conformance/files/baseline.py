@@ -15,7 +15,7 @@ from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.vocabulary import INVALID, TRAITS
 from refops_conformance.verdict import Verdict
 
-_LISTS = ("verdicts", "traits", "dtypes", "modes")
+_LISTS = ("other_ops", "verdicts", "traits", "dtypes", "modes")
 
 
 class Baseline(msgspec.Struct, frozen=True):
@@ -56,6 +56,7 @@ def _entry(table: dict[str, Any], where: str) -> Known:
     return msgspec.structs.replace(
         known,
         op=one_of(known.op, OPERATORS, "op", where),
+        other_ops=[one_of(op, OPERATORS, "op", where) for op in known.other_ops],
         profile=one_of(known.profile, PROFILES, "profile", where),
         traits=_traits(known.traits, where),
         any_of=[_traits(traits, where) for traits in known.any_of],

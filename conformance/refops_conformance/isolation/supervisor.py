@@ -51,6 +51,8 @@ class Supervisor:
         self._greeted = False
 
     def close(self) -> None:
+        if self._greeted:
+            self.renew()  # so that the copy is waited for, and its CPU time is counted
         self.stop()
         self._log.close()
         self._progress_file.close()

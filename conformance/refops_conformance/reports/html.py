@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from refops_conformance.reports import matrix, wording
+from refops_conformance.reports import coverage, matrix, wording
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.reports.templating import templates
 from refops_conformance.results import Finding, Report, Shown
@@ -44,7 +44,9 @@ def _coordinates(shape: list[int], count: int) -> list[tuple[int, ...]]:
 
 def render(report: Report) -> str:
     page = templates().get_template("report.html")
-    return page.render(report=report, say=wording, table=matrix, grid=_grid, typed=typed)
+    return page.render(
+        report=report, say=wording, table=matrix, cover=coverage, grid=_grid, typed=typed
+    )
 
 
 def render_scoreboard(scoreboard: Scoreboard) -> str:

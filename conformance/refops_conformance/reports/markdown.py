@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from refops_conformance.reports import terminal, wording
+from refops_conformance.reports import coverage, terminal, wording
 from refops_conformance.reports.matrix import operators
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Report
@@ -53,6 +53,11 @@ def render(report: Report) -> str:
         *(_text(f"Limit: {limit}.") for limit in report.limits),
         _table(["Operator", "Passed", "New failures", "Known failures", "Unsupported"], rows),
     ]
+    if report.patterns:
+        warnings = [f"Warning: {line}" for line in coverage.warning_lines(report)[:20]]
+        blocks.append(
+            "\n".join(f"- {_text(x)}" for x in coverage.coverage_lines(report) + warnings)
+        )
     if report.stale:
         items = [f"- {_text(f'{e.op}: {wording.cause_title(e)}')}" for e in report.stale[:20]]
         blocks += ["### Stale baseline entries", "\n".join(items)]

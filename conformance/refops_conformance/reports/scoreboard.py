@@ -100,7 +100,8 @@ def _could_have_met(lead: Finding, report: Report, other: Report) -> bool:
     return (
         any(cell.passed for cell in cells)
         and not (report.stopped or report.missing_shards)
-        and (report.case_files, report.opset) == (other.case_files, other.opset)
+        and (report.case_files, report.opset, report.model)
+        == (other.case_files, other.opset, other.model)
         and report.strict >= other.strict
         and report.profile in PROFILES[PROFILES.index(other.profile) :]
     )

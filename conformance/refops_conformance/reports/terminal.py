@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from refops_conformance.reports import wording
+from refops_conformance.reports import coverage, wording
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Finding, Report
 
@@ -22,6 +22,12 @@ def render_finding(finding: Finding, rerun: str = "") -> str:
 def render(report: Report, rerun: Callable[[Finding], str]) -> str:
     """New findings come last, where they stay on the screen."""
     blocks = [f"{wording.backend_title(report)}: {wording.run_title(report)}"]
+    if report.patterns:
+        rows = [
+            f"{len(each.nodes):5}  {coverage.how_checked(each):11}  {' '.join(each.call.split())}"
+            for each in report.patterns
+        ]
+        blocks.append("\n".join(["nodes  checked      pattern", *rows]))
     findings = sorted(report.findings, key=lambda finding: not finding.known)
     blocks += [render_finding(finding, rerun(finding)) for finding in findings]
     lines = [
@@ -33,7 +39,8 @@ def render(report: Report, rerun: Callable[[Finding], str]) -> str:
     lines += [f"note: {wording.note_line(note)}" for note in notes[:_MOST_NOTES]]
     if len(notes) > _MOST_NOTES:
         lines.append(f"note: {len(notes) - _MOST_NOTES} more like these are in the report")
-    lines.append(wording.counts_line(report))
+    lines += [f"warning: {line}" for line in coverage.warning_lines(report)]
+    lines += [*coverage.coverage_lines(report), wording.counts_line(report)]
     lines += [f"apart: {apart}"] if (apart := wording.apart_line(report)) else []
     lines.append(wording.outcome_line(report))
     return wording.printable("\n\n".join([*blocks, "\n".join(lines)]))

@@ -4,6 +4,7 @@ import math
 import re
 import textwrap
 
+from refops_conformance.reports.coverage import node_names
 from refops_conformance.results import Finding, Known, Note, Report, Shown
 from refops_conformance.triage.notation import nested, typed
 from refops_conformance.verdict import Verdict
@@ -59,6 +60,7 @@ def backend_title(report: Report) -> str:
 def run_title(report: Report) -> str:
     parts = [f"{report.profile} profile, seed {report.seed}"]
     parts = ["the given case files"] if report.case_files else parts
+    parts = [report.model, *parts] if report.model else parts
     parts += [f"opset {report.opset}"] if report.opset else []
     parts += [f"shard {report.shard[0]}/{report.shard[1]}"] if report.shard else []
     parts += ["strict"] if report.strict else []
@@ -103,6 +105,7 @@ def detail_lines(finding: Finding) -> list[str]:
         if tensor is not None:
             lines.append(f"{label:9} {name}{tensor_line(tensor, finding.differing)}")
     lines += [f"{'' if i else 'as in':9} {line}" for i, line in enumerate(finding.subscript)]
+    lines += [f"{'nodes':9} {node_names(finding.nodes)}"] if finding.nodes else []
     message = finding.message.splitlines()
     lines += [f"{'' if i else 'message':9} {line[:300]}" for i, line in enumerate(message[:6])]
     for label, text in (("reason", finding.cause.reason), ("link", finding.cause.link)):
@@ -138,7 +141,7 @@ def apart_line(report: Report) -> str:
         "disputed": counts.disputed,
         "invalid and rejected": counts.invalid_rejected,
         "invalid and mishandled": counts.invalid_mishandled,
-        "timed out or killed only once": counts.unconfirmed,
+        "failed once and could not be confirmed": counts.unconfirmed,
         "failed in an operator that is not being checked": counts.failed_in_neighbour,
         "skipped after crashes or hangs": counts.skipped,
     }

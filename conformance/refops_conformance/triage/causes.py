@@ -33,7 +33,8 @@ class Failure(NamedTuple):
     case: Case
     judged: Judged
     cases: int
-    company: tuple[Case, ...] = ()  # what the same process ran just before
+    company: tuple[Case, ...] = ()  # what the same process ran just before, and got right
+    follows_a_failure: bool = False  # which may have written out of bounds
 
 
 @dataclass(eq=False)
@@ -47,6 +48,7 @@ class Cause:
     # Failures that were found to shrink to this cause, though it does not cover them.
     leads_here: list[Signature] = field(default_factory=list)
 
+    cost: float = 0  # of the deaths that it caused
     subscript: Case | None = None  # a getitem or setitem that runs into it, before lowering
 
     def covers(self, signature: Signature) -> bool:
@@ -79,7 +81,7 @@ class Triage:
         self._bench = None
 
     def explain(self, failure: Failure) -> Cause | None:
-        """Return the cause, or None for a timeout or kill that does not happen again."""
+        """Return the cause, or None for a failure that does not happen again and may be chance."""
         seen = failure.signature
         cause = self._met_before(seen)
         if cause is None:
@@ -87,12 +89,20 @@ class Triage:
             cause = self._seemingly_known(failure, example) or self._investigate(failure, example)
         if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
             cause.verdicts.add(failure.judged.verdict)
+        if cause and self._bench:
+            cause.cost += failure.cases * self._bench.cost_of(failure.judged.outcome)
         origin = failure.case.origin
-        if cause and not cause.subscript and origin and any(map(is_subscript, origin.graph.nodes)):
-            if self._bench and not cause.known and not cause.intermittent:
-                origin = self._bench.shrunk_before_lowering(origin, failure.judged)
-            cause.subscript = origin
+        if cause and origin and any(map(is_subscript, origin.graph.nodes)):
+            self._illustrate(cause, origin, failure.judged)
         return cause
+
+    def _illustrate(self, cause: Cause, origin: Case, judged: Judged) -> None:
+        """Give the cause's finding one subscript. That of a new finding is shrunk."""
+        own = cause.signatures[0]
+        if not any(c.subscript and related(c.signatures[0], own) for c in self.causes):
+            if self._bench and not cause.known and not cause.intermittent:
+                origin = self._bench.shrunk_before_lowering(origin, judged)
+            cause.subscript = origin
 
     def _met_before(self, signature: Signature) -> Cause | None:
         return next((cause for cause in self.causes if cause.covers(signature)), None)
@@ -184,7 +194,9 @@ class Triage:
                 small = bench.shrunk(found, keep=in_company.traits)
                 confirmed = small if bench.repeat(small, 1, new_process=True) else found
                 return self._add(Cause([in_company], confirmed))
-            if not fails and _could_be_the_machine(failure.judged):
+            if not fails and (
+                _could_be_the_machine(failure.judged) or self._could_be_damage(failure)
+            ):
                 return None
             return self._add(Cause([self._guess(seen)], example, intermittent=True))
         small = bench.shrunk(example, tries)
@@ -192,6 +204,11 @@ class Triage:
         if size_in_bytes(small.studied.case) > _SMALL_BYTES:
             traits = anything.traits | traits & _OF_A_RACE
         return self._add(Cause([anything._replace(traits=traits)], small, intermittent=True))
+
+    def _could_be_damage(self, failure: Failure) -> bool:
+        """A runtime that writes out of bounds on one case can fail on any later one."""
+        crashes = any(Verdict.CRASH in cause.verdicts for cause in self.causes)
+        return failure.follows_a_failure or (crashes and failure.signature.kind is Verdict.CRASH)
 
 
 def _signature_of_example(example: Example) -> Signature:

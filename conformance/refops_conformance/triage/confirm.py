@@ -17,7 +17,7 @@ from refops_conformance.trial import Judged, calls_of, judge_modes
 from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700
-_MOST_DEATHS = 12  # each costs a new process
+_MOST_DEATHS = 6  # by what they cost
 _SECONDS_FOR_A_HANG = 1.0  # while shrinking; the result is confirmed with the full timeout
 _LARGE_BYTES = 50_000
 
@@ -35,6 +35,7 @@ class Bench:
     def __init__(self, supervisor: Supervisor, deadline: float) -> None:
         self._supervisor = supervisor
         self._deadline = deadline
+        self.cost_of = supervisor.cost_of
 
     def run(self, studied: Studied, modes: tuple[str, ...], timeout: float | None = None) -> Judged:
         modes = (CONTROL, *modes) if CONTROL in self._supervisor.hello.modes else modes
@@ -68,7 +69,7 @@ class Bench:
         if not isinstance(start.expectation, Returns) or judged.verdict is Verdict.UNSUPPORTED:
             return example
         timeout = None
-        if judged.verdict is Verdict.TIMEOUT:
+        if judged.verdict is Verdict.TIMEOUT or size_in_bytes(start.case) < _LARGE_BYTES:
             timeout = min(self._supervisor.limits.timeout, _SECONDS_FOR_A_HANG)
         best, deaths = example, 0.0
         # Past the time limit, a failure still gets a moment to become readable.
@@ -80,7 +81,7 @@ class Bench:
                 if deaths >= _MOST_DEATHS or time.time() > deadline:
                     return None
                 result = self.run(candidate, judged.modes[:1], timeout)
-                deaths += self._supervisor.cost_of(result.outcome)
+                deaths += self.cost_of(result.outcome)
                 if _same_failure(best, result):
                     best = Example(candidate, result)
                     return True
@@ -98,9 +99,9 @@ class Bench:
                 return False
             return self.run(lowered, judged.modes[:1]).verdict.kind is judged.verdict.kind
 
-        if self._supervisor.cost_of(judged.outcome) >= 1 or time.time() > self._deadline:
+        if self.cost_of(judged.outcome) >= 1 or time.time() > self._deadline:
             return origin
-        return shrink(Studied.of(origin), still_fails, _TRIES // 5).case
+        return shrink(Studied.of(origin), still_fails, _TRIES // 10).case
 
     def alone_with_open_dims(self, example: Example) -> Example | None:
         """A neighbour may matter only in that the runtime cannot infer the shape it gives."""
@@ -145,10 +146,7 @@ class Bench:
         """Return the dtypes in which the case fails, or none if the dtype does not matter."""
         studied, judged = example
         own = case_dtype(studied.case.graph)
-        if (
-            self._supervisor.cost_of(judged.outcome) >= 1
-            or size_in_bytes(studied.case) > _LARGE_BYTES
-        ):
+        if self.cost_of(judged.outcome) >= 1 or size_in_bytes(studied.case) > _LARGE_BYTES:
             return frozenset() if own == "float32" else frozenset({own})
 
         def fails_in(dtype: str) -> bool | None:

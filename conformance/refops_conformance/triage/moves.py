@@ -13,7 +13,7 @@ from refops_conformance.triage.analyses import ANALYSES
 from refops_conformance.triage.site import Site, edited, other_lengths, resized
 from refops_conformance.triage.traits import PLACEHOLDERS, case_dtype
 
-_DATA_PARAMETERS = ("data", "updates", "value", "inputs", "a", "b", "x", "y")
+DATA_PARAMETERS = ("data", "updates", "value", "inputs", "a", "b", "x", "y")
 _MOST_FILLS = 14
 
 
@@ -102,7 +102,7 @@ def _bypassed(draft: Draft, node: Node, name: str) -> Draft:
 
 def _data_inputs(node: Node) -> list[str]:
     parameter = OPERATORS[node.op].parameter
-    return [name for i, name in enumerate(node.inputs) if parameter(i) in _DATA_PARAMETERS]
+    return [name for i, name in enumerate(node.inputs) if parameter(i) in DATA_PARAMETERS]
 
 
 def data_sources(draft: Draft) -> dict[str, Source]:

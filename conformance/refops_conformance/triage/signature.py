@@ -56,9 +56,8 @@ class Signature(NamedTuple):
 def signatures_of(known: Known) -> list[Signature]:
     dtypes, modes = frozenset(known.dtypes), frozenset(known.modes)
     return [
-        Signature(
-            known.op, verdict.kind, frozenset((known.op, *known.traits, *more)), dtypes, modes
-        )
+        Signature(op, verdict.kind, frozenset((op, *known.traits, *more)), dtypes, modes)
+        for op in (known.op, *known.other_ops)
         for verdict in known.verdicts
         for more in known.any_of or [[]]
     ]

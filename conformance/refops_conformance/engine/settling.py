@@ -1,0 +1,70 @@
+"""Fit a unit to a backend that does its work at compile time, on what the model fixes.
+
+Most of a suite's volume is one graph that leaves everything open. A compiler refuses that, and an
+optimiser has nothing to do there. So they get a sample of those cases with everything fixed, and
+the rest with at least the lengths of their lists.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from refops_conformance.draft import Draft, Source
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.model import Case, Graph
+from refops_conformance.suites.dice import Dice
+from refops_conformance.triage.moves import data_sources
+
+_LISTS = {"starts", "ends", "axes", "steps", "begin", "end", "strides", "size", "shape"}
+_LISTS |= {"start", "stop", "step"}
+_BY_TUPLES = ("ND", "Nd", "NDUpdate")
+_MANY_CASES = 6
+
+_T = TypeVar("_T")
+
+
+def settled(
+    cases: Iterable[tuple[Case, _T]], dice: Dice, most_graphs: int | None, are_probes: bool
+) -> Iterator[tuple[Case, _T]]:
+    """The second of each pair is the case's answer, which none of this changes."""
+    if are_probes:
+        yield from ((_fixed(case, True), answer) for case, answer in cases)
+        return
+    groups = [list(group) for _, group in itertools.groupby(cases, lambda pair: pair[0].graph)]
+    bulk = [pair for group in groups if len(group) >= _MANY_CASES for pair in group]
+    sample = dice.sample(bulk, min(len(bulk), (most_graphs or 48) // 2))
+    yield from ((_fixed(case, dice.chance(70)), answer) for case, answer in sample)
+    if most_graphs is not None and len(groups) > most_graphs - len(sample):
+        groups = dice.sample(groups, most_graphs - len(sample))
+    for group in groups:
+        graphs: dict[Graph, Graph] = {}
+        for case, answer in group:
+            graph = _with_fixed_lists(case)
+            yield case._replace(graph=graphs.setdefault(graph, graph)), answer
+
+
+def _fixed(case: Case, as_constants: bool) -> Case:
+    draft = Draft.of(case)
+    data = data_sources(draft)
+    for name, source in draft.sources.items():
+        if source.form == "input":
+            is_stored = as_constants and name not in data
+            draft.sources[name] = Source(source.tensor, "initializer" if is_stored else "input")
+    return draft.case()._replace(name=case.name, origin=case.origin)
+
+
+def _with_fixed_lists(case: Case) -> Graph:
+    """Fix what decides a result's rank: the length of a list of bounds, and of an index tuple."""
+    graph = case.graph
+    lists = {
+        name
+        for node in graph.nodes
+        for position, name in enumerate(node.inputs)
+        for parameter in [OPERATORS[node.op].parameter(position)]
+        if parameter in _LISTS or (parameter == "indices" and node.op.endswith(_BY_TUPLES))
+    }
+    ports = [
+        port._replace(dims=port.dims[:-1] + feed.shape[-1:]) if port.name in lists else port
+        for port, feed in zip(graph.inputs, case.feeds, strict=True)
+    ]
+    return graph._replace(inputs=tuple(ports))

@@ -1,0 +1,52 @@
+"""How much of a user's model a run has checked, in the words that every format uses."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from refops_conformance.results import Pattern, Report
+
+_MOST_NAMES = 4
+
+
+def node_names(names: Sequence[str]) -> str:
+    """A name stays on one line, so that it cannot pass for a line of the report."""
+    shown = ", ".join(" ".join(name.split())[:200] for name in names[:_MOST_NAMES])
+    return shown + (f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else "")
+
+
+def how_checked(pattern: Pattern) -> str:
+    if pattern.unchecked:
+        return "not checked"
+    if 0 < pattern.exact < len(pattern.nodes):
+        return f"{pattern.exact} exact"
+    return "exact" if pattern.exact else "sweep"
+
+
+def coverage_lines(report: Report) -> list[str]:
+    patterns = report.patterns
+    if not patterns:
+        return []
+    by_op: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
+    for pattern in patterns:
+        by_op[pattern.op.removeprefix("onnx.")] += len(pattern.nodes)
+        reasons[pattern.unchecked] += len(pattern.nodes)
+    exact, checked = sum(pattern.exact for pattern in patterns), reasons.pop("", 0)
+    swept = " (the model leaves a shape or an index open, or the tensor is huge)" * (
+        checked > exact
+    )
+    return [
+        f"indexing nodes: {', '.join(f'{n:,} {op}' for op, n in by_op.most_common())}; "
+        f"patterns: {len(patterns):,}",
+        f"{exact:,} checked exactly, {checked - exact:,} by a sweep{swept}, "
+        f"{reasons.total():,} not at all",
+        *(f"not checked, {count:,}: {reason}" for reason, count in reasons.most_common()),
+    ]
+
+
+def warning_lines(report: Report) -> list[str]:
+    return [
+        f"{node_names(pattern.nodes)}: {warning}"
+        for pattern in report.patterns
+        for warning in pattern.warnings
+    ]

@@ -1,0 +1,206 @@
+"""Find a model's indexing nodes, and what it fixes of each."""
+
+from collections import ChainMap
+from collections.abc import Iterator
+from typing import Any
+
+import onnx
+from onnx import numpy_helper
+
+from refops import InvalidArgument, UnspecifiedResult
+from refops_conformance.expectation.graph import OPERATORS, compute
+from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
+from refops_conformance.expectation.operator import Latitude
+from refops_conformance.model import (
+    ATTRIBUTES_BEFORE,
+    MOST_AXES,
+    NEWEST_OPSET,
+    Dims,
+    Node,
+    Tensor,
+    UsageError,
+)
+from refops_conformance.survey.loading import MOST_LITERAL_ELEMENTS, subgraphs
+from refops_conformance.survey.pattern import Call, Context, Neighbour, Operand, Use
+from refops_conformance.tensors import DTYPE_OF_NUMBER, index_list, tensor_of, to_array, to_tensor
+from refops_conformance.triage.moves import DATA_PARAMETERS
+
+_OURS = ("", "ai.onnx")
+_INDEX_DTYPES = ("int64", "int32")
+_Scope = ChainMap[str, Operand]
+
+
+def indexing_nodes(model: onnx.ModelProto) -> list[Use]:
+    opset = max((each.version for each in model.opset_import if each.domain in _OURS), default=0)
+    return list(_uses(model.graph, ChainMap(), opset, ""))
+
+
+def _uses(graph: onnx.GraphProto, outer: _Scope, opset: int, path: str) -> Iterator[Use]:
+    scope = outer.new_child({p.name: _declared(p) for p in (*graph.value_info, *graph.output)})
+    scope.update({tensor.name: _stored(tensor, "initializer") for tensor in graph.initializer})
+    scope.update({port.name: _declared(port) for port in graph.input})  # these can be fed
+    makers: dict[str, onnx.NodeProto] = {}
+    takers: dict[str, list[onnx.NodeProto]] = {}
+    for node in graph.node:
+        for name in node.input:
+            takers.setdefault(name, []).append(node)
+        if node.output:
+            makers[node.output[0]] = node
+            if known := _evaluated(node, scope, opset):
+                scope[node.output[0]] = known
+    for node in graph.node:
+        name = f"{path}{node.name or next(iter(node.output), node.op_type)!s}"
+        if _op(node) in ONNX_OPERATORS:
+            call, obstacle = _call(node, scope, opset)
+            data, result = next(iter(node.input), ""), next(iter(node.output), "")
+            before = _neighbour(makers.get(data), "", scope, opset)
+            afters = (_neighbour(taker, result, scope, opset) for taker in takers.get(result, ()))
+            context = Context(before, next(filter(None, afters), None))
+            yield Use(name, call, context, () if path else tuple(node.input), obstacle)
+        for inner in subgraphs(node):
+            yield from _uses(inner, scope, opset, f"{name} > ")
+
+
+def _op(node: onnx.NodeProto) -> str:
+    return f"onnx.{node.op_type}" if node.domain in _OURS else ""
+
+
+def _dtype(number: int) -> str:
+    return DTYPE_OF_NUMBER.get(number, f"type {number}" if number else "")
+
+
+def _declared(port: onnx.ValueInfoProto) -> Operand:
+    tensor = port.type.tensor_type
+    if not tensor.HasField("shape"):
+        return Operand(_dtype(tensor.elem_type))
+    dims = [
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or None
+        for dim in tensor.shape.dim
+    ]
+    return Operand(_dtype(tensor.elem_type), tuple(dims))
+
+
+def _stored(tensor: onnx.TensorProto, form: Any) -> Operand:
+    dtype, dims = _dtype(tensor.data_type), tuple(n if n >= 0 else None for n in tensor.dims)
+    if tensor.data_location == onnx.TensorProto.EXTERNAL or dtype not in _INDEX_DTYPES:
+        return Operand(dtype, dims, None, form)
+    try:
+        return _known(to_tensor(numpy_helper.to_array(tensor)), form)
+    except ValueError:  # its bytes do not match its dims
+        return Operand(dtype, dims, None, form)
+
+
+def _known(tensor: Tensor, form: Any = "initializer") -> Operand:
+    return Operand(tensor.dtype, tensor.shape, tensor, form)
+
+
+def _evaluated(node: onnx.NodeProto, scope: _Scope, opset: int) -> Operand | None:
+    """Return the value of a Constant, or of index arithmetic on constants and static shapes."""
+    if _op(node) == "onnx.Constant" and node.attribute:
+        value = node.attribute[0]
+        if value.name in ("value_int", "value_ints"):
+            return _known(
+                tensor_of(
+                    value.ints if value.ints or value.type == value.INTS else value.i, "int64"
+                ),
+                "node",
+            )
+        return _stored(value.t, "node") if value.name == "value" else None
+    if _op(node) not in OPERATORS:
+        return None
+    call, obstacle = _call(node, scope, opset, keeps_data=True)
+    first = next(iter(call.operands), None)
+    if obstacle or first is None:
+        return None
+    if call.op == "onnx.Shape" and first.is_static:
+        given = dict(call.attributes)
+        dims: Any = first.dims
+        return _known(index_list(dims[given.get("start") : given.get("end")]))
+    if any(operand and not operand.value for operand in call.operands):
+        return None
+    names = tuple(str(i) if operand else "" for i, operand in enumerate(call.operands))
+    values = {
+        n: to_array(o.value) for n, o in zip(names, call.operands, strict=True) if o and o.value
+    }
+    try:
+        result = compute(Node(call.op, names, "", call.attributes), opset, values)
+    except (InvalidArgument, UnspecifiedResult, UsageError):
+        return None
+    if isinstance(result, Latitude) or result.dtype.name not in _INDEX_DTYPES:
+        return None
+    return _known(to_tensor(result)) if result.size <= MOST_LITERAL_ELEMENTS else None
+
+
+def _call(
+    node: onnx.NodeProto, scope: _Scope, opset: int, keeps_data: bool = False
+) -> tuple[Call, str]:
+    """Return the node as the kit spells it, and what the kit cannot express of it."""
+    op, operator = _op(node), OPERATORS[_op(node)]
+    given = {attribute.name: _attribute(attribute) for attribute in node.attribute}
+    operands = [scope.get(name, Operand()) if name else None for name in node.input]
+    since, names = ATTRIBUTES_BEFORE.get(op, (0, ()))
+    for name in names if opset < since else ():
+        value = given.pop(name, None)
+        operands += [_known(index_list(value))] if isinstance(value, tuple) else []
+    symbols: dict[object, str] = {}
+    for position, operand in enumerate(operands):
+        if operand is not None:
+            is_weight = operator.parameter(position) in DATA_PARAMETERS and not keeps_data
+            value = None if is_weight else operand.value
+            operands[position] = operand._replace(dims=_renamed(operand.dims, symbols), value=value)
+    call = Call(op, opset, tuple(operands), tuple(sorted(given.items(), key=str)))
+    return call, _obstacle(call)
+
+
+def _attribute(attribute: onnx.AttributeProto) -> str | int | tuple[int, ...] | None:
+    if attribute.type == attribute.STRING:
+        return attribute.s.decode(errors="replace")
+    if attribute.type == attribute.INTS:
+        return tuple(attribute.ints)
+    return attribute.i if attribute.type == attribute.INT else None
+
+
+def _renamed(dims: Dims | None, symbols: dict[object, str]) -> Dims | None:
+    """Number the symbols in order, so that nodes which differ only in their names are alike."""
+    if dims is None:
+        return None
+    return tuple(
+        dim if isinstance(dim, int | None) else symbols.setdefault(dim, f"n{len(symbols) + 1}")
+        for dim in dims
+    )
+
+
+def _obstacle(call: Call) -> str:
+    operator, operands = OPERATORS[call.op], call.operands
+    required, most = len(operator.required), len(operator.required + operator.optional)
+    if not 1 <= call.opset <= NEWEST_OPSET:
+        return f"refops knows the opsets up to {NEWEST_OPSET}, and the model has {call.opset}"
+    if call.op == "onnx.Concat":
+        required = most = max(len(operands), 1)
+    if not required <= len(operands) <= most or not all(operands[:required]):
+        return "it has inputs that the operator does not take, or lacks some"
+    for name, value in call.attributes:
+        due = {"reduction": str, "perm": tuple}.get(name, int)
+        if name not in operator.attributes or not isinstance(value, due):
+            return f"the operator has no such attribute as {name!r}"
+    for operand in filter(None, operands):
+        if operand.dtype.startswith("type"):
+            return f"refops has no tensors of ONNX's {operand.dtype}"
+        if len(operand.dims or ()) > MOST_AXES:
+            return f"a tensor has more than {MOST_AXES} axes"
+    return ""
+
+
+def _neighbour(
+    node: onnx.NodeProto | None, through: str, scope: _Scope, opset: int
+) -> Neighbour | None:
+    """`through` is the input that joins it to the indexing node, if it comes after."""
+    if node is None or _op(node) not in OPERATORS:
+        return None
+    call, obstacle = _call(node, scope, opset)
+    position, name = list(node.input).index(through) if through else 0, OPERATORS[call.op].parameter
+    others = [(name(i), each) for i, each in enumerate(call.operands) if each and i != position]
+    if obstacle or name(position) not in DATA_PARAMETERS:
+        return None
+    can_be_made = all(each.value or parameter in DATA_PARAMETERS for parameter, each in others)
+    return Neighbour(call, position) if can_be_made else None

@@ -1,0 +1,99 @@
+"""Run a model once on ONNX Runtime, to see the shapes and indices that its nodes really get."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx.external_data_helper import uses_external_data
+
+from refops_conformance.backends.telemetry import switch_off_telemetry
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.model import UsageError
+from refops_conformance.survey.cases import Observed
+from refops_conformance.survey.loading import external_file, read_model, stored_tensors
+from refops_conformance.survey.pattern import Use
+from refops_conformance.tensors import Array, to_tensor
+from refops_conformance.triage.moves import DATA_PARAMETERS
+
+_MOST_BYTES = 2**30
+_SHAPE = "refops shape of "
+
+
+def observe(path: Path, inputs: Path, uses: Sequence[Use]) -> dict[Use, Observed]:
+    """Nodes in subgraphs are left out, since a run does not show their values."""
+    model, feeds = read_model(path), _read_feeds(inputs)
+    _require_feeds(model.graph, feeds, inputs)
+    for tensor in filter(uses_external_data, stored_tensors(model)):
+        file = external_file(tensor, path.parent)
+        if file is None or not file.is_file():
+            why = "is missing" if file else "lies outside the model's folder, so it is not read"
+            raise UsageError(f"--inputs runs the model, but the data of {tensor.name!r} {why}")
+    wanted = {
+        use: {
+            parameter: name
+            for position, name in enumerate(use.inputs)
+            if name
+            and (parameter := OPERATORS[use.call.op].parameter(position)) not in DATA_PARAMETERS
+        }
+        for use in uses
+        if use.inputs and not use.obstacle
+    }
+    shaped = sorted({use.inputs[0] for use in wanted})
+    model.graph.node.extend(onnx.helper.make_node("Shape", [n], [_SHAPE + n]) for n in shaped)
+    names = {name for arguments in wanted.values() for name in arguments.values()}
+    values = _run(model, path, [*(_SHAPE + name for name in shaped), *sorted(names)], feeds)
+    return {
+        use: Observed(
+            tuple(values[_SHAPE + use.inputs[0]].tolist()),
+            tuple((parameter, to_tensor(values[name])) for parameter, name in arguments.items()),
+        )
+        for use, arguments in wanted.items()
+    }
+
+
+def _read_feeds(path: Path) -> dict[str, Array]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > _MOST_BYTES:
+                raise UsageError(f"{path}: the arrays are larger than the limit of 1 GB")
+        with np.load(path) as arrays:
+            return {name: np.asarray(array) for name, array in arrays.items()}
+    except UsageError:
+        raise
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror or error}") from None
+    except Exception as error:  # zipfile, zlib and NumPy each have their own
+        raise UsageError(f"{path}: the file is not what numpy.savez writes ({error})") from None
+
+
+def _require_feeds(graph: onnx.GraphProto, feeds: dict[str, Array], path: Path) -> None:
+    names = [str(port.name) for port in graph.input]
+    needed = set(names) - {tensor.name for tensor in graph.initializer}
+    if not needed <= feeds.keys() <= set(names):
+        raise UsageError(
+            f"{path} has the arrays {', '.join(feeds) or 'none'}; "
+            f"the model's inputs are {', '.join(names) or 'none'}"
+        )
+
+
+def _run(model: onnx.ModelProto, path: Path, names: list[str], feeds: dict[str, Array]) -> Any:
+    switch_off_telemetry()
+    import onnxruntime as ort
+
+    if not names:
+        return {}
+    known = {port.name for port in model.graph.output}
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name not in known)
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 4
+    folder = "session.model_external_initializers_file_folder_path"
+    options.add_session_config_entry(folder, str(path.parent))
+    try:
+        session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        return dict(zip(names, session.run(names, feeds), strict=True))
+    except Exception as error:  # the runtime's own call
+        raise UsageError(f"onnxruntime cannot run {path} on these inputs: {error}") from None

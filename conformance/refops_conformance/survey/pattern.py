@@ -1,0 +1,64 @@
+"""One way in which a model uses an operator. It holds no weights: data is only a dtype and dims."""
+
+from typing import Any, NamedTuple
+
+from refops_conformance.draft import Form
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.model import Dims, Tensor
+from refops_conformance.triage.notation import literal, typed
+
+
+class Operand(NamedTuple):
+    dtype: str = ""  # none if the model does not say
+    dims: Dims | None = None  # None if even the rank is unknown
+    value: Tensor | None = None  # of an index argument that the model fixes
+    form: Form = "input"  # as which the runtime sees it; what other nodes compute is an input
+
+    @property
+    def is_static(self) -> bool:
+        return self.dims is not None and all(isinstance(dim, int) for dim in self.dims)
+
+
+class Call(NamedTuple):
+    op: str
+    opset: int
+    operands: tuple[Operand | None, ...]  # None where an input is skipped
+    attributes: tuple[tuple[str, Any], ...]
+
+    @property
+    def by_name(self) -> dict[str, Operand]:
+        name = OPERATORS[self.op].parameter
+        return {name(position): each for position, each in enumerate(self.operands) if each}
+
+    def __str__(self) -> str:
+        parts = [f"{name}={_shown(operand)}" for name, operand in self.by_name.items()]
+        parts += [f"{name}={value}" for name, value in self.attributes]
+        return f"{self.op.removeprefix('onnx.')}({', '.join(parts)})"
+
+
+class Neighbour(NamedTuple):
+    call: Call
+    position: int  # of the input through which the value flows
+
+
+class Context(NamedTuple):
+    """What makes a node's data, and what takes its result, if the kit can evaluate them."""
+
+    before: Neighbour | None
+    after: Neighbour | None
+
+
+class Use(NamedTuple):
+    """One indexing node."""
+
+    name: str
+    call: Call
+    context: Context
+    inputs: tuple[str, ...] = ()  # its names for them, if it is in the main graph
+    obstacle: str = ""  # why it cannot be checked
+
+
+def _shown(operand: Operand) -> str:
+    if operand.value is not None:
+        return literal(operand.value)
+    return typed(operand.dtype or "?", ["..."] if operand.dims is None else operand.dims)
