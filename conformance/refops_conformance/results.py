@@ -74,6 +74,7 @@ class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
     dtypes: list[str] = []  # none: every dtype
     modes: list[str] = []  # none: every mode
     intermittent: bool = False
+    example: list[str] = []  # the smallest, as a finding shows it
     reason: str = ""
     link: str = ""
     seen_in: str = ""

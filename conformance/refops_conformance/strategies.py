@@ -12,14 +12,23 @@ from hypothesis import strategies as st
 from refops.strided_slice import Masks
 from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.model import DEFAULT_OPSET, UsageError
-from refops_conformance.suites import scatter_nd, slice, strided_slice, trilu
+from refops_conformance.suites import elements, gather, scatter_nd, slice, strided_slice, trilu
 from refops_conformance.suites.data import Flavour, fill, long_shape, small_shape
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Subject
 from refops_conformance.suites.single import open_case
 from refops_conformance.tensors import to_array
 
-__all__ = ["scatter_nd_arguments", "slice_arguments", "strided_slice_arguments", "trilu_arguments"]
+__all__ = [
+    "gather_arguments",
+    "gather_elements_arguments",
+    "gather_nd_arguments",
+    "scatter_elements_arguments",
+    "scatter_nd_arguments",
+    "slice_arguments",
+    "strided_slice_arguments",
+    "trilu_arguments",
+]
 
 _FLAVOURS: tuple[Flavour, ...] = ("plain", "plain", "signed", "special")
 
@@ -41,6 +50,30 @@ def scatter_nd_arguments(
 ) -> st.SearchStrategy[dict[str, Any]]:
     """For `refops.scatter_nd_update`: data, indices, updates and an ONNX 18 reduction."""
     return _arguments(scatter_nd.SUBJECT, dtypes, {"reduction": "none"})
+
+
+def gather_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.gather`: data, indices and axis."""
+    return _arguments(gather.GATHER_SUBJECT, dtypes, {"axis": 0})
+
+
+def gather_nd_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.gather_nd`: data, indices and batch_dims."""
+    return _arguments(gather.GATHER_ND_SUBJECT, dtypes, {"batch_dims": 0})
+
+
+def gather_elements_arguments(
+    dtypes: Sequence[str] = ("float32",),
+) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.gather_elements`: data, indices and axis."""
+    return _arguments(elements.GATHER_SUBJECT, dtypes, {"axis": 0})
+
+
+def scatter_elements_arguments(
+    dtypes: Sequence[str] = ("float32",),
+) -> st.SearchStrategy[dict[str, Any]]:
+    """For `refops.scatter_elements`: data, indices, updates, axis and reduction."""
+    return _arguments(elements.SCATTER_SUBJECT, dtypes, {"axis": 0, "reduction": "none"})
 
 
 def trilu_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:

@@ -45,6 +45,10 @@ class About(NamedTuple):
     # How many graphs to compile as one model.
     merges: int = 1
 
+    @property
+    def is_slow(self) -> bool:
+        return self.merges > 1
+
 
 class Backend(NamedTuple):
     version: str

@@ -90,7 +90,7 @@ class Conclusion:
         files += [Path(in_force)] if in_force else []
         baseline = accepted(report, map(read_baseline, files))
         partial = target.with_name(f"{target.name}.partial")
-        partial.write_text(render_baseline(baseline, report.findings), encoding="utf-8")
+        partial.write_text(render_baseline(baseline), encoding="utf-8")
         partial.replace(target.resolve())
         for entry in report.stale:
             reason = f" ({entry.reason})" if entry.reason else ""

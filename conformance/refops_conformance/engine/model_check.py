@@ -19,7 +19,7 @@ def model_units(selection: Selection, model: Path) -> tuple[list[Unit], list[Pat
         raise UsageError(f"{selection.backend} does not run ONNX, so it cannot check a model")
     inputs = None if selection.inputs is None else Path(selection.inputs)
     # A slow backend gets the sweep of the next smaller profile.
-    is_slow = backend.merges > 1 and selection.profile == "standard"
+    is_slow = backend.is_slow and selection.profile == "standard"
     profile = "smoke" if is_slow else selection.profile
     entries = take_inventory(model, inputs, selected_ops(selection), profile, selection.seed)
     units = [Unit(each.op, each.name, 0, cases) for each, cases in entries if cases]

@@ -69,7 +69,8 @@ class Session:
         """On Ctrl-C, return what was found so far."""
         settings, supervisor, started = self._settings, self._supervisor, time.time()
         deadline, version = started + (settings.time_limit or math.inf), "unknown"
-        ledger = Ledger(settings, Triage(Bench(supervisor, deadline), self.baseline.known))
+        bench = Bench(supervisor, deadline, about(settings.backend).is_slow)
+        ledger = Ledger(settings, Triage(bench, self.baseline.known))
         try:
             supervisor.start()
             self._pool.grow_to(min(settings.jobs, len(units)), self._backend, self._limits)

@@ -15,7 +15,7 @@ from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.vocabulary import INVALID, TRAITS
 from refops_conformance.verdict import Verdict
 
-_LISTS = ("other_ops", "verdicts", "traits", "dtypes", "modes")
+_LISTS = ("other_ops", "verdicts", "traits", "dtypes", "modes", "example")
 
 
 class Baseline(msgspec.Struct, frozen=True):

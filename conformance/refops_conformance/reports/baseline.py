@@ -9,8 +9,8 @@ import msgspec
 from refops_conformance.files.baseline import Baseline
 from refops_conformance.files.document import FORMAT
 from refops_conformance.model import PROBES
-from refops_conformance.reports.wording import backend_title, counted, printable
-from refops_conformance.results import Finding, Known, Report
+from refops_conformance.reports.wording import backend_title, printable
+from refops_conformance.results import Known, Report
 from refops_conformance.triage.signature import same_cause
 from refops_conformance.verdict import Verdict
 
@@ -38,6 +38,7 @@ def accepted(report: Report, olds: Iterable[Baseline]) -> Baseline:
             notes = next((e for e in (*known, *report.stale) if same_cause(e, finding.cause)), None)
             entry = msgspec.structs.replace(
                 finding.cause,
+                example=list(map(printable, finding.call)),
                 reason=notes.reason if notes else "",
                 link=notes.link if notes else "",
                 seen_in=printable(backend_title(report)),
@@ -56,15 +57,11 @@ def _alike(a: Known, b: Known) -> bool:
     return all(getattr(a, name) == getattr(b, name) for name in facts)
 
 
-def render_baseline(baseline: Baseline, findings: Iterable[Finding]) -> str:
+def render_baseline(baseline: Baseline) -> str:
     blocks = [_HEADER]
     for entry in baseline.known:
-        example = next((finding for finding in findings if _alike(finding.cause, entry)), None)
-        lines = [f"# {printable(line)}" for line in example.call] if example else []
-        if example:
-            lines.append(f"# {counted(example.cases, 'case')} failed")
         table = msgspec.to_builtins(entry) | {"reason": entry.reason}
-        lines += ["[[known]]", *(f"{key} = {_toml(value)}" for key, value in table.items())]
+        lines = ["[[known]]", *(f"{key} = {_toml(value)}" for key, value in table.items())]
         blocks.append("\n".join(lines) + "\n")
     if baseline.supported:
         rows = [f"{_toml(name)} = {_toml(dtypes)}" for name, dtypes in baseline.supported.items()]
@@ -74,6 +71,10 @@ def render_baseline(baseline: Baseline, findings: Iterable[Finding]) -> str:
 
 def _toml(value: Any) -> str:
     """JSON's strings, booleans and lists are TOML too, but for a raw DEL."""
-    if isinstance(value, list) and len(value) > 1 and isinstance(value[0], list):
+    if (
+        isinstance(value, list)
+        and len(value) > 1
+        and (isinstance(value[0], list) or len(str(value)) > 90)
+    ):
         return "[\n" + "".join(f"    {_toml(row)},\n" for row in value) + "]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

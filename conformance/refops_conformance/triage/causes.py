@@ -126,7 +126,7 @@ class Triage:
         entry, seen = self._entry(failure.signature), failure.signature
         if entry is None or entry[0].intermittent or self._bench is None:
             return self._known(seen, example)
-        small = self._bench.shrunk(example)
+        small = self._bench.shrunk(example, briefly=True)
         signature = _signature_of_example(small)
         if any(each.covers(signature) or related(each, signature) for each in entry[1]):
             return self._known(seen, small)
@@ -161,7 +161,8 @@ class Triage:
             # The bench has run many cases by now, and a new finding must not rest on that.
             if not bench.repeat(small, 1, new_process=True):
                 return None
-            if seen.kind not in FATAL and len(bench.repeat(small, 8)) < 8:
+            times = 2 if bench.is_slow else 8
+            if seen.kind not in FATAL and len(bench.repeat(small, times)) < times:
                 return None
         modes = bench.failing_modes(small)
         small = Example(small.studied, small.judged._replace(modes=modes))

@@ -17,6 +17,7 @@ from refops_conformance.trial import Judged, calls_of, judge_modes
 from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700
+_SLOW_TRIES = (90, 6)
 _MOST_DEATHS = 6  # by what they cost
 _SECONDS_FOR_A_HANG = 1.0  # while shrinking; the result is confirmed with the full timeout
 _LARGE_BYTES = 50_000
@@ -32,7 +33,8 @@ class Example(NamedTuple):
 class Bench:
     """A backend process that is kept for experiments."""
 
-    def __init__(self, supervisor: Supervisor, deadline: float) -> None:
+    def __init__(self, supervisor: Supervisor, deadline: float, is_slow: bool = False) -> None:
+        self.is_slow = is_slow
         self._supervisor = supervisor
         self._deadline = deadline
         self.cost_of = supervisor.cost_of
@@ -62,9 +64,16 @@ class Bench:
         return 3 if is_costly or example.judged.verdict in FATAL else 25
 
     def shrunk(
-        self, example: Example, tries: int = 1, keep: frozenset[str] = frozenset()
+        self,
+        example: Example,
+        tries: int = 1,
+        keep: frozenset[str] = frozenset(),
+        briefly: bool = False,
     ) -> Example:
-        """`tries` is how often a candidate must pass before it counts as passing."""
+        """`tries` is how often a candidate must pass before it counts as passing.
+
+        `briefly` spares a slow backend all but the boldest candidates.
+        """
         start, judged = example
         if not isinstance(start.expectation, Returns) or judged.verdict is Verdict.UNSUPPORTED:
             return example
@@ -87,7 +96,8 @@ class Bench:
                     return True
             return False
 
-        shrink(start, still_fails, _TRIES, keep)
+        budget = _SLOW_TRIES[briefly] if self.is_slow else _TRIES
+        shrink(start, still_fails, budget, keep)
         return Example(best.studied, best.judged._replace(modes=judged.modes))
 
     def shrunk_before_lowering(self, origin: Case, judged: Judged) -> Case:
@@ -101,7 +111,7 @@ class Bench:
 
         if self.cost_of(judged.outcome) >= 1 or time.time() > self._deadline:
             return origin
-        return shrink(Studied.of(origin), still_fails, _TRIES // 10).case
+        return shrink(Studied.of(origin), still_fails, _SLOW_TRIES[self.is_slow]).case
 
     def alone_with_open_dims(self, example: Example) -> Example | None:
         """A neighbour may matter only in that the runtime cannot infer the shape it gives."""

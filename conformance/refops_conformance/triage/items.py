@@ -45,6 +45,7 @@ def item_traits(items: Sequence[Any], shape: tuple[int, ...]) -> set[str]:
     for position, (item, axes) in enumerate(zip(items, reaches, strict=True)):
         if item is None or item is ...:
             found.add("new_axis" if item is None else "ellipsis")
+            found |= true_ones(empty_ellipsis=item is ... and not axes)
         elif isinstance(item, slice):
             if item != _ALL:
                 own = cut_traits(_cut(item, shape[axes[0]]))

@@ -70,6 +70,8 @@ def _fewer_nodes(draft: Draft, values: dict[str, Array]) -> Iterator[Draft]:
     for dropped in draft.outputs if len(draft.outputs) > 1 else ():
         yield _changed(draft, outputs=[name for name in draft.outputs if name != dropped])
     for node in draft.nodes:
+        if node.op == "onnx.Shape" and node.attributes:
+            yield _replaced(draft, node, node._replace(attributes=()))
         if node.output not in draft.outputs:
             yield _given(draft, node, Source(to_tensor(values[node.output])))
             yield _given(draft, node, Source(to_tensor(values[node.output]), "initializer"))

@@ -81,7 +81,7 @@ def related(a: Signature, b: Signature) -> bool:
     if a.dtypes and b.dtypes and a.traits == b.traits:
         return True
     ours, theirs = ({_topic(trait) for trait in s.traits - {s.op}} for s in (a, b))
-    if bool(a.dtypes) != bool(b.dtypes) and not ours & theirs:
+    if bool(a.dtypes) != bool(b.dtypes) and (a.kind is not b.kind or not ours & theirs):
         return False
     if ours - _INCIDENTAL and theirs - _INCIDENTAL:
         ours, theirs = ours - _INCIDENTAL, theirs - _INCIDENTAL

@@ -78,6 +78,11 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
                     if array.size < 200
                     else _value_traits(array)
                 )
+        elif node.output in values:  # a neighbour's own corners
+            found |= true_ones(
+                empty_neighbour=not values[node.output].size,
+                shape_range=node.op == "onnx.Shape" and node.attributes,
+            )
     return frozenset(found | _context_traits(graph))
 
 

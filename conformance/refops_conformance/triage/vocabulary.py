@@ -28,7 +28,7 @@ _PLAIN = """
     axes_left_out steps_left_out reduction duplicates no_tuples depth_zero blocks indices_rank_one
     negative_index index_zero unsorted_indices covers_all lower upper_left_out k_left_out k_nonzero
     k_negative k_beyond_one k_outside not_square tall unit_axis empty_data constant_node open_dims
-    scalar_data
+    scalar_data empty_neighbour shape_range empty_ellipsis
     empty_input_name int32_indices not_last shared_input shared_argument shared_output
     input_with_default several_outputs several_threads after_earlier_runs was_supported
     axis_left_out scalar_index batched smaller_indices longer_indices version_3 open_start open_end

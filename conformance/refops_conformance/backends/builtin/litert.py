@@ -74,6 +74,8 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
     file.version, file.subgraphs, file.operatorCodes = 3, [graph], []
     file.buffers = [schema.BufferT()]
     dtypes: list[Any] = []
+    declared = {port.name: len(port.type.tensor_type.shape.dim) for port in model.graph.output}
+    ranks = [declared.get(node.output[0], 1) for node in model.graph.node]
 
     def add(dtype: Any, dims: list[int], stored: Any = None) -> int:
         if dtype.name == "bfloat16" or (dtype.kind == "O" and stored is not None):
@@ -114,7 +116,10 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
         if op == "StridedSlice" and len(given) < 4:
             ones = np.ones(graph.tensors[given[1]].shape, np.int32)
             given = (*given, add(ones.dtype, list(ones.shape), ones))
-        operator.inputs, operator.outputs = list(given), [add(dtypes[given[0]], [])]
+        operator.inputs, operator.outputs = (
+            list(given),
+            [add(dtypes[given[0]], [-1] * ranks.pop(0))],
+        )
         graph.operators.append(operator)
         return int(operator.outputs[0])
 
@@ -123,8 +128,8 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
         n for node in model.graph.node if node.op_type == "StridedSlice" for n in node.input[1:]
     }
     inputs = {}
-    for name, (declared, dims) in declared_inputs(model).items():
-        dtype = np.dtype(np.int32) if name in bounds else declared
+    for name, (own, dims) in declared_inputs(model).items():
+        dtype = np.dtype(np.int32) if name in bounds else own
         inputs[name] = (add(dtype, dims), dtype)
     names = iter(tensor.name for tensor in model.graph.initializer)
 

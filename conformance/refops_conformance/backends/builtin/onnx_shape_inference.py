@@ -9,7 +9,7 @@ ABOUT = About(
     "onnx",
     "onnx",
     only_shapes=True,
-    shares=(0.6, 0.05),
+    shares=(0.35, 0.03),
     most_graphs=60,
 )
 

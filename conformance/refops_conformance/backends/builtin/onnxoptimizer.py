@@ -9,7 +9,7 @@ ABOUT = About(
     "onnxoptimizer",
     "onnxoptimizer",
     ORT_REFUSALS,
-    shares=(1, 0.03),
+    shares=(0.6, 0.03),
     most_graphs=40,
 )
 

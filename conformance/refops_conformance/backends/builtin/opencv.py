@@ -10,7 +10,8 @@ ABOUT = About(
     "OpenCV's DNN module",
     "opencv-python-headless",
     "cv2",
-    r"cannot be loaded by the DNN engine|-213:|[Uu]nsupported|is not supported",
+    r"cannot be loaded by the DNN engine|-213:|[Uu]nsupported|is not supported"
+    r"|< (\(size_t\))?MAX_DIMS|!empty\(\) in function 'forward'",
     shares=(0.4, 0.1),
     most_graphs=40,
 )

@@ -1,0 +1,191 @@
+"""--model, on small models that the tests build."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from onnx import numpy_helper, parser
+
+from command import check
+from refops_conformance import UsageError
+from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
+from refops_conformance.survey.inventory import take_inventory
+
+MAX, WEIGHT = 2**63 - 1, 1234.5
+
+
+def parsed(text, opset=18):
+    return parser.parse_model(f'<ir_version: 9, opset_import: ["": {opset}, "my": 1]> {text}')
+
+
+def saved(folder, model, **how):
+    onnx.save(model, folder / "model.onnx", **how)
+    return folder / "model.onnx"
+
+
+def inventory(path, inputs=None):
+    return take_inventory(path, inputs, list(ONNX_OPERATORS), "smoke", 0)
+
+
+def sliced(start, end, step, dims="n"):
+    return parsed(f"""g (float[{dims}] x) => (float[m] y)
+        <int64[1] s = {{{start}}}, int64[1] e = {{{end}}}, int64[1] a = {{0}},
+         int64[1] t = {{{step}}}> {{ y = Slice(x, s, e, a, t) }}""")
+
+
+def embedding():
+    model = parsed("""g (int64[n] ids) => (float[n, 3] y) <int64[1] s = {1}, int64[1] e = {4}> {
+        rows = Gather(table, ids)
+        one = Constant<value_ints = [1]>()
+        y = Slice(rows, s, e, one) }""")
+    table = numpy_helper.from_array(np.full((9, 5), WEIGHT, np.float32), "table")
+    model.graph.initializer.append(table)
+    for tensor in model.graph.initializer:  # only raw data can go to another file
+        tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor), tensor.name))
+    return model
+
+
+NESTED = parsed("""g (float[n, 4] x, bool c, int64[k, 1] i, float[k, 4] u) => (float[m, 4] y)
+    <int64[1] s = {1}, int64[1] e = {3}> {
+    a = Slice(x, s, e)
+    b = my.head(x)
+    w = ScatterND(x, i, u)
+    y = If(c) <then_branch = t () => (float[m, 4] p) { p = Slice(x, s, e) },
+               else_branch = f () => (float[m, 4] q) { q = GatherND(w, i) }> }
+    <domain: "my", opset_import: ["": 18]> head (v) => (r) {
+    k = Constant<value_int = 1>()
+    r = Trilu(v, k) }""")
+
+
+def test_nodes_in_subgraphs_and_functions_are_found_and_folded(tmp_path):
+    ran = check(tmp_path, "onnxruntime", "--model", saved(tmp_path, NESTED), "--profile", "smoke")
+    assert ran.status == 0, ran.output
+    nodes = {pattern["op"]: pattern["nodes"] for pattern in ran.report["patterns"]}
+    assert nodes["onnx.Slice"] == ["a", "y > p"]
+    assert nodes.keys() == {"onnx.Slice", "onnx.ScatterND", "onnx.GatherND", "onnx.Trilu"}
+    assert "0 checked exactly, 5 by a sweep" in ran.output
+
+
+def test_cases_keep_what_the_model_fixes_and_sweep_the_rest(tmp_path):
+    ((_, cases),) = inventory(saved(tmp_path, sliced(1, -1, 2, "n, 3")))
+    alone = [case for case in cases if len(case.graph.nodes) == 1]
+    shapes = {case.feeds[0].shape for case in alone}
+    assert {shape[1] for shape in shapes} == {3}
+    assert min(shapes)[0] < 4 < 8 < max(shapes)[0]
+    assert len({case.graph.constants for case in alone}) == 1
+
+
+def test_neighbours_come_along(tmp_path):
+    _, (_, cases) = inventory(saved(tmp_path, embedding()))
+    assert {case.graph.nodes[0].op for case in cases} == {"onnx.Slice"}  # ids are computed
+    (_, cases), _ = inventory(tmp_path / "model.onnx")
+    assert ("onnx.Gather", "onnx.Slice") in {tuple(n.op for n in c.graph.nodes) for c in cases}
+
+
+@pytest.mark.parametrize(("step", "status"), [(-1, 1), (1, 0)])
+def test_only_a_fault_that_the_model_reaches_fails(tmp_path, step, status):
+    model = sliced(-1 if step < 0 else 1, -MAX if step < 0 else MAX, step)
+    name = "<script>alert(1)</script>\n| `x` |"
+    model.graph.node[0].name = name
+    ran = check(tmp_path, "faulty:wrong", "--model", saved(tmp_path, model), "--profile", "smoke")
+    assert ran.status == status
+    assert [finding["nodes"] for finding in ran.report["findings"]] == [[name]] * status
+    assert "<script>alert" not in (tmp_path / "report" / "index.html").read_text()
+
+
+def test_a_known_fault_fails_a_model_until_its_owner_accepts_it(tmp_path):
+    words = ("--model", saved(tmp_path, sliced(1, MAX, -1, "4")))
+    ran = check(tmp_path, "onnxruntime", *words)
+    if ran.report["backend"]["version"].startswith("1.32."):
+        assert (ran.status, ran.report["patterns"][0]["exact"]) == (1, 1)
+        assert "walks down" in ran.report["findings"][0]["cause"]["reason"]
+    assert check(tmp_path, "onnxruntime", *words, "--write-baseline", "own.toml").status == 0
+    assert check(tmp_path, "onnxruntime", *words, "--baseline", "own.toml").status == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "said"),
+    [
+        (sliced(-9, -9, -1, "4"), "disputed"),
+        (sliced(0, 2, 0), "invalid"),
+        (parsed("""g (float[3] x, float[2] u) => (float[3] y) <int64[2, 1] i = {1, 1}>
+            { y = ScatterND(x, i, u) }"""), "unspecified"),
+        (parsed("g (float[n] x) => (float y) <int64 i = {2}> { y = Gather(x, i) }"), None),
+    ],
+)  # fmt: skip
+def test_a_corner_that_the_model_relies_on_is_warned_of(tmp_path, model, said):
+    ((pattern, _),) = inventory(saved(tmp_path, model))
+    assert [warning.partition(":")[0] for warning in pattern.warnings] == [said] * bool(said)
+
+
+def test_a_real_run_makes_nodes_exact_and_no_case_holds_a_weight(tmp_path):
+    path = saved(tmp_path, embedding(), save_as_external_data=True, size_threshold=0)
+    np.savez(tmp_path / "sample.npz", ids=np.array([8, 8, 0, 5, 8, 8]))
+    assert [pattern.exact for pattern, _ in inventory(path)] == [0, 0]
+    entries = inventory(path, tmp_path / "sample.npz")
+    assert [pattern.exact for pattern, _ in entries] == [1, 1]
+    assert np.array([8, 8, 0, 5, 8, 8]).tobytes() in {c.feeds[0].data for c in entries[0].cases}
+    stored = [c.tensor for _, cases in entries for case in cases for c in case.graph.constants]
+    assert not any(np.float32(WEIGHT).tobytes() in tensor.data for tensor in stored)
+    np.savez(tmp_path / "sample.npz", other=np.array([1]))
+    with pytest.raises(UsageError, match="the model's inputs are ids"):
+        inventory(path, tmp_path / "sample.npz")
+
+
+@pytest.mark.parametrize("location", ["data.bin", "missing.bin", "../data.bin", "link.bin"])
+def test_external_data_is_read_only_from_the_models_folder(tmp_path, location):
+    folder = tmp_path / "model"
+    folder.mkdir()
+    how = {"save_as_external_data": True, "size_threshold": 0, "location": "data.bin"}
+    model = onnx.load(saved(folder, embedding(), **how), load_external_data=False)
+    (tmp_path / "data.bin").write_bytes((folder / "data.bin").read_bytes())
+    (folder / "link.bin").symlink_to(tmp_path / "data.bin")
+    for tensor in model.graph.initializer:
+        tensor.external_data[0].value = location
+    (folder / "model.onnx").write_bytes(model.SerializeToString())
+    _, (pattern, cases) = inventory(folder / "model.onnx")
+    assert cases
+    assert ("starts=[1]" in pattern.call) == (location == "data.bin")
+    if location != "data.bin":
+        np.savez(tmp_path / "sample.npz", ids=np.array([1]))
+        with pytest.raises(UsageError, match="missing" if "miss" in location else "outside"):
+            inventory(folder / "model.onnx", tmp_path / "sample.npz")
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (json.dumps({"a": 1}).encode(), "not an ONNX model"),
+        (b"", "not an ONNX model"),
+        (NESTED.SerializeToString()[:200], "cut short"),
+        (parsed("g (float x) => (float y) { y = Abs(x) }").SerializeToString(), "nothing to check"),
+    ],
+)
+def test_a_file_that_cannot_be_checked_says_why(tmp_path, content, said):
+    (tmp_path / "model.onnx").write_bytes(content)
+    with pytest.raises(UsageError, match=said):
+        inventory(tmp_path / "model.onnx")
+
+
+def test_a_node_that_refops_cannot_express_is_counted_with_its_reason(tmp_path):
+    model = parsed("g (float8e5m2[3] x, int64[1] i) => (float8e5m2[1] y) { y = Gather(x, i) }")
+    ((pattern, cases),) = inventory(saved(tmp_path, model))
+    assert (cases, "no tensors of" in pattern.unchecked) == ((), True)
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from([NESTED, embedding()]), st.data())
+def test_any_damage_gives_patterns_or_a_clear_error(tmp_path, model, data):
+    content = bytearray(model.SerializeToString())
+    for _ in range(data.draw(st.integers(1, 3))):
+        content[data.draw(st.integers(0, len(content) - 1))] = data.draw(st.integers(0, 255))
+    (tmp_path / "model.onnx").write_bytes(content)
+    try:
+        entries = inventory(tmp_path / "model.onnx")
+    except UsageError as error:
+        assert "model.onnx" in str(error)  # noqa: PT017
+    else:
+        assert all(cases or pattern.unchecked for pattern, cases in entries)
