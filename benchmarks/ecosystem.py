@@ -22,10 +22,11 @@ PAGE = Path(__file__).parent.parent / "docs" / "faults.md"
 _INTRODUCTION = """\
 # Known faults
 
-`benchmarks/ecosystem.py` writes this page from the [shipped baselines](../cases/refops_cases/baselines)
-and a run of `standard` at seed 0 on two shared x86-64 cores. A line is one cause, as a model told
-them apart from the shrunk cases; two lines may have one root in the backend's source. Each was
-reproduced without refops. None has been reported upstream by this project.
+`benchmarks/ecosystem.py` writes this page from the
+[shipped baselines](../cases/refops_cases/baselines) and from runs of `standard` on two shared
+x86-64 cores. A line is one cause, model-labelled from the shrunk cases. Two lines may have one root
+in the backend's source, and a stated mechanism is inferred from behaviour. Each was reproduced
+without refops. This project has reported none upstream.
 """
 
 

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
+import onnx
 import pytest
 
 from command import ROOT, refops
@@ -46,6 +48,10 @@ def test_python_examples(folder):
 
 def test_commands(folder):
     (folder / "pyproject.toml").write_text('[tool.refops]\nprofile = "smoke"\nop = "trilu"')
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 18]>
+        g (float[n, n] x) => (float[n, n] y) { y = Trilu(x) }""")
+    onnx.save(model, folder / "model.onnx")
+    np.savez(folder / "sample.npz", x=np.ones((3, 3), np.float32))
     commands = [line for block in blocks("sh") for line in block.splitlines()]
     assert len(commands) > 8
     for command in commands:

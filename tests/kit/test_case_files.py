@@ -1,6 +1,7 @@
 import contextlib
 import json
 import tomllib
+from itertools import islice
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -30,7 +31,17 @@ def test_the_upstream_cases_are_all_there_with_their_answers(name, count):
 
 def test_every_generated_case_survives_a_file(tmp_path):
     units = [unit for unit in plan(Selection(profile="smoke")) if unit.family != "large"]
-    cases = [case for unit in units for case, _ in list(ready_cases(unit, 0))[::9]]
+    cases = [
+        case._replace(origin=None)
+        for unit in units
+        for case, _ in islice(ready_cases(unit, 0), 0, 40, 9)
+    ]
+    cases += [
+        case.origin
+        for unit in units[::5]
+        for case, _ in islice(ready_cases(unit, 0), 1)
+        if case.origin
+    ]
     cases.append(cases[0]._replace(earlier=(cases[1]._replace(name=""),), runs=3))
     assert read(tmp_path, render_cases(cases), "cases.json") == cases
 

@@ -35,6 +35,7 @@ def test_the_default_run_finds_the_known_faults_by_search(standard):
     _, ran = standard
     steady = [finding for finding in ran.report["findings"] if not finding["intermittent"]]
     modes = {finding["cause"]["traits"][0]: finding["modes"] for finding in steady}
+    assert modes["computed:indices"] == ["optimiser on"]
     assert modes["negative_step"] == ["optimiser off", "optimiser on"]
     assert modes["axes_left_out"] == ["optimiser on"]
     assert not any("written" in family for finding in steady for family in finding["families"])

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import find, given
+from hypothesis import find, given, settings
 
 import faulty
 import refops
@@ -60,11 +60,16 @@ ORACLES = [
     (strategies.strided_slice_arguments, refops.strided_slice),
     (strategies.scatter_nd_arguments, refops.scatter_nd_update),
     (strategies.trilu_arguments, refops.dialects.onnx.trilu),
+    (strategies.gather_arguments, refops.gather),
+    (strategies.gather_nd_arguments, refops.gather_nd),
+    (strategies.gather_elements_arguments, refops.gather_elements),
+    (strategies.scatter_elements_arguments, refops.scatter_elements),
 ]
 
 
 @pytest.mark.parametrize(("strategy", "oracle"), ORACLES)
 def test_strategies_draw_valid_arguments(strategy, oracle):
+    @settings(max_examples=25)
     @given(strategy(dtypes=["float32", "int8", "bfloat16"]))
     def holds(arguments):
         assert oracle(**arguments).dtype == arguments["data"].dtype

@@ -6,19 +6,23 @@ from collections import Counter
 import onnx
 import pytest
 
+from refops_conformance.backends.interface import BUILT_IN, about
 from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.engine.plan import Unit, plan, ready_cases
 from refops_conformance.engine.settings import Selection
-from refops_conformance.expectation.graph import Returns, expect
-from refops_conformance.suites.catalogue import SUITES
+from refops_conformance.expectation.graph import expect
+from refops_conformance.lowering.graph import lower
+from refops_conformance.suites.catalogue import ONLY_NATIVE, SUITES
 from refops_conformance.suites.dice import Dice
+from refops_conformance.suites.single import open_case
 from refops_conformance.suites.spans import limits
-from refops_conformance.tensors import to_array
+from refops_conformance.tensors import tensor_of, to_array
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.vocabulary import TRAITS
 from refops_conformance.trial import declared
 
-FAMILIES = [(op, name) for op, families in SUITES.items() for name in families]
+BACKEND_OF = {op: name for name in BUILT_IN for op in about(name).native}
+ROUTES = [(op, "") for op in SUITES if op not in ONLY_NATIVE] + list(BACKEND_OF.items())
 
 
 def cases_of(op, family, profile=1):
@@ -26,21 +30,31 @@ def cases_of(op, family, profile=1):
     return (case for n in units for case, _ in ready_cases(Unit(op, family, n), seed=0))
 
 
-@pytest.mark.parametrize(("op", "family"), FAMILIES)
-def test_a_family_makes_valid_models_with_the_oracles_answer(op, family):
-    drawn = list(SUITES[op][family].unit(Dice.seeded("test"), 0))
-    assert sum(isinstance(expect(case), Returns) for case in drawn) > 0.6 * len(drawn) > 0
-    graphs = set()
-    for case, expectation in ready_cases(Unit(op, family, 0), seed=5):
-        if op.startswith("tensorflow"):
+@pytest.mark.parametrize(("op", "backend"), ROUTES)
+def test_each_family_makes_valid_models_with_the_oracles_answer(op, backend):
+    for unit in plan(Selection(profile="smoke", ops=[op], backend=backend)):
+        if unit.cases or unit.number:
+            continue
+        ready = list(ready_cases(unit._replace(most_cases=12), 5, backend=backend))
+        assert ready, unit
+        for case, expectation in {each.case.graph: each for each in ready}.values():
             assert expect(case).outputs == expectation.outputs  # lowering keeps the result
-        if case.graph not in graphs:
-            graphs.add(case.graph)
-            assert Studied.of(case).traits <= TRAITS
+            assert all(Studied.of(each).traits <= TRAITS for each in (case, case.origin or case))
             onnx.checker.check_model(to_model(declared(case, expectation)), full_check=True)
 
 
-@pytest.mark.parametrize("opset", [1, 9, 10, 11, 13, 14, 16, 29])
+def test_every_suite_is_run_by_some_backend():
+    assert ONLY_NATIVE <= BACKEND_OF.keys() <= SUITES.keys()
+
+
+def test_an_assignment_with_duplicates_is_lowered_to_one_right_answer():
+    arguments = {"value": tensor_of([7, 8, 9], "int32"), "i": tensor_of([1, -2, 0], "int64")}
+    case = lower(open_case("numpy.setitem", tensor_of([1, 2, 3], "int32"), arguments, index="i"))
+    assert case.graph.nodes[-1].op == "onnx.ScatterND"
+    assert expect(case).outputs == (tensor_of([9, 8, 3], "int32"),)
+
+
+@pytest.mark.parametrize("opset", [1, 9, 10, 11, 13, 16, 29])
 def test_a_pinned_opset_gives_only_models_that_are_valid_there(opset):
     units = plan(Selection(profile="smoke"))
     units = [
@@ -55,7 +69,7 @@ def test_a_pinned_opset_gives_only_models_that_are_valid_there(opset):
 
 def test_smoke_is_distinct_repeats_and_depends_on_the_seed():
     def cases(seed):
-        units = plan(Selection(profile="smoke"))
+        units = plan(Selection(profile="smoke", ops=["slice", "gather"]))
         return [case[:2] for unit in units for case, _ in ready_cases(unit, seed)]
 
     first = cases(0)

@@ -1,6 +1,7 @@
 """A backend that is wrong, crashes or hangs gets its verdict, and a right one gets none."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -53,6 +54,14 @@ def test_a_fault_in_a_neighbour_fails_only_its_own_operator(tmp_path):
     ran = check(tmp_path, "faulty:wrong", "--op", "trilu", "--shard", "1/4")
     assert ran.status == 0
     assert ran.report["counts"]["failed_in_neighbour"] > 0
+
+
+def test_a_finding_shows_the_subscript_as_it_is_written(tmp_path):
+    ran = smoke(tmp_path, "faulty:wrong", op="getitem")
+    (finding,) = ran.report["findings"]
+    assert (finding["op"], finding["cause"]["op"]) == ("numpy.getitem", "onnx.Slice")
+    assert re.fullmatch(r"data\[[-\d]*:[-\d]*:-\d+\]", finding["subscript"][1])
+    assert finding["subscript"][1] in ran.output
 
 
 def test_two_faults_are_two_findings(tmp_path):

@@ -25,6 +25,7 @@ from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Family
 
 _WRITTEN_PER_UNIT = 20
+_LEAST_GRAPHS = 3
 WRITTEN, NOT_VALID = "written", "invalid_and_unspecified"
 
 
@@ -34,6 +35,7 @@ class Unit(NamedTuple):
     number: int
     cases: tuple[Case, ...] | None = None  # those that its family does not generate
     most_graphs: int | None = None
+    most_cases: int | None = None
 
 
 class Ready(NamedTuple):
@@ -71,18 +73,25 @@ def plan(selection: Selection) -> list[Unit]:
     units = _written_units(written, ops if selection.ops else None, backend)
     if not selection.cases:
         level, placed = PROFILES.index(selection.profile), []
-        is_whole = selection.profile == PROFILES[-1]
         for op in ops:
             for position, family in enumerate(_families(op, backend).values()):
-                count = family.units[level]
-                count = count if is_whole else math.ceil(count * backend.shares[family.is_bulk])
-                most = None if is_whole else backend.most_graphs
+                count, most = _extent(family, level, backend)
+                brief = None if level else family.smoke_cases
                 for n in range(count):
                     share = 1 + n / count if n and family.comes_last else n / count
-                    placed.append(((share, position), Unit(op, family.name, n, None, most)))
+                    placed.append(((share, position), Unit(op, family.name, n, None, most, brief)))
         units += [unit for _, unit in sorted(placed, key=lambda pair: (pair[0], pair[1][:3]))]
     shard, shards = selection.shard or (1, 1)
     return units[shard - 1 :: shards]
+
+
+def _extent(family: Family, level: int, backend: About) -> tuple[int, int | None]:
+    """Return how many units a family has, and the most graphs in each."""
+    if PROFILES[level] == "exhaustive":
+        return family.units[level], None
+    due = family.units[level] * backend.shares[family.is_bulk]
+    count, most = math.ceil(due), backend.most_graphs
+    return count, most and max(round(most * due / max(count, 1)), _LEAST_GRAPHS)
 
 
 def _is_native(backend: About, graph: Graph) -> bool:
@@ -135,7 +144,7 @@ def ready_cases(
         return _ready(unit.cases, True, opset, default_opset, facts)
     dice = Dice.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
     cases = _families(unit.op, facts)[unit.family].unit(dice, unit.number)
-    ready = _ready(cases, False, opset, default_opset, facts)
+    ready = _ready(itertools.islice(cases, unit.most_cases), False, opset, default_opset, facts)
     if facts.most_graphs is None:
         return ready
     return map(Ready._make, settled(ready, dice, unit.most_graphs, unit.family == PROBES))

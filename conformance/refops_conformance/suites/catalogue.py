@@ -1,6 +1,6 @@
 """Every suite, and the names by which people ask for one."""
 
-from refops_conformance.model import UsageError
+from refops_conformance.model import PROBES, UsageError
 from refops_conformance.suites import (
     elements,
     gather,
@@ -26,6 +26,13 @@ def _suite(
     shared = single_node_families(subject, single)
     shared += context_families(subject, contexts) if contexts else []
     families = [*own, *shared, drawn_family(subject, drawn)]
+    if single < 0.5:
+        families = [
+            family
+            if family.name == PROBES
+            else family._replace(smoke_cases=30 if family.is_bulk else 4)
+            for family in families
+        ]
     return subject.op, {family.name: family for family in families}
 
 

@@ -1,6 +1,7 @@
 """The family in which Hypothesis makes the choices, with its own leaning toward the odd ones."""
 
 import contextlib
+from collections.abc import Iterator
 from functools import partial
 
 from refops_conformance.model import Case
@@ -9,14 +10,19 @@ from refops_conformance.suites.family import Family, Subject
 from refops_conformance.suites.forms import Misfit
 from refops_conformance.suites.single import draw_forms
 
-_PER_UNIT = 25
+_ROUNDS = (6, 18)  # a short one first, which may be all that `smoke` takes
 
 
 def drawn_family(subject: Subject, units: int) -> Family:
     return Family("hypothesis", partial(_unit, subject), (1, units, 12), is_bulk=False)
 
 
-def _unit(subject: Subject, dice: Dice, _number: int) -> list[Case]:
+def _unit(subject: Subject, dice: Dice, _number: int) -> Iterator[Case]:
+    for count in _ROUNDS:
+        yield from _draw(subject, dice, count)
+
+
+def _draw(subject: Subject, dice: Dice, count: int) -> list[Case]:
     import hypothesis
     from hypothesis import strategies as st
 
@@ -24,7 +30,7 @@ def _unit(subject: Subject, dice: Dice, _number: int) -> list[Case]:
 
     @hypothesis.seed(dice.below(2**32))
     @hypothesis.settings(
-        max_examples=_PER_UNIT + 1,
+        max_examples=count + 1,
         database=None,
         deadline=None,
         phases=[hypothesis.Phase.generate],

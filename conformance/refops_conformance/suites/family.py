@@ -61,6 +61,7 @@ class Family(NamedTuple):
     # Many cases of few kinds, which a slow backend under a time limit can best do without.
     comes_last: bool = False
     is_bulk: bool = True  # many of its cases share one graph
+    smoke_cases: int | None = None  # the most in `smoke`, if that is less than a unit
 
 
 def repeated(

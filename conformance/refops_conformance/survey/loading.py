@@ -100,6 +100,7 @@ def external_file(tensor: onnx.TensorProto, folder: Path) -> Path | None:
 
 def without_weights(model: onnx.ModelProto, folder: Path) -> onnx.ModelProto:
     """Keep only the values that could be indices, and infer what shapes can be inferred."""
+    read_external_indices(model, folder)
     for tensor in stored_tensors(model):
         size = math.prod(tensor.dims)
         if size > (MOST_LITERAL_ELEMENTS if tensor.data_type in _INDEX_TYPES else 8):
@@ -110,12 +111,17 @@ def without_weights(model: onnx.ModelProto, folder: Path) -> onnx.ModelProto:
             tensor.dims.extend(dims)
             if isinstance(name, str):
                 tensor.name = name
-        elif uses_external_data(tensor) and tensor.data_type in _INDEX_TYPES:
-            _read_external(tensor, folder, size)
     try:
         return onnx.shape_inference.infer_shapes(model, data_prop=True)
     except _ONNX_ERRORS:  # then only what the model declares is known
         return model
+
+
+def read_external_indices(model: onnx.ModelProto, folder: Path) -> None:
+    for tensor in filter(uses_external_data, stored_tensors(model)):
+        size = math.prod(tensor.dims)
+        if tensor.data_type in _INDEX_TYPES and 0 <= size <= MOST_LITERAL_ELEMENTS:
+            _read_external(tensor, folder, size)
 
 
 def _read_external(tensor: onnx.TensorProto, folder: Path, size: int) -> None:

@@ -13,7 +13,12 @@ from refops_conformance.backends.telemetry import switch_off_telemetry
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.model import UsageError
 from refops_conformance.survey.cases import Observed
-from refops_conformance.survey.loading import external_file, read_model, stored_tensors
+from refops_conformance.survey.loading import (
+    external_file,
+    read_external_indices,
+    read_model,
+    stored_tensors,
+)
 from refops_conformance.survey.pattern import Use
 from refops_conformance.tensors import Array, to_tensor
 from refops_conformance.triage.moves import DATA_PARAMETERS
@@ -31,6 +36,7 @@ def observe(path: Path, inputs: Path, uses: Sequence[Use]) -> dict[Use, Observed
         if file is None or not file.is_file():
             why = "is missing" if file else "lies outside the model's folder, so it is not read"
             raise UsageError(f"--inputs runs the model, but the data of {tensor.name!r} {why}")
+    read_external_indices(model, path.parent)  # which the runtime's shape inference needs
     wanted = {
         use: {
             parameter: name

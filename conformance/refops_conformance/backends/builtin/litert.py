@@ -19,6 +19,7 @@ ABOUT = About(
         "tensorflow.GatherV2",
         "tensorflow.GatherNd",
     ),
+    shares=(1, 0.4),
     most_graphs=120,
 )
 _BUILTINS = {

@@ -9,8 +9,8 @@ ABOUT = About(
     "onnxoptimizer",
     "onnxoptimizer",
     ORT_REFUSALS,
-    shares=(0.6, 0.03),
-    most_graphs=40,
+    shares=(0.5, 0.02),
+    most_graphs=30,
 )
 
 

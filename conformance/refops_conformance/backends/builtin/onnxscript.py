@@ -9,8 +9,8 @@ ABOUT = About(
     "onnxscript",
     "onnxscript",
     ORT_REFUSALS,
-    shares=(0.6, 0.03),
-    most_graphs=40,
+    shares=(0.4, 0.02),
+    most_graphs=30,
 )
 
 

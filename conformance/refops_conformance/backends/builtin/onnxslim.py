@@ -9,7 +9,7 @@ ABOUT = About(
     "onnxslim",
     "onnxslim",
     ORT_REFUSALS,
-    shares=(0.3, 0.02),
+    shares=(0.25, 0.015),
     most_graphs=24,
 )
 

@@ -12,8 +12,8 @@ ABOUT = About(
     "cv2",
     r"cannot be loaded by the DNN engine|-213:|[Uu]nsupported|is not supported"
     r"|< (\(size_t\))?MAX_DIMS|!empty\(\) in function 'forward'",
-    shares=(0.4, 0.1),
-    most_graphs=40,
+    shares=(0.3, 0.08),
+    most_graphs=30,
 )
 # A Mat has no strings or complex numbers, and the Python binding has no bfloat16.
 _NO_MAT = (8, 14, 15, 16)

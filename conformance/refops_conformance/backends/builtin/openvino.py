@@ -21,7 +21,7 @@ ABOUT = About(
         "openvino.ScatterNDUpdate",
     ),
     may_narrow=True,
-    shares=(0.15, 0.05),
+    shares=(0.1, 0.04),
     most_graphs=20,
     merges=8,
 )

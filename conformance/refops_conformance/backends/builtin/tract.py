@@ -10,8 +10,8 @@ ABOUT = About(
     "tract",
     "tract",
     r"Unimplemented|Unknown DatumType|typable only if|not supported|[Uu]nsupported",
-    shares=(0.4, 0.1),
-    most_graphs=40,
+    shares=(0.3, 0.08),
+    most_graphs=30,
 )
 
 

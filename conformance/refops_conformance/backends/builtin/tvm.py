@@ -13,8 +13,8 @@ ABOUT = About(
     "tvm",
     r"OpNotImplemented|unknown dtype|not (yet )?supported|[Uu]nsupported|[Oo]nly .*support"
     r"|requires a statically known",
-    shares=(0.06, 0.02),
-    most_graphs=8,
+    shares=(0.025, 0.01),
+    most_graphs=20,
     merges=3,
 )
 
