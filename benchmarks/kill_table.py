@@ -24,7 +24,8 @@ import planted
 from node_tests import node_tests
 from refops_conformance.engine.job import Order, work
 from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.plan import Ready, Unit, plan, ready_cases
+from refops_conformance.engine.plan import Unit, plan
+from refops_conformance.engine.ready import Ready, ready_cases
 from refops_conformance.engine.settings import Selection, cores
 from refops_conformance.engine.tally import Rules
 from refops_conformance.isolation.supervisor import Limits, Supervisor

@@ -25,7 +25,8 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 import refops
-from refops_conformance.engine.plan import plan, ready_cases
+from refops_conformance.engine.plan import plan
+from refops_conformance.engine.ready import ready_cases
 from refops_conformance.engine.settings import Selection
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-__all__ = ["WRITTEN", "baseline_for"]
+__all__: list[str] = []
 
 WRITTEN = Path(__file__).parent / "written"
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import refops_cases
 from command import THREE_CASES
 from refops_conformance import UsageError
-from refops_conformance.engine.plan import plan, ready_cases
+from refops_conformance.engine.plan import plan
+from refops_conformance.engine.ready import ready_cases
 from refops_conformance.engine.settings import Selection
 from refops_conformance.files.cases import read_cases
 from refops_conformance.files.reproducers import render_cases

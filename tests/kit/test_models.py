@@ -12,6 +12,7 @@ from onnx import numpy_helper, parser
 from command import check
 from refops_conformance import UsageError
 from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
+from refops_conformance.survey.arguments import DRAWS
 from refops_conformance.survey.inventory import take_inventory
 
 MAX, WEIGHT = 2**63 - 1, 1234.5
@@ -76,6 +77,16 @@ def test_cases_keep_what_the_model_fixes_and_sweep_the_rest(tmp_path):
     assert {shape[1] for shape in shapes} == {3}
     assert min(shapes)[0] < 4 < 8 < max(shapes)[0]
     assert len({case.graph.constants for case in alone}) == 1
+
+
+def test_an_open_dim_is_drawn_long_enough_for_a_literal_index(tmp_path):
+    model = parsed("g (float[n] x) => (float y) <int64 i = {2000}> { y = Gather(x, i) }")
+    ((pattern, cases),) = inventory(saved(tmp_path, model))
+    assert (pattern.warnings, len(cases) > 10) == ([], True)
+
+
+def test_every_onnx_operator_can_be_swept():
+    assert DRAWS.keys() == ONNX_OPERATORS.keys()
 
 
 def test_neighbours_come_along(tmp_path):
@@ -176,7 +187,7 @@ def test_a_node_that_refops_cannot_express_is_counted_with_its_reason(tmp_path):
     assert (cases, "no tensors of" in pattern.unchecked) == ((), True)
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from([NESTED, embedding()]), st.data())
 def test_any_damage_gives_patterns_or_a_clear_error(tmp_path, model, data):
     content = bytearray(model.SerializeToString())

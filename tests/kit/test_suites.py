@@ -8,7 +8,8 @@ import pytest
 
 from refops_conformance.backends.interface import BUILT_IN, about
 from refops_conformance.backends.onnx_model import to_model
-from refops_conformance.engine.plan import Unit, plan, ready_cases
+from refops_conformance.engine.plan import Unit, plan
+from refops_conformance.engine.ready import ready_cases
 from refops_conformance.engine.settings import Selection
 from refops_conformance.expectation.graph import expect
 from refops_conformance.lowering.graph import lower

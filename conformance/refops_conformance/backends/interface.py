@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     import onnx
 
 ENTRY_POINTS = "refops.backends"
-MODES = ("optimiser off", "optimiser on")  # that a baseline can name
 
 Model: TypeAlias = "onnx.ModelProto"
 Feeds: TypeAlias = dict[str, Array]
@@ -33,6 +32,7 @@ class About(NamedTuple):
     package: str = ""  # on PyPI
     module: str = ""
     refusals: str = ""  # a pattern for the errors by which it says that it does not support a case
+    modes: tuple[str, ...] = ()  # that a baseline can name
     takes_onnx: bool = True
     native: tuple[str, ...] = ()  # operators of other dialects, which it is given as they are
     only_shapes: bool = False  # it returns a tuple of dims per output, with -1 for an unknown one
@@ -44,10 +44,7 @@ class About(NamedTuple):
     most_graphs: int | None = None
     # How many graphs to compile as one model.
     merges: int = 1
-
-    @property
-    def is_slow(self) -> bool:
-        return self.merges > 1
+    is_slow: bool = False  # to compile, so that failures are shrunk less far
 
 
 class Backend(NamedTuple):
@@ -69,3 +66,11 @@ def built_in_module(name: str) -> ModuleType | None:
 def about(name: str) -> About:
     module = built_in_module(name)
     return About() if module is None else module.ABOUT
+
+
+def known_modes() -> list[str]:
+    return [mode for name in BUILT_IN for mode in about(name).modes]
+
+
+def install_command(name: str) -> str:
+    return f'pip install "refops[{name.lower()}]"'

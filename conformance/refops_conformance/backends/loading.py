@@ -8,7 +8,13 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 
-from refops_conformance.backends.interface import ENTRY_POINTS, Backend, about, built_in_module
+from refops_conformance.backends.interface import (
+    ENTRY_POINTS,
+    Backend,
+    about,
+    built_in_module,
+    install_command,
+)
 from refops_conformance.backends.telemetry import switch_off_telemetry
 from refops_conformance.model import UsageError
 
@@ -35,8 +41,16 @@ def require_installed(name: str) -> None:
     if about(name).module and importlib.util.find_spec(about(name).module) is None:
         raise UsageError(
             f"backend {name!r} needs the package {about(name).package}, which {sys.executable} "
-            f'does not have; install it with: pip install "refops[{name.lower()}]"'
+            f"does not have; install it with: {install_command(name)}"
         )
+
+
+def require_known_options(name: str, options: Mapping[str, str]) -> None:
+    if (module := built_in_module(name)) is None:
+        return
+    known = inspect.signature(module.load).parameters
+    for key in options.keys() - known.keys():
+        raise UsageError(f"{name} has no option {key!r}; it takes {', '.join(known) or 'none'}")
 
 
 def load_backend(name: str, options: Mapping[str, str]) -> Backend:
@@ -49,9 +63,7 @@ def load_backend(name: str, options: Mapping[str, str]) -> Backend:
         return user.load(point.value if point else name, options)
 
     require_installed(name)
-    known = inspect.signature(module.load).parameters
-    for key in options.keys() - known.keys():
-        raise UsageError(f"{name} has no option {key!r}; it takes {', '.join(known) or 'none'}")
+    require_known_options(name, options)
     try:
         modes = module.load(**options)
     except (ValueError, ImportError) as error:
@@ -63,7 +75,7 @@ def load_backend(name: str, options: Mapping[str, str]) -> Backend:
         said = f"{type(error).__name__}: {error}"
         return isinstance(error, NotImplementedError) or bool(refusals.search(said))
 
-    # OpenVINO appends its build to the version.
+    # Without the name of a build or a tag, which some add.
     version = (
         str(getattr(sys.modules[facts.module], "__version__", "")).partition("-")[0].lstrip("v")
     )

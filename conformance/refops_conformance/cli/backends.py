@@ -8,12 +8,14 @@ from refops_conformance.cli.common import Command
 @click.command(cls=Command)
 def backends() -> int:
     """List the backends, and the version of each that is installed."""
-    from refops_conformance.backends.interface import BUILT_IN, about
+    from refops_conformance.backends.interface import BUILT_IN, about, install_command
     from refops_conformance.backends.loading import installed_version, registered
     from refops_conformance.reports.wording import printable
 
     rows = [
-        (name, version, about(name).summary) if version else (name, "-", _install(name))
+        (name, version, about(name).summary)
+        if version
+        else (name, "-", f"not installed: {install_command(name)}")
         for name in BUILT_IN
         for version in [installed_version(name)]
     ]
@@ -25,7 +27,3 @@ def backends() -> int:
     for name, version, remark in rows:
         click.echo(printable(f"{name:21} {version:13} {remark}"))
     return 0
-
-
-def _install(name: str) -> str:
-    return f'not installed: pip install "refops[{name}]"'

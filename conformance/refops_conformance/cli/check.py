@@ -1,12 +1,17 @@
 """refops check, which is also refops-check."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from refops_conformance.cli.common import HELP, Command, judging_options, selection_options
+from refops_conformance.cli.common import (
+    HELP,
+    Command,
+    complain,
+    judging_options,
+    selection_options,
+)
 from refops_conformance.cli.progress import progress
 from refops_conformance.model import UsageError
 
@@ -58,7 +63,7 @@ def check(
 
     Exit status: 0 nothing new, 1 new findings, 2 bad usage or nothing checked, 130 interrupted.
     """
-    from refops_conformance.backends.loading import require_installed
+    from refops_conformance.backends.loading import require_installed, require_known_options
     from refops_conformance.cli.conclude import Conclusion, conclude_side_by_side
     from refops_conformance.engine.plan import selected_ops
     from refops_conformance.engine.settings import Settings
@@ -86,17 +91,22 @@ def check(
     ]
     for settings in runs:  # refuse now what would stop a later run
         selected_ops(settings)
+        require_known_options(settings.backend, settings.options)
         if not settings.python:
             require_installed(settings.backend)
     if len(runs) == 1:
         return conclusion.conclude(_run(runs[0]), _rerun(runs[0], flagged))
-    results = []
+    results, status = [], 0
     for settings in runs:
-        results.append(_run(settings))
+        try:
+            results.append(_run(settings))
+        except UsageError as error:  # the others' results are still wanted
+            status = complain(error)
+            continue
         if Conclusion(None, None, None).conclude(results[-1], _rerun(settings, flagged)) == 130:
             break
         click.echo()
-    return conclude_side_by_side(results, Path(report) if report else None)
+    return max(status, conclude_side_by_side(results, report) if results else 0)
 
 
 def _run(settings: "Settings") -> "Result":

@@ -50,10 +50,15 @@ def _guarded(action: Callable[[], Any]) -> Any:
     except BrokenPipeError:
         raise  # click ends quietly on it
     except (UsageError, OSError) as error:
-        from refops_conformance.reports.wording import printable
+        sys.exit(complain(error))
 
-        click.echo(f"error: {printable(str(error))}", err=True)
-        sys.exit(2)
+
+def complain(error: Exception) -> int:
+    """Print the error, and return the exit status for it."""
+    from refops_conformance.reports.wording import printable
+
+    click.echo(f"error: {printable(str(error))}", err=True)
+    return 2
 
 
 def _shard(

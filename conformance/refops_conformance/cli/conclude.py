@@ -100,8 +100,9 @@ class Conclusion:
         click.echo(f"wrote {target}: {wording.counted(len(baseline.known), 'known finding')}")
 
 
-def conclude_side_by_side(results: list[Result], folder: Path | None) -> int:
+def conclude_side_by_side(results: list[Result], out: str | Path | None) -> int:
     """Write and print the scoreboard, and return the gravest exit status."""
+    folder = None if out is None else Path(out)
     scoreboard = build_scoreboard([result.report for result in results])
     if folder is not None:
         _ignore_interrupts()

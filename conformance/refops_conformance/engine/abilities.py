@@ -7,8 +7,8 @@ import numpy as np
 from refops.strided_slice import Span
 from refops_conformance.backends.interface import About
 from refops_conformance.backends.optimised import CONTROL
-from refops_conformance.draft import Draft
-from refops_conformance.engine.plan import Ready
+from refops_conformance.draft import Draft, data_sources
+from refops_conformance.engine.ready import Ready
 from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.isolation.supervisor import Supervisor
 from refops_conformance.model import DEFAULT_OPSET, NEWEST_OPSET, Case, Tensor
@@ -16,7 +16,6 @@ from refops_conformance.suites.data import distinct, special_values
 from refops_conformance.suites.single import open_case
 from refops_conformance.suites.slice import spell
 from refops_conformance.tensors import to_array, to_tensor
-from refops_conformance.triage.moves import data_sources
 from refops_conformance.trial import calls_of, judge_modes
 from refops_conformance.verdict import Verdict
 
@@ -92,7 +91,8 @@ def probe(supervisor: Supervisor, backend: About) -> Abilities:
     def narrows(dtype: str) -> bool:
         hardest = to_tensor(special_values(dtype))
         case = open_case("onnx.Slice", hardest, spell([Span(1, 99, 1)], [0]), default)
-        return verdicts({0: case})[0] is Verdict.WRONG_VALUES
+        plain = case._replace(feeds=(distinct(dtype, hardest.shape), *case.feeds[1:]))
+        return verdicts({0: plain, 1: case}) == {0: Verdict.PASS, 1: Verdict.WRONG_VALUES}
 
     narrowed = tuple(filter(narrows, _NARROW)) if backend.may_narrow else ()
     return Abilities(default, refused, overrides, narrowed)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities
 from refops_conformance.engine.merging import passes_when_merged
-from refops_conformance.engine.plan import Ready, Unit, ready_cases
+from refops_conformance.engine.plan import Unit
+from refops_conformance.engine.ready import Ready, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Limits, Outcomes, Supervisor
@@ -85,7 +86,10 @@ def _run_alone(
 
 def _is_avoided(ready: Ready, avoid: tuple[Signature, ...]) -> bool:
     traits, dtype = Studied.of(ready.case).traits, case_dtype(ready.case.graph)
-    return any(s.traits <= traits and (not s.dtypes or dtype in s.dtypes) for s in avoid)
+    return any(
+        s.traits <= traits and s.without.isdisjoint(traits) and dtype in (s.dtypes or (dtype,))
+        for s in avoid
+    )
 
 
 def main(descriptor: str) -> None:

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from refops_conformance.engine.plan import Ready
+from refops_conformance.engine.ready import Ready
 from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.model import Graph, Port, Trouble

@@ -28,11 +28,15 @@ def model_units(selection: Selection, model: Path) -> tuple[list[Unit], list[Pat
 
 def about_the_model(report: Report, model: Path, patterns: list[Pattern]) -> Report:
     judged = {cell.family for cell in report.cells if cell.passed or cell.findings}
+    partial = {
+        cell.family for cell in report.cells if cell.unsupported or cell.skipped or report.stopped
+    }
     refused = {cell.family for cell in report.cells if cell.unsupported}
 
     def after_the_run(pattern: Pattern) -> Pattern:
         if pattern.unchecked or pattern.name in judged:
-            return pattern
+            # The case that was left out may have been the exact one.
+            return replace(pattern, exact=0) if pattern.name in partial else pattern
         why = (
             "the backend does not support it"
             if pattern.name in refused

@@ -37,10 +37,6 @@ class Pool:
     def has_idle(self) -> bool:
         return bool(self._idle)
 
-    @property
-    def is_busy(self) -> bool:
-        return bool(self._busy)
-
     def submit(self, ticket: int, order: Order) -> None:
         job = self._idle[-1]
         self._busy[job] = ticket

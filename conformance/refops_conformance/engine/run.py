@@ -9,26 +9,24 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-import refops_cases
 from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities, probe
+from refops_conformance.engine.baselines import baseline_in_force, stale_candidates
 from refops_conformance.engine.job import Order
 from refops_conformance.engine.ledger import Ledger
 from refops_conformance.engine.model_check import about_the_model, model_units
-from refops_conformance.engine.plan import Unit, plan, selected_ops
+from refops_conformance.engine.plan import Unit, plan
 from refops_conformance.engine.pool import Pool
 from refops_conformance.engine.settings import Settings
 from refops_conformance.engine.tally import Rules, Tally
-from refops_conformance.files.baseline import Baseline, read_baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
-from refops_conformance.model import PROFILES
+from refops_conformance.model import DEFAULT_OPSET
 from refops_conformance.results import INTERRUPTED, BackendInfo, Known, Result
 from refops_conformance.triage.causes import Triage
 from refops_conformance.triage.confirm import Bench
 from refops_conformance.triage.signature import Signature
-from refops_conformance.triage.vocabulary import INVALID
-from refops_conformance.verdict import FATAL, Verdict
+from refops_conformance.verdict import FATAL
 
 # Each crash or hang costs a new process. After this many, cases are skipped and counted.
 _DEATHS_PER_CAUSE = 4
@@ -78,6 +76,8 @@ class Session:
             modes = set(supervisor.hello.modes)
             may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
             self._abilities = self._abilities or probe(supervisor, about(settings.backend))
+            if settings.model is not None:  # whose opset is its own
+                self._abilities = self._abilities._replace(default_opset=DEFAULT_OPSET)
             rules = Rules(settings.strict, self.baseline.supported)
             order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, self._abilities)
             order = order._replace(deadline=deadline, backend=settings.backend)
@@ -105,35 +105,6 @@ def run(settings: Settings, on_progress: Callable[[Progress], None] = lambda _: 
     units = plan(settings)
     with closing(Session(settings)) as session:
         return session.check(units, on_progress, stale_candidates(settings, session.baseline))
-
-
-def baseline_in_force(settings: Settings) -> tuple[str, Baseline]:
-    """Return the baseline, with its name for the report."""
-    if settings.baseline is not None:
-        return str(settings.baseline), read_baseline(Path(settings.baseline))
-    shipped = None if settings.strict else refops_cases.baseline_for(settings.backend)
-    return ("shipped", read_baseline(shipped)) if shipped else ("", Baseline())
-
-
-def stale_candidates(selection: Settings, baseline: Baseline) -> list[Known]:
-    """Return the entries that this selection is wide enough to have met."""
-    if selection.cases or selection.opset:
-        return []
-    ops, depth = selected_ops(selection), PROFILES.index(selection.profile)
-    return [
-        known
-        for known in baseline.known
-        if ({known.op, *known.other_ops} <= {*ops} or not selection.ops)
-        and PROFILES.index(known.profile) <= depth
-        and not known.intermittent
-        and (selection.strict or not _needs_strict(known))
-    ]
-
-
-def _needs_strict(known: Known) -> bool:
-    lenient = {Verdict.DISPUTED, Verdict.ACCEPTED_INVALID}
-    traits = [*known.traits, *(trait for more in known.any_of for trait in more)]
-    return lenient.issuperset(known.verdicts) or any(t.startswith(INVALID) for t in traits)
 
 
 class _Coordinator:
@@ -184,7 +155,8 @@ class _Coordinator:
 
     def _order_for(self, unit: Unit) -> Order:
         avoid: list[Signature] = []
-        for cause in self._ledger.triage.causes:
+        # Of a model, every pattern that fails has to be named.
+        for cause in self._ledger.triage.causes if self._settings.model is None else ():
             if cause.cost >= (1 if cause.known else _DEATHS_PER_CAUSE) and not cause.intermittent:
                 avoid += [signature for signature in cause.signatures if signature.kind in FATAL]
         skip = self._deaths[unit[:2]] >= _DEATHS_PER_FAMILY

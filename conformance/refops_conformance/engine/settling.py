@@ -9,11 +9,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from refops_conformance.draft import Draft, Source
+from refops_conformance.draft import Draft, Source, data_sources
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.model import Case, Graph
 from refops_conformance.suites.dice import Dice
-from refops_conformance.triage.moves import data_sources
 
 _LISTS = {"starts", "ends", "axes", "steps", "begin", "end", "strides", "size", "shape"}
 _LISTS |= {"start", "stop", "step"}
@@ -23,13 +22,18 @@ _MANY_CASES = 6
 _T = TypeVar("_T")
 
 
+def settled_probes(cases: Iterable[tuple[Case, _T]], is_slow: bool) -> Iterator[tuple[Case, _T]]:
+    """A slow backend meets a reduction or a lowered operator in only two dtypes."""
+    for case, answer in cases:
+        is_basic = case.origin is None and " " not in case.name
+        if is_basic or not is_slow or case.feeds[0].dtype in ("float32", "bool"):
+            yield _fixed(case, True), answer
+
+
 def settled(
-    cases: Iterable[tuple[Case, _T]], dice: Dice, most_graphs: int | None, are_probes: bool
+    cases: Iterable[tuple[Case, _T]], dice: Dice, most_graphs: int | None
 ) -> Iterator[tuple[Case, _T]]:
     """The second of each pair is the case's answer, which none of this changes."""
-    if are_probes:
-        yield from ((_fixed(case, True), answer) for case, answer in cases)
-        return
     groups = [list(group) for _, group in itertools.groupby(cases, lambda pair: pair[0].graph)]
     bulk = [pair for group in groups if len(group) >= _MANY_CASES for pair in group]
     sample = dice.sample(bulk, min(len(bulk), (most_graphs or 48) // 2))

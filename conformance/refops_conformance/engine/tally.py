@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from refops_conformance.engine.plan import Ready
+from refops_conformance.engine.ready import Ready
 from refops_conformance.expectation.graph import Invalid, Returns, Unspecified
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.model import Case, Trouble

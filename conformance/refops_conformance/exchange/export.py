@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 import refops
-from refops_conformance.engine.plan import plan, ready_cases, selected_ops
+from refops_conformance.engine.plan import plan, selected_ops
+from refops_conformance.engine.ready import ready_cases
 from refops_conformance.engine.settings import Selection
 from refops_conformance.exchange.manifest import CASES, MANIFEST, Manifest, Model, read_manifest
 from refops_conformance.expectation.graph import Returns

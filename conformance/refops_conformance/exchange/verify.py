@@ -3,9 +3,10 @@
 import time
 from pathlib import Path
 
+from refops_conformance.engine.baselines import baseline_in_force, stale_candidates
 from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.plan import Ready, Unit
-from refops_conformance.engine.run import baseline_in_force, stale_candidates
+from refops_conformance.engine.plan import Unit
+from refops_conformance.engine.ready import Ready
 from refops_conformance.engine.settings import Settings
 from refops_conformance.engine.tally import Rules, tally_unit
 from refops_conformance.exchange.manifest import CASES, Model, read_manifest

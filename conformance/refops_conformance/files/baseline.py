@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from refops_conformance.backends.interface import MODES
+from refops_conformance.backends.interface import known_modes
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.files.document import convert, lower_keys, one_of, read_versioned
 from refops_conformance.model import PROFILES, UsageError
@@ -15,7 +15,7 @@ from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.vocabulary import INVALID, TRAITS
 from refops_conformance.verdict import Verdict
 
-_LISTS = ("other_ops", "verdicts", "traits", "dtypes", "modes", "example")
+_LISTS = ("other_ops", "verdicts", "traits", "without", "dtypes", "modes", "example")
 
 
 class Baseline(msgspec.Struct, frozen=True):
@@ -59,9 +59,10 @@ def _entry(table: dict[str, Any], where: str) -> Known:
         other_ops=[one_of(op, OPERATORS, "op", where) for op in known.other_ops],
         profile=one_of(known.profile, PROFILES, "profile", where),
         traits=_traits(known.traits, where),
+        without=_traits(known.without, where),
         any_of=[_traits(traits, where) for traits in known.any_of],
         dtypes=[one_of(dtype, DTYPES, "dtype", where) for dtype in known.dtypes],
-        modes=[one_of(mode, MODES, "mode", where) for mode in known.modes],
+        modes=[one_of(mode, known_modes(), "mode", where) for mode in known.modes],
     )
 
 

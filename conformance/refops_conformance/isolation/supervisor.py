@@ -31,8 +31,8 @@ class Limits(NamedTuple):
 
 
 class _Died(Exception):
-    def __init__(self, trouble: Trouble) -> None:
-        self.trouble = trouble
+    def __init__(self, trouble: Trouble, call: int, mode: int) -> None:
+        self.trouble, self.call, self.mode = trouble, call, mode
 
 
 class Supervisor:
@@ -124,8 +124,7 @@ class Supervisor:
                 results[part.start : part.start + len(answers)] = answers
             except _Died as died:
                 most_deaths -= self.cost_of(died.trouble)
-                call, mode = self._progress[wire.CALL], self._progress[wire.MODE]
-                self._progress[wire.CALL] = -1
+                call, mode = died.call, died.mode
                 if call < 0:  # between calls, so blame the nearest; triage will not confirm it
                     call, mode = 0, 0
                 trouble = died.trouble
@@ -157,15 +156,15 @@ class Supervisor:
         except (EOFError, ConnectionError):
             trouble = self._cause_of_death(child)
             self.stop()
-            raise _Died(trouble) from None
+            raise _Died(trouble, self._progress[wire.CALL], self._progress[wire.MODE]) from None
         except KeyboardInterrupt:
             self.stop()  # its reply would be taken for that of the next request
             raise
         if isinstance(reply, wire.Ended):
             trouble, self._greeted = self._ended_with(reply.status), False
-            if self._progress[wire.CALL] < 0:  # it may have left half a request unread
+            if reply.call < 0:  # it may have left half a request unread
                 self.stop()
-            raise _Died(trouble)
+            raise _Died(trouble, reply.call, reply.mode)
         if isinstance(reply, UsageError):
             self.stop()
             raise reply
@@ -191,11 +190,17 @@ class Supervisor:
                 raise self._died(Trouble(Mishap.CRASHED, message))
 
     def _died(self, trouble: Trouble) -> _Died:
-        if self._greeted and self._progress[wire.CALL] >= 0:
+        """End a worker that is still busy."""
+        if self._greeted:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._progress[wire.PID], signal.SIGSTOP)
+            time.sleep(_POLL_SECONDS)  # it must not begin a reply that it cannot finish
+        died = _Died(trouble, self._progress[wire.CALL], self._progress[wire.MODE])
+        if self._greeted and died.call >= 0:
             self.renew()
         else:
             self.stop()
-        return _Died(trouble)
+        return died
 
     def _cause_of_death(self, child: Child) -> Trouble:
         try:

@@ -32,6 +32,8 @@ class Ended(NamedTuple):
     """The copy that served is gone. The next message is the Hello of a new one."""
 
     status: int
+    call: int  # what it was working on; below 0 if it was between requests
+    mode: int
 
 
 class Request(NamedTuple):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import inspect
 import mmap
 import operator
 import os
@@ -9,12 +10,15 @@ import resource
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from refops_conformance.backends import builtin
 from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, about
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.onnx_model import to_model
@@ -33,6 +37,8 @@ from refops_conformance.tensors import Array, to_array, to_fields, to_tensor
 
 _LONGEST_MESSAGE = 2000
 _LOADING_SECONDS = 600
+_DEVICES = ("device", "provider")
+_ADAPTERS = Path(inspect.getfile(builtin)).parent
 _DATA = operator.itemgetter(2)
 _BYTES: Any = np.ndarray.tobytes
 
@@ -129,6 +135,10 @@ class _Server:
     def _trouble(self, error: BaseException) -> Trouble:
         message = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
         message = message.encode(errors="backslashreplace").decode()
+        if isinstance(error, (KeyError, NameError, AttributeError)):
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            if Path(place.filename).parent == _ADAPTERS:  # our mistake must not read as theirs
+                raise UsageError(f"refops cannot drive this release of the backend: {message}")
         if isinstance(error, MemoryError):
             return Trouble(Mishap.CRASHED, f"out of memory: {message}")
         refused = self._backend.is_refusal(error)
@@ -174,11 +184,13 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
             return
         signal.setitimer(signal.ITIMER_REAL, 0)
         gc.freeze()
-        # A user's runtime may have started threads by now, which would not survive a fork.
-        forks = spec.name.lower() in BUILT_IN
+        # The threads of a user's runtime or of a device's driver would not survive a fork.
+        forks = spec.name.lower() in BUILT_IN and dict(spec.options).keys().isdisjoint(_DEVICES)
         while forks and (copy := os.fork()):
             status = os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])
-            connection.send(wire.Ended(status))
+            ended = wire.Ended(status, progress[wire.CALL], progress[wire.MODE])
+            progress[wire.CALL] = -1
+            connection.send(ended)
         progress[wire.PID] = os.getpid()
         server = _Server(backend, progress, about(spec.name).only_shapes)
         _converse(

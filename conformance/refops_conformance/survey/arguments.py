@@ -17,6 +17,7 @@ from refops_conformance.survey.pattern import Call, Operand
 from refops_conformance.tensors import index_list, tensor_of, to_array
 
 _SMALL = (3, 2, 4, 5, 1, 7, 6)
+_LONGEST_AXIS = 2**22
 _LONG = (9, 16, 17, 33, 64, 65, 130, 257, 513, 1027)
 
 
@@ -70,6 +71,33 @@ def least_rank(call: Call) -> int:
     return min(max(*needed, _last_dim(given.get("starts")) or 0), 12)
 
 
+def with_room(call: Call, shape: Shape, dice: Dice) -> Shape:
+    """Lengthen the open dims so that literal indices fit, and mostly so that literal bounds do."""
+    given, attributes, reach = call.by_name, dict(call.attributes), {}
+    if (indices := given.get("indices")) and indices.value:
+        values = to_array(indices.value)
+        needs = np.maximum(values, -1 - values)  # one less than the least length
+        if call.op.endswith("ND") and values.ndim and values.size:
+            columns = needs.reshape(-1, values.shape[-1]).max(axis=0).tolist()
+            reach = dict(enumerate(columns, attributes.get("batch_dims", 0)))
+        else:
+            reach = {attributes.get("axis", 0): int(needs.max(initial=0))}
+            reach |= {
+                a: n - 1
+                for a, n in enumerate(values.shape)
+                if "Elements" in call.op and a not in reach
+            }
+    elif dice.chance(75) and (bounds := _values(given.get(dice.pick(("starts", "ends"))))):
+        axes = _values(given.get("axes")) or range(len(bounds))
+        reach = {axis: abs(at) - 1 for axis, at in zip(axes, bounds, strict=False) if at}
+    dims, longer = given["data"].dims or (None,) * len(shape), list(shape)
+    for axis, more in reach.items():
+        is_open = -len(shape) <= axis < len(shape) and not isinstance(dims[axis], int)
+        if is_open and longer[axis] <= more < _LONGEST_AXIS:
+            longer[axis] += more
+    return tuple(longer)
+
+
 def _slice(call: Call, lengths: Lengths, shape: Shape) -> dict[str, Tensor]:
     dice, given = lengths.dice, {k: v for k, v in call.by_name.items() if k != "data"}
     count = next(filter(None, map(_last_dim, given.values())), None)
@@ -81,7 +109,7 @@ def _slice(call: Call, lengths: Lengths, shape: Shape) -> dict[str, Tensor]:
         axes
     ):
         raise Misfit
-    spans = [_span(dice, shape[axis], steps and steps[i]) for i, axis in enumerate(axes)]
+    spans = [_span(dice, shape[axis], steps[i] if steps else None) for i, axis in enumerate(axes)]
     columns = dict(zip(("starts", "ends", "steps"), zip(*spans, strict=True), strict=False))
     dtype = next(filter(None, (each.dtype for each in given.values())), "int64")
     lists = {"axes": tuple(axes), **columns}

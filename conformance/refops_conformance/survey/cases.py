@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.draft import Draft, Source
+from refops_conformance.draft import DATA_PARAMETERS, Draft, Source
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.expectation.operator import require_size
 from refops_conformance.model import Case, Port, Tensor, UsageError
@@ -14,20 +14,21 @@ from refops_conformance.suites.data import Flavour, Shape, fill
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.forms import Misfit
 from refops_conformance.suites.scatter_nd import draw_updates
-from refops_conformance.survey.arguments import DRAWS, Lengths, cropped, least_rank
+from refops_conformance.survey.arguments import DRAWS, Lengths, cropped, least_rank, with_room
 from refops_conformance.survey.pattern import Call, Context, Neighbour, Operand
 from refops_conformance.tensors import dtype_name
-from refops_conformance.triage.moves import DATA_PARAMETERS
 
 MOST_DATA_ELEMENTS = 2**22
 _ELEMENTS_PER_DRAW = 60_000  # on average, so that a pattern with large data gets fewer draws
 _FLAVOURS: tuple[Flavour, ...] = ("plain", "plain", "plain", "signed", "special")
+_USUAL_DTYPES = ("float32", "float16", "int64")  # where the model does not say
 _NO_CASE = (Misfit, InvalidArgument, UnspecifiedResult, UsageError)
 
 
 class Observed(NamedTuple):
-    """What one node was given in a real run: the data's shape, and the index arguments."""
+    """What a node was given in a real run: the data's dtype and shape, and the indices."""
 
+    dtype: str
     shape: Shape
     arguments: tuple[tuple[str, Tensor], ...]
 
@@ -36,7 +37,9 @@ def observed_case(call: Call, seen: Observed, dice: Dice) -> Case | None:
     if math.prod(seen.shape) <= MOST_DATA_ELEMENTS * 4:
         with contextlib.suppress(*_NO_CASE):
             draft = Draft(call.opset)
-            data = _add_data(draft, dice, call.by_name["data"], seen.shape, "plain")
+            data = _add_data(
+                draft, dice, call.by_name["data"]._replace(dtype=seen.dtype), seen.shape, "plain"
+            )
             return draft.case(_add_node(draft, dice, call, data, dict(seen.arguments), "plain"))
     return None
 
@@ -66,8 +69,10 @@ def _draw(call: Call, context: Context, lengths: Lengths, flavour: Flavour) -> C
         flavour = "plain"  # which a neighbour does not round
     first = own if context.before is None else context.before.call.operands[0]
     assert first is not None
-    shape = cropped(lengths.shape(first, least_rank(call)), MOST_DATA_ELEMENTS)
-    value = _add_data(draft, dice, first._replace(dtype=first.dtype or own.dtype), shape, flavour)
+    shape = lengths.shape(first, least_rank(call))
+    shape = cropped(shape if context.before else with_room(call, shape, dice), MOST_DATA_ELEMENTS)
+    dtype = first.dtype or own.dtype or dice.pick(_USUAL_DTYPES)
+    value = _add_data(draft, dice, first._replace(dtype=dtype), shape, flavour)
     if context.before is not None:
         value = _add_neighbour(draft, lengths, context.before, value)
         shape = draft.value(value).shape
@@ -100,7 +105,7 @@ def _give(draft: Draft, name: str, operand: Operand, tensor: Tensor) -> str:
 
 def _add_data(draft: Draft, dice: Dice, operand: Operand, shape: Shape, flavour: Flavour) -> str:
     after = sum(math.prod(source.tensor.shape) for source in draft.sources.values())
-    tensor = fill(dice, operand.dtype or "float32", shape, flavour, after)
+    tensor = fill(dice, operand.dtype, shape, flavour, after)
     return _give(draft, "data", operand, tensor)
 
 
@@ -117,6 +122,15 @@ def _add_node(
             due = draft.value(inputs[1]).shape
             if call.op == "onnx.ScatterND":
                 due = due[:-1] + array.shape[sum(due[-1:]) :]
+            if (
+                operand.is_static
+                and call.operands[1]
+                and call.operands[1].value
+                and call.by_name["data"].dims == array.shape
+            ):
+                due = tuple(
+                    dim for dim in operand.dims or () if isinstance(dim, int)
+                )  # right or not
             require_size("updates", due)
             how = attributes.get("reduction", "none")
             tensor = draw_updates(dice, dtype_name(array), due, how, flavour, array.size)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from refops_conformance.draft import DATA_PARAMETERS
 from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
 from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
 from refops_conformance.model import PROFILES, Case, UsageError
@@ -23,7 +24,6 @@ from refops_conformance.survey.loading import read_model, without_weights
 from refops_conformance.survey.nodes import indexing_nodes
 from refops_conformance.survey.observing import observe
 from refops_conformance.survey.pattern import Call, Use
-from refops_conformance.triage.moves import DATA_PARAMETERS
 from refops_conformance.triage.notation import call_lines
 
 _DRAWS = dict(zip(PROFILES, (24, 120, 1000), strict=True))
@@ -41,10 +41,11 @@ class Entry(NamedTuple):
 def take_inventory(
     path: Path, inputs: Path | None, ops: Sequence[str], profile: str, seed: int
 ) -> list[Entry]:
+    if not (names := ", ".join(op.removeprefix("onnx.") for op in ONNX_OPERATORS if op in ops)):
+        raise UsageError(f"a model has only ONNX's operators: {', '.join(ONNX_OPERATORS)}")
     uses = indexing_nodes(without_weights(read_model(path), path.parent))
     uses = [use for use in uses if use.call.op in ops]
     if not uses:
-        names = ", ".join(op.removeprefix("onnx.") for op in ONNX_OPERATORS if op in ops)
         raise UsageError(f"{path} has nothing to check: none of its nodes is one of {names}")
     observed = observe(path, inputs, uses) if inputs else {}
     alike: dict[Call, list[Use]] = {}
@@ -79,8 +80,12 @@ def _entry(
     own = {
         c: a for c, a in answers.items() if len(c.graph.nodes) == 1 and _has_fixed_arguments(call)
     }
-    if valid:  # nor is a drawn length that a fixed index does not fit
-        own = {case: answer for case, answer in own.items() if not isinstance(answer, Invalid)}
+    if not is_fixed:  # nor is a drawn length that a fixed index does not fit
+        own = {
+            c: a
+            for c, a in own.items()
+            if not isinstance(a, Invalid) or not (valid or a.rule.endswith("/index"))
+        }
     pattern = replace(pattern, warnings=_warnings(real_answers | own))
     if not valid:
         return Entry(replace(pattern, unchecked="no input that was tried has one right answer"), ())

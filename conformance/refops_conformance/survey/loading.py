@@ -14,6 +14,7 @@ from refops_conformance.model import UsageError
 MOST_LITERAL_ELEMENTS = 2**16
 _MOST_BYTES = 2**31  # protobuf's own limit
 _MOST_NODES = 500_000
+_BYTES_PER_NODE = 2000
 _INDEX_TYPES = (onnx.TensorProto.INT64, onnx.TensorProto.INT32)
 _ONNX_ERRORS = (
     onnx.shape_inference.InferenceError,
@@ -58,7 +59,9 @@ def _nodes_when_inlined(model: onnx.ModelProto) -> float:
             if key in functions and key not in sizes:
                 sizes[key] = math.inf  # should it call itself
                 sizes[key] = size(functions[key])
-            total += sizes.get(key, 1)
+            # A function's constants are copied with it, so they count too.
+            is_copied = isinstance(body, onnx.FunctionProto)
+            total += sizes.get(key, 1) + (node.ByteSize() / _BYTES_PER_NODE if is_copied else 0)
         return total
 
     try:

@@ -8,6 +8,7 @@ import onnx
 from onnx import numpy_helper
 
 from refops import InvalidArgument, UnspecifiedResult
+from refops_conformance.draft import DATA_PARAMETERS
 from refops_conformance.expectation.graph import OPERATORS, compute
 from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
 from refops_conformance.expectation.operator import Latitude
@@ -23,7 +24,6 @@ from refops_conformance.model import (
 from refops_conformance.survey.loading import MOST_LITERAL_ELEMENTS, subgraphs
 from refops_conformance.survey.pattern import Call, Context, Neighbour, Operand, Use
 from refops_conformance.tensors import DTYPE_OF_NUMBER, index_list, tensor_of, to_array, to_tensor
-from refops_conformance.triage.moves import DATA_PARAMETERS
 
 _OURS = ("", "ai.onnx")
 _INDEX_DTYPES = ("int64", "int32")
@@ -32,13 +32,20 @@ _Scope = ChainMap[str, Operand]
 
 def indexing_nodes(model: onnx.ModelProto) -> list[Use]:
     opset = max((each.version for each in model.opset_import if each.domain in _OURS), default=0)
-    return list(_uses(model.graph, ChainMap(), opset, ""))
+    return list(_uses(model.graph, ChainMap(), opset, model.ir_version >= 4, ""))
 
 
-def _uses(graph: onnx.GraphProto, outer: _Scope, opset: int, path: str) -> Iterator[Use]:
+def _uses(
+    graph: onnx.GraphProto, outer: _Scope, opset: int, may_override: bool, path: str
+) -> Iterator[Use]:
     scope = outer.new_child({p.name: _declared(p) for p in (*graph.value_info, *graph.output)})
     scope.update({tensor.name: _stored(tensor, "initializer") for tensor in graph.initializer})
-    scope.update({port.name: _declared(port) for port in graph.input})  # these can be fed
+    stored = {tensor.name for tensor in graph.initializer}
+    for port in graph.input:
+        if port.name not in stored:
+            scope[port.name] = _declared(port)
+        elif may_override:  # its value is then only a default, but the one that the model runs with
+            scope[port.name] = scope[port.name]._replace(form="input")
     makers: dict[str, onnx.NodeProto] = {}
     takers: dict[str, list[onnx.NodeProto]] = {}
     for node in graph.node:
@@ -51,14 +58,16 @@ def _uses(graph: onnx.GraphProto, outer: _Scope, opset: int, path: str) -> Itera
     for node in graph.node:
         name = f"{path}{node.name or next(iter(node.output), node.op_type)!s}"
         if _op(node) in ONNX_OPERATORS:
-            call, obstacle = _call(node, scope, opset)
             data, result = next(iter(node.input), ""), next(iter(node.output), "")
+            if data and not (own := scope.get(data, Operand())).dtype:  # the result has the same
+                scope[data] = own._replace(dtype=scope.get(result, own).dtype)
+            call, obstacle = _call(node, scope, opset)
             before = _neighbour(makers.get(data), "", scope, opset)
             afters = (_neighbour(taker, result, scope, opset) for taker in takers.get(result, ()))
             context = Context(before, next(filter(None, afters), None))
             yield Use(name, call, context, () if path else tuple(node.input), obstacle)
         for inner in subgraphs(node):
-            yield from _uses(inner, scope, opset, f"{name} > ")
+            yield from _uses(inner, scope, opset, may_override, f"{name} > ")
 
 
 def _op(node: onnx.NodeProto) -> str:
@@ -146,8 +155,8 @@ def _call(
     for position, operand in enumerate(operands):
         if operand is not None:
             is_weight = operator.parameter(position) in DATA_PARAMETERS and not keeps_data
-            value = None if is_weight else operand.value
-            operands[position] = operand._replace(dims=_renamed(operand.dims, symbols), value=value)
+            kept = None if is_weight else operand.value
+            operands[position] = operand._replace(dims=_renamed(operand.dims, symbols), value=kept)
     call = Call(op, opset, tuple(operands), tuple(sorted(given.items(), key=str)))
     return call, _obstacle(call)
 

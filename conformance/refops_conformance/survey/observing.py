@@ -1,5 +1,6 @@
 """Run a model once on ONNX Runtime, to see the shapes and indices that its nodes really get."""
 
+import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +10,9 @@ import numpy as np
 import onnx
 from onnx.external_data_helper import uses_external_data
 
-from refops_conformance.backends.telemetry import switch_off_telemetry
+from refops_conformance.draft import DATA_PARAMETERS
 from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.isolation.child import Child
 from refops_conformance.model import UsageError
 from refops_conformance.survey.cases import Observed
 from refops_conformance.survey.loading import (
@@ -20,10 +22,10 @@ from refops_conformance.survey.loading import (
     stored_tensors,
 )
 from refops_conformance.survey.pattern import Use
-from refops_conformance.tensors import Array, to_tensor
-from refops_conformance.triage.moves import DATA_PARAMETERS
+from refops_conformance.tensors import Array, dtype_name, to_tensor
 
 _MOST_BYTES = 2**30
+_MOST_SECONDS = 600
 _SHAPE = "refops shape of "
 
 
@@ -50,9 +52,11 @@ def observe(path: Path, inputs: Path, uses: Sequence[Use]) -> dict[Use, Observed
     shaped = sorted({use.inputs[0] for use in wanted})
     model.graph.node.extend(onnx.helper.make_node("Shape", [n], [_SHAPE + n]) for n in shaped)
     names = {name for arguments in wanted.values() for name in arguments.values()}
+    names |= {use.inputs[0] for use in wanted if not use.call.by_name["data"].dtype}
     values = _run(model, path, [*(_SHAPE + name for name in shaped), *sorted(names)], feeds)
     return {
         use: Observed(
+            use.call.by_name["data"].dtype or dtype_name(values[use.inputs[0]]),
             tuple(values[_SHAPE + use.inputs[0]].tolist()),
             tuple((parameter, to_tensor(values[name])) for parameter, name in arguments.items()),
         )
@@ -86,20 +90,21 @@ def _require_feeds(graph: onnx.GraphProto, feeds: dict[str, Array], path: Path) 
 
 
 def _run(model: onnx.ModelProto, path: Path, names: list[str], feeds: dict[str, Array]) -> Any:
-    switch_off_telemetry()
-    import onnxruntime as ort
-
+    """In another process, since the runtime may crash or hang on it."""
     if not names:
         return {}
     known = {port.name for port in model.graph.output}
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name not in known)
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 4
-    folder = "session.model_external_initializers_file_folder_path"
-    options.add_session_config_entry(folder, str(path.parent))
-    try:
-        session = ort.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
-        return dict(zip(names, session.run(names, feeds), strict=True))
-    except Exception as error:  # the runtime's own call
-        raise UsageError(f"onnxruntime cannot run {path} on these inputs: {error}") from None
+    with tempfile.TemporaryFile() as log:
+        child = Child(["-m", f"{__package__}.one_run"], log)
+        try:
+            child.connection.send((model.SerializeToString(), str(path.parent), names, feeds))
+            is_answered = child.connection.poll(_MOST_SECONDS)
+            reply = child.connection.recv() if is_answered else f"no result after {_MOST_SECONDS} s"
+        except (EOFError, ConnectionError):
+            reply = "its process died"
+        finally:
+            child.kill()
+    if isinstance(reply, str):
+        raise UsageError(f"onnxruntime cannot run {path} on these inputs: {reply}")
+    return dict(zip(names, reply, strict=True))

@@ -180,11 +180,10 @@ class Triage:
         in_company = anything._replace(traits=frozenset({seen.op, AFTER_EARLIER_RUNS}))
         for other in self.causes:
             own = other.signatures[0]
-            if own == in_company or (other.intermittent and own[:2] == anything[:2]):
+            if own == in_company or (
+                other.intermittent and not other.known and own[:2] == anything[:2]
+            ):
                 return other
-        for known, signatures in self._baseline:
-            if known.intermittent and any(each[:2] == anything[:2] for each in signatures):
-                return self._add(Cause(signatures, example, known, intermittent=True))
         if cause := self._met_before(in_company) or self._known(in_company, example):
             return cause
 
@@ -199,12 +198,21 @@ class Triage:
                 _could_be_the_machine(failure.judged) or self._could_be_damage(failure)
             ):
                 return None
-            return self._add(Cause([self._guess(seen)], example, intermittent=True))
+            unsteady = Cause([self._guess(seen)], example, intermittent=True)
+            return self._known_to_vary(anything, example) or self._add(unsteady)
+        if cause := self._known_to_vary(anything, example):
+            return cause
         small = bench.shrunk(example, tries)
         traits = small.studied.traits
         if size_in_bytes(small.studied.case) > _SMALL_BYTES:
             traits = anything.traits | traits & _OF_A_RACE
         return self._add(Cause([anything._replace(traits=traits)], small, intermittent=True))
+
+    def _known_to_vary(self, anything: Signature, example: Example) -> Cause | None:
+        for known, signatures in self._baseline:
+            if known.intermittent and any(each[:2] == anything[:2] for each in signatures):
+                return self._add(Cause(signatures, example, known, intermittent=True))
+        return None
 
     def _could_be_damage(self, failure: Failure) -> bool:
         """A runtime that writes out of bounds on one case can fail on any later one."""

@@ -17,7 +17,7 @@ from refops_conformance.trial import Judged, calls_of, judge_modes
 from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700
-_SLOW_TRIES = (90, 6)
+_FEW_TRIES, _BOLDEST = 80, 6
 _MOST_DEATHS = 6  # by what they cost
 _SECONDS_FOR_A_HANG = 1.0  # while shrinking; the result is confirmed with the full timeout
 _LARGE_BYTES = 50_000
@@ -96,7 +96,7 @@ class Bench:
                     return True
             return False
 
-        budget = _SLOW_TRIES[briefly] if self.is_slow else _TRIES
+        budget = (_BOLDEST if briefly else _FEW_TRIES) if self.is_slow else _TRIES
         shrink(start, still_fails, budget, keep)
         return Example(best.studied, best.judged._replace(modes=judged.modes))
 
@@ -111,7 +111,9 @@ class Bench:
 
         if self.cost_of(judged.outcome) >= 1 or time.time() > self._deadline:
             return origin
-        return shrink(Studied.of(origin), still_fails, _SLOW_TRIES[self.is_slow]).case
+        return shrink(
+            Studied.of(origin), still_fails, _BOLDEST if self.is_slow else _FEW_TRIES
+        ).case
 
     def alone_with_open_dims(self, example: Example) -> Example | None:
         """A neighbour may matter only in that the runtime cannot infer the shape it gives."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refops_conformance.draft import Draft, Source
+from refops_conformance.draft import Draft, Source, data_inputs, data_sources
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.model import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.suites.data import distinct
@@ -13,7 +13,6 @@ from refops_conformance.triage.analyses import ANALYSES
 from refops_conformance.triage.site import Site, edited, other_lengths, resized
 from refops_conformance.triage.traits import PLACEHOLDERS, case_dtype
 
-DATA_PARAMETERS = ("data", "updates", "value", "inputs", "a", "b", "x", "y")
 _MOST_FILLS = 14
 
 
@@ -75,7 +74,7 @@ def _fewer_nodes(draft: Draft, values: dict[str, Array]) -> Iterator[Draft]:
         if node.output not in draft.outputs:
             yield _given(draft, node, Source(to_tensor(values[node.output])))
             yield _given(draft, node, Source(to_tensor(values[node.output]), "initializer"))
-        for name in _data_inputs(node):
+        for name in data_inputs(node):
             yield _bypassed(draft, node, name)
             if node.op not in PLACEHOLDERS:
                 yield from (
@@ -100,17 +99,6 @@ def _bypassed(draft: Draft, node: Node, name: str) -> Draft:
     nodes = [n._replace(inputs=tuple(map(rename, n.inputs))) for n in draft.nodes if n is not node]
     outputs = [new for new in map(rename, draft.outputs) if new not in draft.sources]
     return _changed(draft, nodes=nodes, outputs=outputs)
-
-
-def _data_inputs(node: Node) -> list[str]:
-    parameter = OPERATORS[node.op].parameter
-    return [name for i, name in enumerate(node.inputs) if parameter(i) in DATA_PARAMETERS]
-
-
-def data_sources(draft: Draft) -> dict[str, Source]:
-    """Return the sources that hold data, as opposed to indices and shapes."""
-    names = {name for node in draft.nodes for name in _data_inputs(node)}
-    return {name: source for name, source in draft.sources.items() if name in names}
 
 
 def _plainer_forms(draft: Draft) -> Iterator[Draft]:

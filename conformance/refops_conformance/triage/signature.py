@@ -43,20 +43,22 @@ class Signature(NamedTuple):
     traits: frozenset[str]  # `op` is among them
     dtypes: frozenset[str] = frozenset()  # none: every dtype
     modes: frozenset[str] = frozenset()  # none: every mode
+    without: frozenset[str] = frozenset()
 
     def covers(self, other: "Signature") -> bool:
         return (
             self.kind is other.kind
             and self.traits <= other.traits
+            and self.without.isdisjoint(other.traits)
             and (not self.dtypes or (bool(other.dtypes) and other.dtypes <= self.dtypes))
             and (not self.modes or other.modes <= self.modes)
         )
 
 
 def signatures_of(known: Known) -> list[Signature]:
-    dtypes, modes = frozenset(known.dtypes), frozenset(known.modes)
+    rest = frozenset(known.dtypes), frozenset(known.modes), frozenset(known.without)
     return [
-        Signature(op, verdict.kind, frozenset((op, *known.traits, *more)), dtypes, modes)
+        Signature(op, verdict.kind, frozenset((op, *known.traits, *more)), *rest)
         for op in (known.op, *known.other_ops)
         for verdict in known.verdicts
         for more in known.any_of or [[]]

@@ -4,7 +4,11 @@ from refops_conformance.backends.interface import About, Modes, Prepare
 from refops_conformance.backends.ort_session import CPU, ORT_REFUSALS, open_session
 
 ABOUT = About(
-    "ONNX Runtime, with its optimiser off and on", "onnxruntime", "onnxruntime", ORT_REFUSALS
+    "ONNX Runtime, with its optimiser off and on",
+    "onnxruntime",
+    "onnxruntime",
+    ORT_REFUSALS,
+    modes=("optimiser off", "optimiser on"),
 )
 
 

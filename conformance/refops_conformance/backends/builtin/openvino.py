@@ -24,6 +24,7 @@ ABOUT = About(
     shares=(0.1, 0.04),
     most_graphs=20,
     merges=8,
+    is_slow=True,
 )
 _MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
 

@@ -9,7 +9,10 @@ ABOUT = About(
     "Sonos tract",
     "tract",
     "tract",
-    r"Unimplemented|Unknown DatumType|typable only if|not supported|[Uu]nsupported",
+    # It documents that an input needs a shape, and has no arrays of strings.
+    r"Source node without a determined fact|numpy.dtypes.ObjectDType|Unknown scatter reduction"
+    r"|Bool is not a number|shape input is variable"
+    r"|Unimplemented|Unknown DatumType|typable only if|not supported|[Uu]nsupported",
     shares=(0.3, 0.08),
     most_graphs=30,
 )

@@ -12,10 +12,11 @@ ABOUT = About(
     "apache-tvm",
     "tvm",
     r"OpNotImplemented|unknown dtype|not (yet )?supported|[Uu]nsupported|[Oo]nly .*support"
-    r"|requires a statically known",
+    r"|requires a statically known|only statically known|does not support|requires the input new shape",
     shares=(0.025, 0.01),
     most_graphs=20,
     merges=3,
+    is_slow=True,
 )
 
 

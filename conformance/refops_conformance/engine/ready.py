@@ -1,0 +1,96 @@
+"""The cases of a unit, in the dialect and opset in which a backend gets them."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from refops_conformance.backends.interface import About, about
+from refops_conformance.engine.plan import Unit, can_take, families_of, runs_natively
+from refops_conformance.engine.settling import settled, settled_probes
+from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
+from refops_conformance.lowering.graph import lower
+from refops_conformance.model import DEFAULT_OPSET, PROBES, Case, Graph
+from refops_conformance.suites.dice import Dice
+
+
+class Ready(NamedTuple):
+    """A case as the backend will see it, and what the oracle says of it as it was written."""
+
+    case: Case
+    expectation: Expectation
+
+
+def ready_cases(
+    unit: Unit,
+    seed: int,
+    opset: int | None = None,
+    default_opset: int = DEFAULT_OPSET,
+    backend: str = "",
+) -> Iterator[Ready]:
+    """Yield the unit's distinct cases. Neighbours with equal graphs get the same graph object.
+
+    `opset` moves every case to that opset, and `default_opset` those that have the default one.
+    Left out are a case that does not exist there, and one without a right answer unless it was
+    written in ONNX.
+    """
+    facts = about(backend)
+    if unit.cases is not None:
+        return _ready(unit.cases, True, opset, default_opset, facts)
+    dice = Dice.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
+    cases = families_of(unit.op, facts)[unit.family].unit(dice, unit.number)
+    ready = _ready(itertools.islice(cases, unit.most_cases), False, opset, default_opset, facts)
+    if facts.most_graphs is None:
+        return ready
+    if unit.family == PROBES:
+        return map(Ready._make, settled_probes(ready, facts.is_slow))
+    return map(Ready._make, settled(ready, dice, unit.most_graphs))
+
+
+def _ready(
+    cases: Iterable[Case], are_given: bool, opset: int | None, default_opset: int, facts: About
+) -> Iterator[Ready]:
+    feeds_by_graph: dict[Graph, set[object]] = {}
+    last, seen = None, set()
+    for graph, alike in itertools.groupby(cases, lambda case: case.graph):
+        target = opset or (default_opset if graph.opset == DEFAULT_OPSET else graph.opset)
+        foreign = any(not node.op.startswith("onnx.") for node in graph.nodes)
+        is_native = foreign and runs_natively(facts, graph)
+        if is_native:
+            graph, target = _bare(graph), DEFAULT_OPSET
+        elif not can_take(facts, graph):
+            continue
+        for written in alike:
+            case = written._replace(graph=graph) if is_native else written
+            if target != graph.opset:
+                case = written._replace(graph=graph._replace(opset=target))
+            expectation = expect(case)
+            if (foreign or not are_given) and not isinstance(expectation, Returns):
+                continue
+            if foreign and not is_native:
+                case = lower(case)
+            # Opset 13 is the first that can express whatever lowering writes.
+            is_doubtful = target != graph.opset or (foreign and target < 13)
+            if is_doubtful and not _exists(case, written):
+                continue
+            if case.graph is not last:
+                if case.graph != last:
+                    last, seen = case.graph, feeds_by_graph.setdefault(case.graph, set())
+                case = Case(last, *case[1:])
+            count = len(seen)
+            seen.add(case[1:] if are_given else case.feeds)
+            if len(seen) > count:
+                yield Ready(case, expectation)
+
+
+def _exists(moved: Case, written: Case) -> bool:
+    """Return whether a case is still what it was, now that it has another opset or dialect."""
+    now, before = expect(moved), expect(written)
+    if isinstance(now, Invalid) and isinstance(before, Invalid):
+        return now.rule == before.rule
+    return type(now) is type(before)
+
+
+def _bare(graph: Graph) -> Graph:
+    """Return the graph without what only ONNX has."""
+    constants = tuple(constant._replace(as_node=False) for constant in graph.constants)
+    return graph._replace(constants=constants, opset=DEFAULT_OPSET, defaults=())
