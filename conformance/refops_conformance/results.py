@@ -71,7 +71,6 @@ class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
     verdicts: list[Verdict]
     traits: list[str] = []
     any_of: list[list[str]] = []  # further traits, of which one list is enough
-    without: list[str] = []  # traits of which it has none
     dtypes: list[str] = []  # none: every dtype
     modes: list[str] = []  # none: every mode
     intermittent: bool = False

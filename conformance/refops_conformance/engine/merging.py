@@ -38,6 +38,8 @@ def passes_when_merged(
             batches += (
                 [batch[: len(batch) // 2], batch[len(batch) // 2 :]] if len(batch) > 4 else []
             )
+    if len(passed) < sum(len(group) for groups in alike.values() for group in groups):
+        supervisor.renew()  # what failed may have written out of bounds
     return passed
 
 

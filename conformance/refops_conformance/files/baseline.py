@@ -12,10 +12,10 @@ from refops_conformance.files.document import convert, lower_keys, one_of, read_
 from refops_conformance.model import PROFILES, UsageError
 from refops_conformance.results import Known
 from refops_conformance.tensors import DTYPES
-from refops_conformance.triage.vocabulary import INVALID, TRAITS
+from refops_conformance.triage.vocabulary import ABSENT, INVALID, TRAITS
 from refops_conformance.verdict import Verdict
 
-_LISTS = ("other_ops", "verdicts", "traits", "without", "dtypes", "modes", "example")
+_LISTS = ("other_ops", "verdicts", "traits", "dtypes", "modes", "example")
 
 
 class Baseline(msgspec.Struct, frozen=True):
@@ -59,7 +59,6 @@ def _entry(table: dict[str, Any], where: str) -> Known:
         other_ops=[one_of(op, OPERATORS, "op", where) for op in known.other_ops],
         profile=one_of(known.profile, PROFILES, "profile", where),
         traits=_traits(known.traits, where),
-        without=_traits(known.without, where),
         any_of=[_traits(traits, where) for traits in known.any_of],
         dtypes=[one_of(dtype, DTYPES, "dtype", where) for dtype in known.dtypes],
         modes=[one_of(mode, known_modes(), "mode", where) for mode in known.modes],
@@ -68,6 +67,7 @@ def _entry(table: dict[str, Any], where: str) -> Known:
 
 def _traits(names: list[str], where: str) -> list[str]:
     spelled = {trait.lower(): trait for trait in TRAITS}
+    spelled |= {ABSENT + name: ABSENT + trait for name, trait in spelled.items()}
     names = ["".join(name.lower().split()) for name in names]
     for name in names:
         if name not in spelled and not name.startswith(INVALID):

@@ -53,7 +53,7 @@ def accepted(report: Report, olds: Iterable[Baseline]) -> Baseline:
 
 
 def _alike(a: Known, b: Known) -> bool:
-    facts = ("op", "other_ops", "verdicts", "traits", "any_of", "without", "dtypes", "modes")
+    facts = ("op", "other_ops", "verdicts", "traits", "any_of", "dtypes", "modes")
     return all(getattr(a, name) == getattr(b, name) for name in facts)
 
 

@@ -13,6 +13,7 @@ from refops_conformance.suites.contexts import context_family, finish, maybe_inn
 from refops_conformance.suites.data import Flavour, Shape, distinct
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject
+from refops_conformance.suites.index_forms import index_families
 from refops_conformance.suites.indices import draw_axis, index_sweep, regular_places, to_indices
 from refops_conformance.suites.single import open_graph, probes
 from refops_conformance.tensors import DTYPES, Array, tensor_of, to_array, to_tensor
@@ -141,7 +142,8 @@ def _regular(subject: Subject, dice: Dice) -> Case:
 GATHER_FAMILIES = [
     probes(GATHER, {"indices": tensor_of([[1, 0, 1]], "int64")}),
     index_sweep(GATHER, _read),
-    context_family("regular_indices", partial(_regular, GATHER_SUBJECT), 4),
+    context_family("regular_indices", partial(_regular, GATHER_SUBJECT), 3),
+    *index_families(GATHER_SUBJECT),
 ]
 SCATTER_FAMILIES = [
     _as_elements("dtypes"),
@@ -149,5 +151,6 @@ SCATTER_FAMILIES = [
     _as_elements("reductions", (1, 14, 28)),
     _as_elements("special_pairs", (1, 6, 12)),
     _as_elements("collisions", (1, 1, 15)),
-    context_family("regular_indices", partial(_regular, SCATTER_SUBJECT), 5),
+    context_family("regular_indices", partial(_regular, SCATTER_SUBJECT), 4),
+    *index_families(SCATTER_SUBJECT),
 ]

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from refops_conformance.model import Case
-from refops_conformance.suites import neighbours
+from refops_conformance.suites import neighbours, scatter_nd
 from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.suites.data import Flavour, Shape, fill, small_shape
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.family import Arguments, Family, Recipe, Subject
 from refops_conformance.suites.forms import Misfit
+from refops_conformance.suites.index_forms import index_families
 from refops_conformance.suites.indices import (
     counted,
     draw_axis,
@@ -122,6 +123,17 @@ def _regular_tuples(dice: Dice) -> Case:
     return finish(scene, maybe_inner(scene, value, 60))
 
 
+def _read_back(dice: Dice) -> Case:
+    """A GatherND of what a ScatterND wrote, which a rule may replace by the updates."""
+    scene, data = start(scatter_nd.SUBJECT, dice)
+    written = scene.apply(scatter_nd.SUBJECT, data)
+    indices = scene.nodes[-1].inputs[1]
+    if dice.chance(25):
+        indices = scene.argument("indices", to_tensor(scene.value(indices)[::-1]))
+    value = scene.add(GATHER_ND, written, indices)
+    return finish(scene, maybe_inner(scene, value, 25))
+
+
 def _unstacked(dice: Dice) -> Case:
     """One Gather for each element of an axis, which become a Split."""
     scene, data = start(GATHER_SUBJECT, dice)
@@ -155,10 +167,13 @@ GATHER_FAMILIES = [
     context_family("regular_indices", _regular, 5),
     context_family("unstacked", _unstacked, 2),
     context_family("of_shape", _of_shape, 3),
+    *index_families(GATHER_SUBJECT),
 ]
 GATHER_ND_FAMILIES = [
     probes(GATHER_ND, {"indices": tensor_of([[1, 0], [0, 2]], "int64")}),
     index_sweep(GATHER_ND, _in_batches, index_types=("int64",)),
     Family("depths", _depths, (1, 4, 5)),
-    context_family("regular_indices", _regular_tuples, 4),
+    context_family("regular_indices", _regular_tuples, 3),
+    context_family("read_back", _read_back, 1),
+    *index_families(GATHER_ND_SUBJECT),
 ]

@@ -104,6 +104,17 @@ def cut(scene: Scene, value: str) -> str:
     return scene.add("onnx.Slice", value, *(scene.integers(n, [v]) for n, v in lists.items()))
 
 
+def crop(scene: Scene, value: str) -> str:
+    """A Slice without the last element of one axis, or without the first."""
+    dice, shape = scene.dice, scene.shape(value)
+    if not shape:
+        raise Misfit
+    axis = dice.below(len(shape))
+    first, end = dice.pick(((0, shape[axis] - 1), (0, -1), (1, shape[axis])))
+    lists = {"starts": first, "ends": end, "axes": axis}
+    return scene.add("onnx.Slice", value, *(scene.integers(n, [v]) for n, v in lists.items()))
+
+
 def triangle(scene: Scene, value: str) -> str:
     k = scene.constant("k", tensor_of(scene.dice.between(-1, 1), "int64"))
     return scene.add("onnx.Trilu", value, k, upper=scene.dice.below(2))

@@ -97,7 +97,7 @@ def identify(cause: Known) -> str:
     """Return an id that depends on what the cause is, not on what was written about it."""
     kinds = sorted({verdict.kind for verdict in cause.verdicts})
     facts = (cause.op, kinds, sorted(cause.traits), cause.any_of, cause.dtypes, cause.modes)
-    return hashlib.sha256(msgspec.json.encode((*facts, *cause.without))).hexdigest()[:12]
+    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:12]
 
 
 def _comparison(example: Example) -> dict[str, Any]:

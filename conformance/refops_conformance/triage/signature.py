@@ -1,11 +1,13 @@
 """What identifies a cause, and when several signatures are told as one finding."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from refops_conformance.results import Known
 from refops_conformance.tensors import DTYPES
+from refops_conformance.triage.vocabulary import ABSENT
 from refops_conformance.verdict import Verdict
 
 # Traits that differ only in where one slip shows: in the start or the end, under add or mul.
@@ -56,13 +58,16 @@ class Signature(NamedTuple):
 
 
 def signatures_of(known: Known) -> list[Signature]:
-    rest = frozenset(known.dtypes), frozenset(known.modes), frozenset(known.without)
-    return [
-        Signature(op, verdict.kind, frozenset((op, *known.traits, *more)), *rest)
-        for op in (known.op, *known.other_ops)
-        for verdict in known.verdicts
-        for more in known.any_of or [[]]
-    ]
+    dtypes, modes = frozenset(known.dtypes), frozenset(known.modes)
+    signatures = []
+    for op, more in itertools.product((known.op, *known.other_ops), known.any_of or [[]]):
+        listed = (op, *known.traits, *more)
+        traits = frozenset(trait for trait in listed if not trait.startswith(ABSENT))
+        without = frozenset(trait.removeprefix(ABSENT) for trait in listed if trait not in traits)
+        signatures += [
+            Signature(op, v.kind, traits, dtypes, modes, without) for v in known.verdicts
+        ]
+    return signatures
 
 
 def _topic(trait: str) -> str:

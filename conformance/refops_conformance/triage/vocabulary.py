@@ -21,6 +21,7 @@ THRESHOLDS: dict[str, tuple[int, ...]] = {
     "nodes_of_op": (2, 3, 4),
 }
 INVALID = "invalid:"  # followed by the name of any rule
+ABSENT = "no:"  # in a baseline, before a trait that a failure must lack
 
 _PLAIN = """
     negative_step uneven_stride step_past_length offset reaches_edge whole_axis single_element

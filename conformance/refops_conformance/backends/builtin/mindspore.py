@@ -10,7 +10,7 @@ ABOUT = About(
     "MindSpore's tensors and operators, run eagerly",
     "mindspore",
     "mindspore",
-    r"[Uu]nsupported|not support|is unregistered",
+    r"[Uu]nsupported|not support|is unregistered|must be a type of|dim must in the range",
     takes_onnx=False,
     native=tuple(
         f"mindspore.{op}"

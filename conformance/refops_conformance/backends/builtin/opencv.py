@@ -12,7 +12,7 @@ ABOUT = About(
     "cv2",
     # A model with an unsupported node loads as an empty net.
     r"cannot be loaded by the DNN engine|-213:|[Uu]nsupported|is not supported"
-    r"|< (\(size_t\))?MAX_DIMS|!empty\(\) in function 'forward'",
+    r"|MAX_DIMS|!empty\(\) in function 'forward'",
     shares=(0.3, 0.08),
     most_graphs=30,
 )
