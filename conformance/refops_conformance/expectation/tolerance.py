@@ -51,6 +51,8 @@ def reduction_slack(writes: Writes, reduction: str, result: Array) -> Array | No
     kind = result.dtype.kind
     if kind == "b" or not writes.targets.size:
         return None
+    if reduction in ("max", "min") and result.all():  # only the sign of a zero is open
+        return None
     with np.errstate(all="ignore"):
         if kind in "iu":
             slack = _overflow_slack(writes, reduction)

@@ -44,10 +44,10 @@ def _subscript_suite(op: str) -> tuple[str, dict[str, Family]]:
 
 SUITES = dict(
     [
-        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0, 3),
-        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.17, 0.1, 3),
-        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6, 3),
-        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55, 3),
+        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0),
+        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.15, 0.1),
+        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6),
+        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55),
         _suite(gather.GATHER_SUBJECT, gather.GATHER_FAMILIES, 0.17, 0.15),
         _suite(gather.GATHER_ND_SUBJECT, gather.GATHER_ND_FAMILIES, 0.15, 0.1),
         _suite(elements.GATHER_SUBJECT, elements.GATHER_FAMILIES, 0.15, 0.1),

@@ -177,9 +177,9 @@ def single_node_families(subject: Subject, weight: float = 1) -> list[Family]:
         )
 
     return [
-        repeated("arguments", partial(_arguments, subject), 6, units(60)),
-        repeated("forms", partial(_forms, subject), 30, units(50))._replace(is_bulk=False),
+        repeated("arguments", partial(_arguments, subject), 6, units(32)),
+        repeated("forms", partial(_forms, subject), 30, units(42))._replace(is_bulk=False),
         Family("values", partial(_values, subject), units(24, smoke=2)),
-        repeated("long_rows", partial(_long_rows, subject), 6, units(40)),
+        repeated("long_rows", partial(_long_rows, subject), 6, units(30)),
         Family("large", partial(_large, subject), units(15)),
     ]

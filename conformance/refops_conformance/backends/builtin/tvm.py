@@ -12,7 +12,8 @@ ABOUT = About(
     "apache-tvm",
     "tvm",
     r"OpNotImplemented|unknown dtype|not (yet )?supported|[Uu]nsupported|[Oo]nly .*support"
-    r"|requires a statically known|only statically known|does not support|requires the input new shape",
+    r"|requires a statically known|only statically known|does not support"
+    r"|requires the input new shape",
     shares=(0.025, 0.01),
     most_graphs=20,
     merges=3,
