@@ -43,9 +43,13 @@ def _twins(subject: Subject, dice: Dice) -> Case:
 def _cropped(subject: Subject, dice: Dice) -> Case:
     """Beside a Slice that drops an end of one axis, which a rule may move across the node."""
     scene, data = start(subject, dice, small_shape(dice, dice.pick((1, 1, 2))))
+    # The arguments are drawn for the cropped data, so that both orders are valid.
+    first = scene.apply(subject, neighbours.crop(scene, data))
+    crop, node = scene.nodes[-2:]
     if dice.chance(25):
-        return finish(scene, scene.apply(subject, neighbours.crop(scene, data)))
-    return finish(scene, neighbours.crop(scene, scene.apply(subject, data)))
+        return finish(scene, first)
+    value = scene.add(node.op, data, *node.inputs[1:], **dict(node.attributes))
+    return finish(scene, scene.add(crop.op, value, *crop.inputs[1:]))
 
 
 def index_families(subject: Subject) -> list[Family]:

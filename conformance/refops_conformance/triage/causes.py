@@ -187,6 +187,7 @@ class Triage:
         if cause := self._met_before(in_company) or self._known(in_company, example):
             return cause
 
+        bench.forget()
         tries = bench.patience(example)
         fails = len(bench.repeat(example, tries))
         if not failure.judged.varied and fails in (0, tries):

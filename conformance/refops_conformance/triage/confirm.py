@@ -56,6 +56,10 @@ class Bench:
             runs.append(self.run(example.studied, example.judged.modes[:1]))
         return [run for run in runs if run.verdict.kind is example.judged.verdict.kind]
 
+    def forget(self) -> None:
+        """Leave behind whatever the experiments so far have damaged."""
+        self._supervisor.renew()
+
     def patience(self, example: Example) -> int:
         """Return how many runs to spend on a failure that does not always show."""
         if example.judged.verdict is Verdict.TIMEOUT:

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+import contextlib
 import json
+from functools import cache
 from typing import Any
 
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
@@ -10,7 +12,7 @@ ABOUT = About(
     "MindSpore's tensors and operators, run eagerly",
     "mindspore",
     "mindspore",
-    r"[Uu]nsupported|not support|is unregistered|must be a type of|dim must in the range",
+    r"[Uu]nsupported|not support|is unregistered|must be a type of|dim must in the range|can not be a scalar",
     takes_onnx=False,
     native=tuple(
         f"mindspore.{op}"
@@ -25,6 +27,12 @@ def load() -> Modes:
 
     ms.set_device("CPU")
     ms.runtime.launch_blocking()  # or an error would surface in a later case
+
+    @cache
+    def warm_up() -> None:
+        """Under NumPy 2, a process's first operator on a Python number fails to import NumPy 1."""
+        with contextlib.suppress(SystemError):
+            ms.Tensor([1])[ms.Tensor([0]), None]
 
     def constant(array: Any) -> Any:
         if array.dtype.kind in "OV":
@@ -48,6 +56,8 @@ def load() -> Modes:
         return ms.ops.strided_slice(data, begin, end, (*strides, (1,) * len(begin))[0], **masks)
 
     def prepare(model: Model, _parallel: bool) -> Run:
+        warm_up()
+
         def run(feeds: Feeds) -> list[Any]:
             inputs = {name: constant(array) for name, array in feeds.items()}
             return [tensor.asnumpy().copy() for tensor in walk(model, inputs, constant, apply)]
