@@ -40,9 +40,12 @@ class Abilities(NamedTuple):
             return True
         array, narrow = to_array(tensor), _NARROW[tensor.dtype]
         with np.errstate(all="ignore"):
-            return array.astype(narrow).astype(array.dtype).tobytes() == tensor.data and (
-                array.dtype.kind != "u" or array.max(initial=0) < 2**31
-            )
+            is_kept = array.astype(narrow).astype(array.dtype).tobytes() == tensor.data
+        return (
+            is_kept
+            and not np.isinf(array).any()
+            and (array.dtype.kind != "u" or array.max(initial=0) < 2**31)
+        )
 
     @property
     def limits(self) -> list[str]:

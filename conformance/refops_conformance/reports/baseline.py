@@ -74,7 +74,7 @@ def _toml(value: Any) -> str:
     if (
         isinstance(value, list)
         and len(value) > 1
-        and (isinstance(value[0], list) or len(str(value)) > 90)
+        and (isinstance(value[0], list) or " " in value[0])
     ):
         return "[\n" + "".join(f"    {_toml(row)},\n" for row in value) + "]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -16,6 +16,7 @@ from refops_conformance.triage.causes import Cause
 from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.notation import call_lines, numpy_notation, shown
 from refops_conformance.triage.signature import related, strongest, summarise
+from refops_conformance.triage.traits import blamed_op
 from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
 
 _RARE = 50  # failed cases
@@ -65,6 +66,9 @@ def _tell(group: list[Cause]) -> Told:
     # A runtime sees StridedSlice only as Slice, which may not be among the operators asked for.
     suites = [op for op, _, _ in seen]
     identity = identify(cause)
+    if (op := blamed_op(case.graph)) in cause.other_ops:  # tell of the one that the example has
+        others = [cause.op if other == op else other for other in cause.other_ops]
+        cause = msgspec.structs.replace(cause, op=op, other_ops=others)
     finding = Finding(
         id=identity,
         op=cause.op if cause.op in suites or not suites else suites[0],
