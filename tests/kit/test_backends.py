@@ -115,7 +115,8 @@ def test_another_python_needs_only_the_runtime_numpy_and_onnx(tmp_path):
     for source in Path(sysconfig.get_path("purelib")).iterdir():
         if source.name in needed or source.name.startswith("onnx-"):
             (packages / source.name).symlink_to(source)
-    assert check_cases(tmp_path, "onnx-reference", *python).report["counts"]["passed"] == 3
+    counts = check_cases(tmp_path, "onnx-reference", *python, text=PLAIN).report["counts"]
+    assert (counts["passed"], counts["unsupported"]) == (5, 5)
     ran = check_cases(tmp_path, "tract", *python)
     assert (ran.status, 'pip install "refops[tract]"' in ran.output) == (2, True)
 

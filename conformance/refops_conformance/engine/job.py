@@ -12,7 +12,7 @@ from typing import NamedTuple
 from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities
 from refops_conformance.engine.merging import passes_when_merged
-from refops_conformance.engine.plan import Unit
+from refops_conformance.engine.plan import Unit, can_take
 from refops_conformance.engine.ready import Ready, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
@@ -39,17 +39,19 @@ class Order(NamedTuple):
 
 
 def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
-    unit = order.unit
+    unit, backend = order.unit, about(order.backend)
     ready, set_aside = [], []
     for each in cases:
         if order.skip or (order.avoid and _is_avoided(each, order.avoid)):
             set_aside.append((case_dtype(each.case.graph), "skipped"))
-        elif not order.abilities.admit(each) and unit.family != PROBES:
+        elif (unit.cases and not can_take(backend, each.case.graph)) or (
+            not order.abilities.admit(each) and unit.family != PROBES
+        ):
             set_aside.append((case_dtype(each.case.graph), "unsupported"))
         else:
             ready.append(each)
 
-    most = about(order.backend).merges
+    most = backend.merges
     passed = passes_when_merged(ready, supervisor, most, order.deadline) if most > 1 else {}
     rest = [each for position, each in enumerate(ready) if position not in passed]
     alone = iter(_run_alone(rest, supervisor, order.deadline))

@@ -59,7 +59,12 @@ def plan(selection: Selection) -> list[Unit]:
     """Each family's units are spread evenly over the run, and its first comes before any second."""
     ops, backend = selected_ops(selection), about(selection.backend)
     paths = selection.cases or [refops_cases.WRITTEN]
-    written = [case for case in read_cases(map(Path, paths)) if can_take(backend, case.graph)]
+    # A user's case that the backend cannot be given is counted, as unsupported.
+    written = [
+        case
+        for case in read_cases(map(Path, paths))
+        if selection.cases or can_take(backend, case.graph)
+    ]
     units = _written_units(written, ops if selection.ops else None, backend)
     if not selection.cases:
         level, placed = PROFILES.index(selection.profile), []

@@ -58,6 +58,7 @@ def _ready(
         if is_native:
             graph, target = _bare(graph), DEFAULT_OPSET
         elif not can_take(facts, graph):
+            yield from (Ready(case, expect(case)) for case in alike if are_given)
             continue
         for written in alike:
             case = written._replace(graph=graph) if is_native else written

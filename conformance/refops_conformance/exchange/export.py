@@ -31,7 +31,8 @@ def export(selection: Selection, folder: Path, on_progress: Callable[[int, int],
             by_graph: dict[Graph, list[Case]] = {}
             for case, expectation in ready_cases(unit, selection.seed, selection.opset):
                 # The layout has no way to say that an input overrides an initializer.
-                if isinstance(expectation, Returns) and not case.graph.defaults:
+                is_onnx = all(node.op.startswith("onnx.") for node in case.graph.nodes)
+                if is_onnx and isinstance(expectation, Returns) and not case.graph.defaults:
                     by_graph.setdefault(case.graph, []).append(case._replace(runs=1, earlier=()))
             for graph, cases in by_graph.items():
                 name = f"test_{unit.op.partition('.')[2]}_{unit.family}_{len(models)}".lower()

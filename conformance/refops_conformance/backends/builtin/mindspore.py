@@ -12,7 +12,8 @@ ABOUT = About(
     "MindSpore's tensors and operators, run eagerly",
     "mindspore",
     "mindspore",
-    r"[Uu]nsupported|not support|is unregistered|must be a type of|dim must in the range|can not be a scalar",
+    r"[Uu]nsupported|not support|is unregistered|must be a type of"
+    r"|dim must in the range|can not be a scalar",
     takes_onnx=False,
     native=tuple(
         f"mindspore.{op}"
