@@ -23,10 +23,10 @@ _INTRODUCTION = """\
 # Known faults
 
 `benchmarks/ecosystem.py` writes this page from the
-[shipped baselines](../cases/refops_cases/baselines) and from runs of `standard` on two shared
-x86-64 cores. A line is one cause, model-labelled from the shrunk cases. Two lines may have one root
-in the backend's source, and a stated mechanism is inferred from behaviour. Each was reproduced
-without refops. This project has reported none upstream.
+[shipped baselines](../cases/refops_cases/baselines) and from runs of `standard` with one job on
+shared x86-64 cores; two jobs take about half as long. A line is one cause, model-labelled from the
+failing cases. Two lines may have one root in the backend's source, and a stated mechanism is
+inferred from behaviour. Each was reproduced without refops. None was reported from here.
 """
 
 
