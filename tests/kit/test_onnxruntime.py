@@ -91,7 +91,8 @@ def test_a_script_exits_with_zero_once_the_fault_is_gone(tmp_path):
     (finding,) = report.findings
     (tmp_path / "right.toml").write_text(BACKWARD_TO_MAX.replace("9223372036854775807", "0"))
     for case in (examples[finding.id], *read_cases([tmp_path / "right.toml"])):
-        as_ours = replace(report, backend=BackendInfo("onnxruntime", "1"))
+        findings = [replace(finding, modes=["optimiser on"])]
+        as_ours = replace(report, backend=BackendInfo("onnxruntime", "1"), findings=findings)
         write_folder(
             tmp_path / "ours", read_folder(tmp_path / "report")._make((as_ours, {finding.id: case}))
         )
