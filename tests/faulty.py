@@ -128,3 +128,6 @@ def chatters(model, feeds, greeting="hello"):
     print(greeting)
     os.write(1, b"\x80\x04 native noise")
     return right(model, feeds)
+
+
+wrong_in_company = when(lambda model, _: len(model.graph.node) > 1, rolled)

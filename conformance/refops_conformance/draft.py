@@ -3,13 +3,11 @@
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from refops_conformance.expectation.graph import OPERATORS, compute
-from refops_conformance.expectation.operator import Latitude
+from refops_conformance.expectation.operator import Latitude, Role
 from refops_conformance.model import DEFAULT_OPSET, Case, Constant, Dims, Graph, Node, Port, Tensor
 from refops_conformance.tensors import Array, to_array
 
 Form: TypeAlias = Literal["input", "initializer", "node"]
-# The inputs that hold data, as opposed to indices and shapes.
-DATA_PARAMETERS = ("data", "updates", "value", "inputs", "a", "b", "x", "y")
 
 
 class Source(NamedTuple):
@@ -123,12 +121,12 @@ def symbolic(name: str, rank: int) -> Dims:
     return tuple(f"{name}_{axis}" for axis in range(rank))
 
 
-def data_inputs(node: Node) -> list[str]:
-    parameter = OPERATORS[node.op].parameter
-    return [name for i, name in enumerate(node.inputs) if parameter(i) in DATA_PARAMETERS]
+def inputs_of(node: Node, *roles: Role) -> list[str]:
+    role = OPERATORS[node.op].role
+    return [name for position, name in enumerate(node.inputs) if role(position) in roles]
 
 
 def data_sources(draft: Draft) -> dict[str, Source]:
     """Return the sources that hold data, as opposed to indices and shapes."""
-    names = {name for node in draft.nodes for name in data_inputs(node)}
+    names = {name for node in draft.nodes for name in inputs_of(node, Role.DATA)}
     return {name: source for name, source in draft.sources.items() if name in names}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from refops_conformance.backends.optimised import CONTROL
 from refops_conformance.expectation.graph import Expectation, Returns, expect
-from refops_conformance.isolation.supervisor import Outcomes
+from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.isolation.wire import Call
 from refops_conformance.model import Case, Graph, Mishap, Outcome, Port, Tensor, Trouble, Varied
 from refops_conformance.verdict import GRAVITY, Verdict, judge, worst_run
@@ -44,6 +44,25 @@ def calls_of(case: Case, expectation: Expectation) -> list[Call]:
             graph = calls[-1][0]
         calls.append((graph, step.feeds, step.runs))
     return calls
+
+
+def under_test(modes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(mode for mode in modes if mode != CONTROL)
+
+
+def run_and_judge(
+    supervisor: Supervisor,
+    case: Case,
+    expectation: Expectation,
+    modes: Sequence[str],
+    timeout: float | None = None,
+) -> Judged:
+    """Run one case in these modes, and beside them in the backend's control if it has one."""
+    modes = (CONTROL, *modes) if CONTROL in supervisor.hello.modes else (*modes,)
+    results = supervisor.run(calls_of(case, expectation), modes, timeout)
+    # The last that has a result: a death in an earlier run ends the sequence.
+    outcomes = next(result for result in reversed(results) if result is not None)
+    return judge_modes(expectation, modes, outcomes)
 
 
 def judge_modes(expectation: Expectation, modes: Sequence[str], outcomes: Outcomes) -> Judged:

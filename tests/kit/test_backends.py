@@ -11,13 +11,13 @@ import pytest
 import ecosystem
 from command import ROOT, check, check_cases, refops
 from refops_conformance.backends.interface import BUILT_IN
-from refops_conformance.backends.loading import installed_version
+from refops_conformance.backends.loading import installed_version, is_installed
 
 FAULTS = Path(__file__).with_name("faults")
 
 
 def installed(name):
-    return pytest.mark.skipif(not installed_version(name), reason=f"needs refops[{name}]")
+    return pytest.mark.skipif(not is_installed(name), reason=f"needs refops[{name}]")
 
 
 PLAIN = "format = 1\n" + "".join(

@@ -27,18 +27,20 @@ def registered() -> dict[str, importlib.metadata.EntryPoint]:
     }
 
 
-def installed_version(name: str) -> str | None:
+def is_installed(name: str) -> bool:
+    """A user's own backend counts as installed, until it is loaded."""
+    return not about(name).module or importlib.util.find_spec(about(name).module) is not None
+
+
+def installed_version(name: str) -> str:
     """Return that of a built-in backend's runtime, without importing it."""
-    module = about(name).module
-    if importlib.util.find_spec(module) is None:
-        return None
     # One module may come in several packages, such as onnxruntime and onnxruntime-gpu.
-    packages = _packages_by_module().get(module)
+    packages = _packages_by_module().get(about(name).module)
     return importlib.metadata.version(packages[0]) if packages else "unknown"
 
 
 def require_installed(name: str) -> None:
-    if about(name).module and importlib.util.find_spec(about(name).module) is None:
+    if not is_installed(name):
         raise UsageError(
             f"backend {name!r} needs the package {about(name).package}, which {sys.executable} "
             f"does not have; install it with: {install_command(name)}"

@@ -9,15 +9,14 @@ from refops_conformance.cli.common import Command
 def backends() -> int:
     """List the backends, and the version of each that is installed."""
     from refops_conformance.backends.interface import BUILT_IN, about, install_command
-    from refops_conformance.backends.loading import installed_version, registered
+    from refops_conformance.backends.loading import installed_version, is_installed, registered
     from refops_conformance.reports.wording import printable
 
     rows = [
-        (name, version, about(name).summary)
-        if version
+        (name, installed_version(name), about(name).summary)
+        if is_installed(name)
         else (name, "-", f"not installed: {install_command(name)}")
         for name in BUILT_IN
-        for version in [installed_version(name)]
     ]
     rows += [
         (name, point.dist.version, f"{point.value}, from {point.dist.name}")

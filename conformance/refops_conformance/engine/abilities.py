@@ -6,7 +6,6 @@ import numpy as np
 
 from refops.strided_slice import Span
 from refops_conformance.backends.interface import About
-from refops_conformance.backends.optimised import CONTROL
 from refops_conformance.draft import Draft, data_sources
 from refops_conformance.engine.ready import Ready
 from refops_conformance.expectation.graph import Returns, expect
@@ -16,8 +15,8 @@ from refops_conformance.suites.data import distinct, special_values
 from refops_conformance.suites.single import open_case
 from refops_conformance.suites.slice import spell
 from refops_conformance.tensors import to_array, to_tensor
-from refops_conformance.trial import calls_of, judge_modes
-from refops_conformance.verdict import Verdict
+from refops_conformance.trial import run_and_judge, under_test
+from refops_conformance.verdict import FATAL, Verdict
 
 _OPSETS = range(1, NEWEST_OPSET + 1)
 _NARROW = {"int64": np.int32, "uint64": np.int32, "uint32": np.int32, "float64": np.float32}
@@ -65,16 +64,17 @@ def _data_and_answers(ready: Ready) -> list[Tensor]:
 
 def probe(supervisor: Supervisor, backend: About) -> Abilities:
     """An opset is refused if even Identity raises there, though it runs at another."""
-    data, modes = distinct("float32", (3,)), supervisor.hello.modes[:1]
     if not backend.takes_onnx:
         return Abilities()
-    if CONTROL in modes:
-        modes = supervisor.hello.modes
+    data, modes = distinct("float32", (3,)), under_test(supervisor.hello.modes)[:1]
 
     def verdicts(cases: dict[int, Case]) -> dict[int, Verdict]:
-        calls = [calls_of(case, expect(case))[0] for case in cases.values()]
-        pairs = zip(cases.items(), supervisor.run(calls, modes, most_deaths=1), strict=True)
-        return {n: judge_modes(expect(c), modes, got).verdict for (n, c), got in pairs if got}
+        found = {}
+        for key, case in cases.items():
+            found[key] = run_and_judge(supervisor, case, expect(case), modes).verdict
+            if found[key] in FATAL:
+                break  # each of the others might take as long
+        return found
 
     cases = {opset: open_case("onnx.Identity", data, {}, opset) for opset in _OPSETS}
     plain, refusals = verdicts(cases), {Verdict.UNSUPPORTED, Verdict.REJECTED_VALID}

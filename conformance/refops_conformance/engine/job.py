@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities
-from refops_conformance.engine.merging import passes_when_merged
+from refops_conformance.engine.merging import Merger
 from refops_conformance.engine.plan import Unit, can_take
 from refops_conformance.engine.ready import Ready, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Limits, Outcomes, Supervisor
-from refops_conformance.model import PROBES, UsageError
+from refops_conformance.model import PROBES, Trouble, UsageError
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
@@ -51,19 +51,31 @@ def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
         else:
             ready.append(each)
 
-    most = backend.merges
-    passed = passes_when_merged(ready, supervisor, most, order.deadline) if most > 1 else {}
-    rest = [each for position, each in enumerate(ready) if position not in passed]
-    alone = iter(_run_alone(rest, supervisor, order.deadline))
-    results = [passed.get(position) or next(alone) for position in range(len(ready))]
-
+    if backend.merges > 1:
+        ready, results = run_merged(ready, supervisor, backend.merges, order.deadline)
+    else:
+        results = _run_alone(ready, supervisor, order.deadline)
     tally = tally_unit(ready, results, supervisor.hello.modes, order.rules, unit.family == PROBES)
     tally.counts.update(set_aside)
-    tally.deaths = sum(supervisor.cost_of(each) for got in results if got for each in got)
+    troubles = [each for got in results if got for each in got if type(each) is Trouble]
+    tally.deaths = sum(map(supervisor.cost_of, troubles))
     is_mishandled = any(column == "invalid_mishandled" for _, column in tally.counts)
     if is_mishandled or (tally.failures and supervisor.hello.forks):
         supervisor.renew()  # it may have written out of bounds
     return tally
+
+
+def run_merged(
+    ready: list[Ready], supervisor: Supervisor, most_graphs: int, deadline: float
+) -> tuple[list[Ready], list[Outcomes | None]]:
+    """Return the cases, which may have gained one, with their results."""
+    merger = Merger(ready, supervisor, deadline)
+    merger.run(most_graphs)
+    rest = [each for position, each in enumerate(ready) if position not in merger.passed]
+    alone = iter(_run_alone(rest, supervisor, deadline))
+    results = [merger.passed.get(position) or next(alone) for position in range(len(ready))]
+    more = merger.unexplained(results)
+    return ready + more, results + _run_alone(more, supervisor, deadline)
 
 
 def _run_alone(
@@ -87,11 +99,8 @@ def _run_alone(
 
 
 def _is_avoided(ready: Ready, avoid: tuple[Signature, ...]) -> bool:
-    traits, dtype = Studied.of(ready.case).traits, case_dtype(ready.case.graph)
-    return any(
-        s.traits <= traits and s.without.isdisjoint(traits) and dtype in (s.dtypes or (dtype,))
-        for s in avoid
-    )
+    traits, dtypes = Studied.of(ready.case).traits, frozenset({case_dtype(ready.case.graph)})
+    return any(signature.is_met_by(traits, dtypes) for signature in avoid)
 
 
 def main(descriptor: str) -> None:

@@ -1,77 +1,107 @@
 """Compile several graphs as one model, for a backend whose compiler is slow to start.
 
-Only a pass is taken from a merged model. Every other case is run again alone.
+Only a pass is taken from a merged model. Every other case is run again alone, and if they all pass
+there, the merged model becomes a case itself.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from refops_conformance.engine.ready import Ready
-from refops_conformance.expectation.graph import Returns
+from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
-from refops_conformance.model import Graph, Port, Trouble
+from refops_conformance.model import Case, Graph, Port, Tensor, Trouble
 from refops_conformance.trial import declared, judge_modes
 from refops_conformance.verdict import Verdict
 
-# The cases of one graph, with their positions in the unit.
-_Group: TypeAlias = list[tuple[int, Ready]]
 _MOST_CASES = 50  # with more, the compilation is the lesser cost
 
+# Positions in the unit: of the cases of one graph, or of those in one run of a merged model.
+_Positions: TypeAlias = list[int]
 
-def passes_when_merged(
-    ready: Sequence[Ready], supervisor: Supervisor, most: int, deadline: float
-) -> dict[int, Outcomes]:
-    """Return the outcomes of the cases that passed, by position."""
-    alike: dict[object, list[_Group]] = {}
-    groups = itertools.groupby(enumerate(ready), lambda pair: id(pair[1].case.graph))
-    # The first graph stays alone, so that each family also shows what only a small model does.
-    for group in [list(cases) for _, cases in groups][1:]:
-        if len(group) <= _MOST_CASES and all(_can_merge(each) for _, each in group):
-            graph = group[0][1].case.graph
-            alike.setdefault((graph.opset, graph.nodes[0].op.partition(".")[0]), []).append(group)
-    batches = [each[i : i + most] for each in alike.values() for i in range(0, len(each), most)]
-    passed: dict[int, Outcomes] = {}
-    while batches:
-        batch = batches.pop()
-        if len(batch) > 1 and not _run(batch, supervisor, deadline, passed):
-            batches += (
-                [batch[: len(batch) // 2], batch[len(batch) // 2 :]] if len(batch) > 4 else []
-            )
-    if len(passed) < sum(len(group) for groups in alike.values() for group in groups):
-        supervisor.renew()  # what failed may have written out of bounds
-    return passed
+
+class Merger:
+    """The merged runs of one unit."""
+
+    def __init__(self, ready: Sequence[Ready], supervisor: Supervisor, deadline: float) -> None:
+        self._ready, self._supervisor, self._deadline = ready, supervisor, deadline
+        self.passed: dict[int, Outcomes] = {}
+        self._failed_runs: list[_Positions] = []
+
+    def run(self, most_graphs: int) -> None:
+        batches = list(self._batches(most_graphs))
+        while batches:
+            batch = batches.pop()
+            if len(batch) > 1 and not self._run(batch) and len(batch) > 4:
+                batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+        if self._failed_runs:
+            self._supervisor.renew()  # what failed may have written out of bounds
+
+    def unexplained(self, results: Sequence[Outcomes | None]) -> list[Ready]:
+        """Return the smallest merged run that failed though all its parts pass, if there is one."""
+        for members in sorted(self._failed_runs, key=len):
+            if all(self._passes(position, results[position]) for position in members):
+                graph = _merged([self._ready[position].case.graph for position in members])
+                case = Case(graph, self._feeds(members))
+                if isinstance(expectation := expect(case), Returns):
+                    return [Ready(case, expectation)]
+        return []
+
+    def _batches(self, most: int) -> Iterator[list[_Positions]]:
+        ready = self._ready
+        alike: dict[object, list[_Positions]] = {}
+        groups = itertools.groupby(range(len(ready)), lambda n: id(ready[n].case.graph))
+        # The first graph stays alone, so that each family also shows what only a small model does.
+        for group in [list(positions) for _, positions in groups][1:]:
+            if len(group) <= _MOST_CASES and all(_can_merge(ready[n]) for n in group):
+                graph = ready[group[0]].case.graph
+                dialect = graph.nodes[0].op.partition(".")[0]
+                alike.setdefault((graph.opset, dialect), []).append(group)
+        for each in alike.values():
+            yield from (each[first : first + most] for first in range(0, len(each), most))
+
+    def _run(self, batch: list[_Positions]) -> bool:
+        """Return whether the model ran at all."""
+        graph = _merged([declared(*self._ready[group[0]]) for group in batch])
+        # A graph that has fewer cases than the others repeats its last.
+        longest = max(map(len, batch))
+        runs = [[group[min(n, len(group) - 1)] for group in batch] for n in range(longest)]
+        calls = [(graph, self._feeds(members), 1) for members in runs]
+        results, ran = self._supervisor.run(calls, deadline=self._deadline), False
+        for members, outcomes in zip(runs, results, strict=True):
+            if outcomes is None:
+                continue
+            has_answers = not any(each is None or isinstance(each, Trouble) for each in outcomes)
+            ran |= has_answers
+            if not (has_answers and self._take_passes(members, outcomes)):
+                self._failed_runs.append(members)
+        return ran
+
+    def _take_passes(self, members: _Positions, outcomes: Outcomes) -> bool:
+        """Return whether all the parts passed."""
+        first, passes = 0, 0
+        for position in members:
+            last = first + len(self._ready[position].case.graph.outputs)
+            own: Outcomes = tuple(each[first:last] for each in outcomes)  # type: ignore[index, misc]
+            if self._passes(position, own):
+                self.passed[position] = own
+                passes += 1
+            first = last
+        return passes == len(members)
+
+    def _passes(self, position: int, outcomes: Outcomes | None) -> bool:
+        expectation, modes = self._ready[position].expectation, self._supervisor.hello.modes
+        return bool(outcomes and judge_modes(expectation, modes, outcomes).verdict is Verdict.PASS)
+
+    def _feeds(self, members: _Positions) -> tuple[Tensor, ...]:
+        return tuple(feed for position in members for feed in self._ready[position].case.feeds)
 
 
 def _can_merge(ready: Ready) -> bool:
     case = ready.case
     is_plain = case.runs == 1 and not case.earlier and not case.graph.defaults
     return is_plain and isinstance(ready.expectation, Returns)
-
-
-def _run(
-    batch: list[_Group], supervisor: Supervisor, deadline: float, passed: dict[int, Outcomes]
-) -> bool:
-    """Add to `passed`, and return whether the model ran at all."""
-    graph = _merged([declared(*group[0][1]) for group in batch])
-    # A graph that has fewer cases than the others repeats its last.
-    rounds = [
-        [group[min(n, len(group) - 1)] for group in batch] for n in range(max(map(len, batch)))
-    ]
-    calls = [(graph, tuple(f for _, r in members for f in r.case.feeds), 1) for members in rounds]
-    ran, modes = False, supervisor.hello.modes
-    results = supervisor.run(calls, deadline=deadline)
-    for members, outcomes in zip(rounds, results, strict=True):
-        if outcomes is None or any(each is None or isinstance(each, Trouble) for each in outcomes):
-            continue
-        ran, first = True, 0
-        for position, (case, expectation) in members:
-            last = first + len(case.graph.outputs)
-            own: Outcomes = tuple(each[first:last] for each in outcomes)  # type: ignore[index, misc]
-            if judge_modes(expectation, modes, own).verdict is Verdict.PASS:
-                passed[position] = own
-            first = last
-    return ran
 
 
 def _merged(graphs: Sequence[Graph]) -> Graph:

@@ -9,14 +9,11 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from refops_conformance.draft import Draft, Source, data_sources
-from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.draft import Draft, Source, data_sources, inputs_of
+from refops_conformance.expectation.operator import Role
 from refops_conformance.model import Case, Graph
 from refops_conformance.suites.dice import Dice
 
-_LISTS = {"starts", "ends", "axes", "steps", "begin", "end", "strides", "size", "shape"}
-_LISTS |= {"start", "stop", "step"}
-_BY_TUPLES = ("ND", "Nd", "NDUpdate")
 _MANY_CASES = 6
 
 _T = TypeVar("_T")
@@ -60,13 +57,7 @@ def _fixed(case: Case, as_constants: bool) -> Case:
 def _with_fixed_lists(case: Case) -> Graph:
     """Fix what decides a result's rank: the length of a list of bounds, and of an index tuple."""
     graph = case.graph
-    lists = {
-        name
-        for node in graph.nodes
-        for position, name in enumerate(node.inputs)
-        for parameter in [OPERATORS[node.op].parameter(position)]
-        if parameter in _LISTS or (parameter == "indices" and node.op.endswith(_BY_TUPLES))
-    }
+    lists = {name for node in graph.nodes for name in inputs_of(node, Role.LIST, Role.TUPLES)}
     ports = [
         port._replace(dims=port.dims[:-1] + feed.shape[-1:]) if port.name in lists else port
         for port, feed in zip(graph.inputs, case.feeds, strict=True)

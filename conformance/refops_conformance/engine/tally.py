@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from refops_conformance.engine.ready import Ready
 from refops_conformance.expectation.graph import Invalid, Returns, Unspecified
+from refops_conformance.expectation.onnx_operators import DISPUTED_RULE
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.model import Case, Trouble
 from refops_conformance.triage.causes import Failure, signature_of
@@ -16,7 +17,6 @@ from refops_conformance.trial import Judged, judge_modes
 from refops_conformance.verdict import Verdict
 
 _COMPANY = 32
-_DISPUTED_RULE = "onnx.Slice/backward-start-before-the-front"
 
 
 @dataclass
@@ -95,7 +95,7 @@ def _column(tally: Tally, ready: Ready, judged: Judged, strict: bool) -> str:
             tally.notes[rule, "invalid", verdict] += 1
             return "invalid_mishandled"
     if verdict is Verdict.DISPUTED and not strict:
-        tally.notes[_DISPUTED_RULE, "disputed", verdict] += 1
+        tally.notes[DISPUTED_RULE, "disputed", verdict] += 1
         return "disputed"
     return "passed" if verdict is Verdict.PASS else "failed"
 

@@ -4,13 +4,24 @@ They are not what is being judged, so only their uncontroversial part has an ans
 Anything that rounds, overflows or depends on a corner of their own text is unspecified.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects.onnx import require_opset
-from refops_conformance.expectation.operator import Operator, require_size
+from refops_conformance.expectation.operator import (
+    AXIS,
+    DATA,
+    Kind,
+    Operator,
+    Role,
+    data_named,
+    indices_named,
+    integers_named,
+    lists_named,
+    require_size,
+)
 from refops_conformance.tensors import (
     DTYPE_OF_NUMBER,
     DTYPES,
@@ -173,10 +184,11 @@ def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]
 def _neighbour(
     op: str,
     compute: Callable[..., Array],
-    inputs: str,
-    attributes: str = "",
+    inputs: Mapping[str, Role] = DATA,
+    attributes: Mapping[str, Kind] = {},
     dtypes: tuple[str, ...] = DTYPES,
     since: int = 9,
+    is_variadic: bool = False,
 ) -> tuple[str, Operator]:
     def checked(opset: int, *arrays: Array, **given: object) -> Array:
         require_opset(op, "the operator, as it is known here,", opset, since)
@@ -191,33 +203,33 @@ def _neighbour(
         except (ValueError, IndexError, TypeError, OverflowError) as error:
             raise InvalidArgument(f"{op}/arguments", str(error)) from error
 
-    return op, Operator(checked, tuple(inputs.split()), (), tuple(attributes.split()))
+    return op, Operator(checked, inputs, {}, attributes, is_variadic)
 
 
 NEIGHBOURS = dict(
     [
-        _neighbour("onnx.Identity", lambda _, data: data, "data", since=1),
-        _neighbour("onnx.Transpose", _transpose, "data", "perm"),
-        _neighbour("onnx.Reshape", _reshape, "data shape"),
-        _neighbour("onnx.Concat", _concat, "inputs", "axis"),
-        _neighbour("onnx.Pad", _pad, "data pads", dtypes=_NUMBERS),
-        _neighbour("onnx.Cast", _cast, "data", "to", dtypes=(*_NUMBERS, "bool")),
-        _neighbour("onnx.Squeeze", _squeeze, "data axes", since=1),
-        _neighbour("onnx.Unsqueeze", _unsqueeze, "data axes", since=1),
-        _neighbour("onnx.Shape", _shape, "data", "start end"),
-        _neighbour("onnx.NonZero", _non_zero, "mask", dtypes=("bool",)),
-        _neighbour("onnx.Range", _range, "start limit delta", since=11),
-        _neighbour("onnx.Expand", _expand, "data shape"),
-        _neighbour("onnx.Where", _where, "condition x y"),
+        _neighbour("onnx.Identity", lambda _, data: data, since=1),
+        _neighbour("onnx.Transpose", _transpose, DATA, {"perm": Kind.INTEGERS}),
+        _neighbour("onnx.Reshape", _reshape, DATA | lists_named("shape")),
+        _neighbour("onnx.Concat", _concat, data_named("inputs"), AXIS, is_variadic=True),
+        _neighbour("onnx.Pad", _pad, DATA | lists_named("pads"), dtypes=_NUMBERS),
+        _neighbour("onnx.Cast", _cast, DATA, integers_named("to"), dtypes=(*_NUMBERS, "bool")),
+        _neighbour("onnx.Squeeze", _squeeze, DATA | lists_named("axes"), since=1),
+        _neighbour("onnx.Unsqueeze", _unsqueeze, DATA | lists_named("axes"), since=1),
+        _neighbour("onnx.Shape", _shape, DATA, integers_named("start", "end")),
+        _neighbour("onnx.NonZero", _non_zero, indices_named("mask"), dtypes=("bool",)),
+        _neighbour("onnx.Range", _range, indices_named("start", "limit", "delta"), since=11),
+        _neighbour("onnx.Expand", _expand, DATA | lists_named("shape")),
+        _neighbour("onnx.Where", _where, indices_named("condition") | data_named("x", "y")),
         *(
             _neighbour(op, _arithmetic(op, function), inputs, dtypes=dtypes)
             for op, function, inputs, dtypes in (
-                ("onnx.Add", np.add, "a b", _NUMBERS),
-                ("onnx.Sub", np.subtract, "a b", _NUMBERS),
-                ("onnx.Mul", np.multiply, "a b", _NUMBERS),
-                ("onnx.Abs", np.abs, "data", _NUMBERS),
-                ("onnx.Neg", np.negative, "data", FLOATS + SIGNED),
-                ("onnx.Relu", lambda x: np.maximum(x, 0), "data", FLOATS + SIGNED),
+                ("onnx.Add", np.add, data_named("a", "b"), _NUMBERS),
+                ("onnx.Sub", np.subtract, data_named("a", "b"), _NUMBERS),
+                ("onnx.Mul", np.multiply, data_named("a", "b"), _NUMBERS),
+                ("onnx.Abs", np.abs, DATA, _NUMBERS),
+                ("onnx.Neg", np.negative, DATA, FLOATS + SIGNED),
+                ("onnx.Relu", lambda x: np.maximum(x, 0), DATA, FLOATS + SIGNED),
             )
         ),
     ]

@@ -7,10 +7,27 @@ import numpy as np
 from refops.dialects import onnx
 from refops.scatter import Writes
 from refops.selection import clamps_differ
-from refops_conformance.expectation.operator import Latitude, Operator, require_size
+from refops_conformance.expectation.operator import (
+    AXIS,
+    BY_INDICES,
+    BY_TUPLES,
+    DATA,
+    REDUCTION,
+    UPDATES,
+    Latitude,
+    Operator,
+    indices_named,
+    integers_named,
+    lists_named,
+    require_size,
+)
 from refops_conformance.expectation.tolerance import reduced
 from refops_conformance.model import MOST_ELEMENTS
 from refops_conformance.tensors import Array
+
+# The one corner in which the text and the common runtimes disagree.
+DISPUTED_RULE = "onnx.Slice/backward-start-before-the-front"
+DISPUTE = "walking back from before the front keeps element 0 in ONNX, and none in NumPy"
 
 
 def _slice(
@@ -93,14 +110,14 @@ def _trilu(opset: int, data: Array, k: Array | None = None, upper: int = 1) -> A
     return onnx.trilu(data, 0 if k is None else k, upper, opset=opset)
 
 
-_READS, _WRITES = ("data", "indices"), ("data", "indices", "updates")
-
 ONNX_OPERATORS = {
-    "onnx.Slice": Operator(_slice, ("data", "starts", "ends"), ("axes", "steps")),
-    "onnx.ScatterND": Operator(_scatter_nd, _WRITES, (), ("reduction",)),
-    "onnx.ScatterElements": Operator(_scatter_elements, _WRITES, (), ("axis", "reduction")),
-    "onnx.Trilu": Operator(_trilu, ("data",), ("k",), ("upper",)),
-    "onnx.Gather": Operator(_gather, _READS, (), ("axis",)),
-    "onnx.GatherND": Operator(_gather_nd, _READS, (), ("batch_dims",)),
-    "onnx.GatherElements": Operator(_gather_elements, _READS, (), ("axis",)),
+    "onnx.Slice": Operator(
+        _slice, DATA | lists_named("starts", "ends"), lists_named("axes", "steps")
+    ),
+    "onnx.ScatterND": Operator(_scatter_nd, BY_TUPLES | UPDATES, {}, REDUCTION),
+    "onnx.ScatterElements": Operator(_scatter_elements, BY_INDICES | UPDATES, {}, AXIS | REDUCTION),
+    "onnx.Trilu": Operator(_trilu, DATA, indices_named("k"), integers_named("upper")),
+    "onnx.Gather": Operator(_gather, BY_INDICES, {}, AXIS),
+    "onnx.GatherND": Operator(_gather_nd, BY_TUPLES, {}, integers_named("batch_dims")),
+    "onnx.GatherElements": Operator(_gather_elements, BY_INDICES, {}, AXIS),
 }

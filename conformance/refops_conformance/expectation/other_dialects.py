@@ -1,6 +1,6 @@
 """The operators of other frameworks, and subscripts, as nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import refops
@@ -10,7 +10,23 @@ from refops.dialects import mace, mindspore, ngraph, openvino, tensorflow
 from refops.scatter import REDUCTIONS, tuple_writes
 from refops.strided_slice import Masks
 from refops_conformance.expectation.onnx_operators import with_disputed_clamp
-from refops_conformance.expectation.operator import Latitude, Operator, require_size
+from refops_conformance.expectation.operator import (
+    AXIS,
+    BY_INDICES,
+    BY_TUPLES,
+    DATA,
+    REDUCTION,
+    UPDATES,
+    Kind,
+    Latitude,
+    Operator,
+    Role,
+    data_named,
+    indices_named,
+    integers_named,
+    lists_named,
+    require_size,
+)
 from refops_conformance.expectation.tolerance import reduced
 from refops_conformance.subscript_text import INDEX_NAMES, parse_index
 from refops_conformance.tensors import Array
@@ -33,7 +49,7 @@ def _getitem(function: Callable[..., Array]) -> Operator:
     def compute(data: Array, *arrays: Array, index: str = "...") -> Array:
         return function(data, _within_limits(data, subscript_of(index, *arrays)))
 
-    return _operator(compute, "data", " ".join(INDEX_NAMES), "index")
+    return _operator(compute, DATA, indices_named(*INDEX_NAMES), {"index": Kind.TEXT})
 
 
 def _setitem(function: Callable[..., Array]) -> Operator:
@@ -41,7 +57,7 @@ def _setitem(function: Callable[..., Array]) -> Operator:
         subscript = _within_limits(data, subscript_of(index, *arrays))
         return function(data, subscript, values_like("setitem", "value", value, data))
 
-    return _operator(compute, "data value", " ".join(INDEX_NAMES), "index")
+    return _operator(compute, DATA | _VALUE, indices_named(*INDEX_NAMES), {"index": Kind.TEXT})
 
 
 def _within_limits(data: Array, subscript: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -53,7 +69,7 @@ def _tensor_scatter(reduction: str, function: Callable[..., Array]) -> Operator:
     def compute(*inputs: Array) -> Array | Latitude:
         return reduced(lambda: function(*inputs), lambda: tuple_writes("", *inputs), reduction)
 
-    return _operator(compute, "data indices updates")
+    return _operator(compute, BY_TUPLES | UPDATES)
 
 
 def _openvino_scatter(
@@ -91,40 +107,47 @@ def _slice_scatter(data: Array, updates: Array, *bounds: Array) -> Array:
 
 
 def _operator(
-    function: Callable[..., Array | Latitude], inputs: str, optional: str = "", attributes: str = ""
+    function: Callable[..., Array | Latitude],
+    required: Mapping[str, Role],
+    optional: Mapping[str, Role] = {},
+    attributes: Mapping[str, Kind] = {},
 ) -> Operator:
     def compute(_opset: int, *arrays: Array, **given: Any) -> Array | Latitude:
         return function(*arrays, **given)
 
-    return Operator(compute, *(tuple(names.split()) for names in (inputs, optional, attributes)))
+    return Operator(compute, required, optional, attributes)
 
 
-_MASKS = " ".join(Masks._fields)
-_STRIDED = ("data begin end", "strides")
+_VALUE, _STRIDES, _AXES = data_named("value"), lists_named("strides"), lists_named("axes")
+_STRIDED, _SIZED = DATA | lists_named("begin", "end"), DATA | lists_named("begin", "size")
+_SPANS = lists_named("start", "stop", "step")
+_MASKS, _FORMAT = dict.fromkeys(Masks._fields, Kind.MASK), integers_named("has_data_format")
 
 OTHER_DIALECTS = {
     "numpy.getitem": _getitem(refops.getitem),
     "numpy.setitem": _setitem(refops.setitem),
-    "tensorflow.StridedSlice": _operator(tensorflow.strided_slice, *_STRIDED, _MASKS),
+    "tensorflow.StridedSlice": _operator(tensorflow.strided_slice, _STRIDED, _STRIDES, _MASKS),
     "tensorflow.TensorStridedSliceUpdate": _operator(
-        tensorflow.tensor_strided_slice_update, "data begin end strides value", "", _MASKS
+        tensorflow.tensor_strided_slice_update, _STRIDED | _STRIDES | _VALUE, {}, _MASKS
     ),
-    "tensorflow.Slice": _operator(tensorflow.slice, "data begin size"),
-    "tensorflow.GatherV2": _operator(tensorflow.gather, "data indices", "", "axis"),
-    "tensorflow.GatherNd": _operator(tensorflow.gather_nd, "data indices"),
+    "tensorflow.Slice": _operator(tensorflow.slice, _SIZED),
+    "tensorflow.GatherV2": _operator(tensorflow.gather, BY_INDICES, {}, AXIS),
+    "tensorflow.GatherNd": _operator(tensorflow.gather_nd, BY_TUPLES),
     **{op: _tensor_scatter(*how) for op, how in TENSOR_SCATTERS.items()},
-    "openvino.StridedSlice": _operator(openvino.strided_slice, *_STRIDED, _MASKS),
-    "openvino.Slice": _operator(_openvino_slice, "data start stop step", "axes"),
-    "openvino.SliceScatter": _operator(_slice_scatter, "data updates start stop step", "axes"),
+    "openvino.StridedSlice": _operator(openvino.strided_slice, _STRIDED, _STRIDES, _MASKS),
+    "openvino.Slice": _operator(_openvino_slice, DATA | _SPANS, _AXES),
+    "openvino.SliceScatter": _operator(_slice_scatter, DATA | UPDATES | _SPANS, _AXES),
     "openvino.ScatterNDUpdate": _operator(
-        _openvino_scatter, "data indices updates", "", "reduction version"
+        _openvino_scatter, BY_TUPLES | UPDATES, {}, REDUCTION | integers_named("version")
     ),
     "mindspore.getitem": _getitem(mindspore.getitem),
     "mindspore.setitem": _setitem(mindspore.setitem),
-    "mindspore.StridedSlice": _operator(mindspore.strided_slice, *_STRIDED, _MASKS),
-    "mindspore.ScatterNdUpdate": _operator(mindspore.scatter_nd_update, "data indices updates"),
-    "mindspore.Tril": _operator(mindspore.tril, "data diagonal"),
-    "mace.StridedSlice": _operator(mace.strided_slice, *_STRIDED, f"{_MASKS} has_data_format"),
-    "mace.Slice": _operator(mace.slice, "data begin size", "", "has_data_format"),
-    "ngraph.Slice": _operator(ngraph.slice, "data lower_bounds upper_bounds", "strides"),
+    "mindspore.StridedSlice": _operator(mindspore.strided_slice, _STRIDED, _STRIDES, _MASKS),
+    "mindspore.ScatterNdUpdate": _operator(mindspore.scatter_nd_update, BY_TUPLES | UPDATES),
+    "mindspore.Tril": _operator(mindspore.tril, DATA | indices_named("diagonal")),
+    "mace.StridedSlice": _operator(mace.strided_slice, _STRIDED, _STRIDES, _MASKS | _FORMAT),
+    "mace.Slice": _operator(mace.slice, _SIZED, {}, _FORMAT),
+    "ngraph.Slice": _operator(
+        ngraph.slice, DATA | lists_named("lower_bounds", "upper_bounds"), _STRIDES
+    ),
 }

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from refops_conformance.draft import Draft, Source
 from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect
-from refops_conformance.expectation.operator import require_size
+from refops_conformance.expectation.operator import Kind, require_size
 from refops_conformance.files.document import convert, one_of, read_versioned
 from refops_conformance.files.tensors import build_tensor, read_spec
 from refops_conformance.model import (
@@ -28,7 +28,6 @@ _SUFFIXES = (".toml", ".json")
 _MOST_ELEMENTS_IN_ALL = 4 * MOST_ELEMENTS
 _OF_OUR_OTHER_FILES = {"known", "supported", "refops"}  # a baseline or report among the cases
 _MOST_NODES = 200
-_TEXT_ATTRIBUTES, _LIST_ATTRIBUTES = ("reduction",), ("perm",)
 
 
 class _NodeSpec(Struct, forbid_unknown_fields=True):
@@ -146,7 +145,7 @@ def _operator(name: str, where: str) -> str:
 
 def _only_node(spec: _CaseSpec, draft: Draft, where: str) -> dict[str, Any]:
     op = _operator(spec.op or "", where)
-    parameters = OPERATORS[op].required + OPERATORS[op].optional
+    parameters = OPERATORS[op].parameters
     for name in draft.sources:
         one_of(name, parameters, f"input of {op},", where)
     inputs = [name if name in draft.sources else "" for name in parameters]
@@ -163,10 +162,10 @@ def _only_node(spec: _CaseSpec, draft: Draft, where: str) -> dict[str, Any]:
 def _node(spec: _NodeSpec, draft: Draft, where: str) -> Node:
     op = _operator(spec.op, where)
     operator = OPERATORS[op]
-    most = math.inf if op == "onnx.Concat" else len(operator.required + operator.optional)
-    if len(spec.inputs) > most:
+    most = len(operator.parameters)
+    if len(spec.inputs) > most and not operator.is_variadic:
         raise UsageError(f"{where}: inputs: {op} takes at most {most}, not {len(spec.inputs)}")
-    if most == math.inf and "" in spec.inputs:
+    if operator.is_variadic and "" in spec.inputs:
         raise UsageError(f"{where}: inputs: {op} cannot skip an input")
     for position, parameter in enumerate(operator.required):
         if not any(spec.inputs[position : position + 1]):
@@ -179,17 +178,19 @@ def _node(spec: _NodeSpec, draft: Draft, where: str) -> Node:
     attributes = {}
     for key, value in spec.attributes.items():
         name = one_of(key, operator.attributes, f"attribute of {op},", where)
-        attributes[name] = _attribute(name, value, f"{where}: attributes.{name}")
+        attributes[name] = _attribute(
+            operator.attributes[name], value, f"{where}: attributes.{name}"
+        )
     return Node(op, tuple(spec.inputs), spec.output, tuple(sorted(attributes.items())))
 
 
-def _attribute(name: str, value: Any, where: str) -> str | int | tuple[int, ...]:
+def _attribute(kind: Kind, value: Any, where: str) -> str | int | tuple[int, ...]:
     whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
-    if name == "index":
+    if kind is Kind.TEXT:
         return convert(value, str, where)
-    if name in _TEXT_ATTRIBUTES:
+    if kind is Kind.WORD:
         return convert(value, str, where).lower()
-    if name in _LIST_ATTRIBUTES or (name.endswith("_mask") and isinstance(value, list)):
+    if kind is Kind.INTEGERS or (kind is Kind.MASK and isinstance(value, list)):
         return tuple(convert(value, list[whole], where))
     return int(value) if isinstance(value, bool) else convert(value, whole, where)
 

@@ -20,13 +20,21 @@ from refops_conformance.suites.single import single_node_families
 
 
 def _suite(
-    subject: Subject, own: list[Family], single: float, contexts: float = 0, drawn: int = 1
+    subject: Subject,
+    own: list[Family],
+    single: float,
+    contexts: float = 0,
+    drawn: int = 1,
+    brief: bool = True,
 ) -> tuple[str, dict[str, Family]]:
-    """The numbers weigh the shared families. Contexts are ONNX nodes, which not all can have."""
+    """The numbers weigh the shared families. Contexts are ONNX nodes, which not all can have.
+
+    A `brief` suite has only a few cases of each family in `smoke`.
+    """
     shared = single_node_families(subject, single)
     shared += context_families(subject, contexts) if contexts else []
     families = [*own, *shared, drawn_family(subject, drawn)]
-    if single < 0.5:
+    if brief:
         families = [
             family
             if family.name == PROBES
@@ -44,10 +52,10 @@ def _subscript_suite(op: str) -> tuple[str, dict[str, Family]]:
 
 SUITES = dict(
     [
-        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0),
+        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0, brief=False),
         _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.15, 0.1),
-        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6),
-        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55),
+        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6, brief=False),
+        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55, brief=False),
         _suite(gather.GATHER_SUBJECT, gather.GATHER_FAMILIES, 0.17, 0.15),
         _suite(gather.GATHER_ND_SUBJECT, gather.GATHER_ND_FAMILIES, 0.15, 0.1),
         _suite(elements.GATHER_SUBJECT, elements.GATHER_FAMILIES, 0.15, 0.1),
@@ -73,7 +81,14 @@ SUITES = dict(
 # For a backend that has these itself. As ONNX nodes they would only repeat other suites.
 NATIVE_SUITES = SUITES | dict(
     [
-        _suite(strided_slice.SUBJECT, [*strided_slice.FAMILIES, native.STRIDED_BOUNDS], 1.0, 0, 3),
+        _suite(
+            strided_slice.SUBJECT,
+            [*strided_slice.FAMILIES, native.STRIDED_BOUNDS],
+            1.0,
+            0,
+            3,
+            brief=False,
+        ),
         _suite(slice_updates.SLICE_SCATTER_SUBJECT, slice_updates.SLICE_SCATTER_FAMILIES, 0.3),
         _suite(slice_updates.STRIDED_UPDATE_SUBJECT, slice_updates.STRIDED_UPDATE_FAMILIES, 0.3),
     ]

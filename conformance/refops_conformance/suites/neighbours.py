@@ -100,8 +100,7 @@ def cut(scene: Scene, value: str) -> str:
     length = shape[axis]
     spans = (*[(1, length, 1)] * 2, (0, length - 1, 1), (0, length, 2), (-1, -length - 1, -1))
     first, end, step = dice.pick(spans)
-    lists = {"starts": first, "ends": end, "axes": axis, "steps": step}
-    return scene.add("onnx.Slice", value, *(scene.integers(n, [v]) for n, v in lists.items()))
+    return _slice(scene, value, starts=first, ends=end, axes=axis, steps=step)
 
 
 def crop(scene: Scene, value: str) -> str:
@@ -111,7 +110,10 @@ def crop(scene: Scene, value: str) -> str:
         raise Misfit
     axis = dice.below(len(shape))
     first, end = dice.pick(((0, shape[axis] - 1), (0, -1), (1, shape[axis])))
-    lists = {"starts": first, "ends": end, "axes": axis}
+    return _slice(scene, value, starts=first, ends=end, axes=axis)
+
+
+def _slice(scene: Scene, value: str, **lists: int) -> str:
     return scene.add("onnx.Slice", value, *(scene.integers(n, [v]) for n, v in lists.items()))
 
 

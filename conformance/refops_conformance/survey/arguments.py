@@ -15,6 +15,7 @@ from refops_conformance.suites.indices import draw_places, to_indices, to_tuples
 from refops_conformance.suites.spans import draw_span
 from refops_conformance.survey.pattern import Call, Operand
 from refops_conformance.tensors import index_list, tensor_of, to_array
+from refops_conformance.triage.analyses import ANALYSES
 
 _SMALL = (3, 2, 4, 5, 1, 7, 6)
 _LONGEST_AXIS = 2**22
@@ -65,8 +66,9 @@ def least_rank(call: Call) -> int:
     """Return the lowest rank of the data at which the fixed arguments have a meaning."""
     given, attributes = call.by_name, dict(call.attributes)
     axes = _values(given.get("axes")) or [attributes.get("axis", 0)]
-    needed = [axis + 1 if axis >= 0 else -axis for axis in axes] + [2 * (call.op == "onnx.Trilu")]
-    if call.op.endswith("ND"):
+    needed = [axis + 1 if axis >= 0 else -axis for axis in axes]
+    needed.append(ANALYSES[call.op].least_rank)
+    if call.takes_tuples:
         needed.append((_last_dim(given["indices"]) or 1) + attributes.get("batch_dims", 0))
     return min(max(*needed, _last_dim(given.get("starts")) or 0), 12)
 
@@ -77,16 +79,13 @@ def with_room(call: Call, shape: Shape, dice: Dice) -> Shape:
     if (indices := given.get("indices")) and indices.value:
         values = to_array(indices.value)
         needs = np.maximum(values, -1 - values)  # one less than the least length
-        if call.op.endswith("ND") and values.ndim and values.size:
+        if call.takes_tuples and values.ndim and values.size:
             columns = needs.reshape(-1, values.shape[-1]).max(axis=0).tolist()
             reach = dict(enumerate(columns, attributes.get("batch_dims", 0)))
         else:
             reach = {attributes.get("axis", 0): int(needs.max(initial=0))}
-            reach |= {
-                a: n - 1
-                for a, n in enumerate(values.shape)
-                if "Elements" in call.op and a not in reach
-            }
+            if DRAWS[call.op] is _elements:  # whose indices must fit on the other axes too
+                reach = {axis: length - 1 for axis, length in enumerate(values.shape)} | reach
     elif dice.chance(75) and (bounds := _values(given.get(dice.pick(("starts", "ends"))))):
         axes = _values(given.get("axes")) or range(len(bounds))
         reach = {axis: abs(at) - 1 for axis, at in zip(axes, bounds, strict=False) if at}

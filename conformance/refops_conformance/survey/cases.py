@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.draft import DATA_PARAMETERS, Draft, Source
+from refops_conformance.draft import Draft, Source
 from refops_conformance.expectation.graph import OPERATORS
-from refops_conformance.expectation.operator import require_size
+from refops_conformance.expectation.operator import Role, require_size
 from refops_conformance.model import Case, Port, Tensor, UsageError
 from refops_conformance.suites.data import Flavour, Shape, fill
 from refops_conformance.suites.dice import Dice
@@ -78,10 +78,7 @@ def _draw(call: Call, context: Context, lengths: Lengths, flavour: Flavour) -> C
         shape = draft.value(value).shape
         if own.dims is not None and not Port("", "", own.dims).admits(Tensor("", shape, b"")):
             raise Misfit
-    is_open = any(
-        not each.value for name, each in call.by_name.items() if name not in DATA_PARAMETERS
-    )
-    drawn = DRAWS[call.op](call, lengths, shape) if is_open else {}
+    drawn = {} if call.has_fixed_arguments else DRAWS[call.op](call, lengths, shape)
     value = _add_node(draft, dice, call, value, drawn, flavour)
     if context.after is not None:
         value = _add_neighbour(draft, lengths, context.after, value)
@@ -118,19 +115,8 @@ def _add_node(
         if operand is None:
             inputs.append("")
             continue
-        if name == "updates":
-            due = draft.value(inputs[1]).shape
-            if call.op == "onnx.ScatterND":
-                due = due[:-1] + array.shape[sum(due[-1:]) :]
-            if (
-                operand.is_static
-                and call.operands[1]
-                and call.operands[1].value
-                and call.by_name["data"].dims == array.shape
-            ):
-                due = tuple(
-                    dim for dim in operand.dims or () if isinstance(dim, int)
-                )  # right or not
+        if call.role(name) is Role.DATA:
+            due = _shape_of_updates(call, array.shape, draft.value(inputs[1]).shape)
             require_size("updates", due)
             how = attributes.get("reduction", "none")
             tensor = draw_updates(dice, dtype_name(array), due, how, flavour, array.size)
@@ -138,6 +124,14 @@ def _add_node(
             tensor = operand.value or drawn[name]
         inputs.append(_give(draft, name, operand, tensor))
     return draft.add(call.op, *inputs, **attributes)
+
+
+def _shape_of_updates(call: Call, data: Shape, indices: Shape) -> Shape:
+    given = call.by_name
+    if given["updates"].is_static and given["indices"].value and given["data"].dims == data:
+        # The model fixes all three, so the case has them as they are, right or not.
+        return tuple(dim for dim in given["updates"].dims or () if isinstance(dim, int))
+    return indices[:-1] + data[sum(indices[-1:]) :] if call.takes_tuples else indices
 
 
 def _add_neighbour(draft: Draft, lengths: Lengths, neighbour: Neighbour, value: str) -> str:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from refops_conformance.draft import DATA_PARAMETERS
 from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
-from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
+from refops_conformance.expectation.onnx_operators import DISPUTE, DISPUTED_RULE, ONNX_OPERATORS
 from refops_conformance.model import PROFILES, Case, UsageError
 from refops_conformance.results import Pattern
 from refops_conformance.suites.dice import Dice
@@ -28,9 +27,6 @@ from refops_conformance.triage.notation import call_lines
 
 _DRAWS = dict(zip(PROFILES, (24, 120, 1000), strict=True))
 _DRAWS_OF_A_FIXED_NODE = 12  # only the values differ
-_DISPUTED = (
-    "disputed: walking back from before the front keeps element 0 in ONNX, and none in NumPy"
-)
 
 
 class Entry(NamedTuple):
@@ -77,9 +73,7 @@ def _entry(
     ]
 
     # A drawn argument may be one that the model never computes, so it is no ground for a warning.
-    own = {
-        c: a for c, a in answers.items() if len(c.graph.nodes) == 1 and _has_fixed_arguments(call)
-    }
+    own = {c: a for c, a in answers.items() if len(c.graph.nodes) == 1 and call.has_fixed_arguments}
     if not is_fixed:  # nor is a drawn length that a fixed index does not fit
         own = {
             c: a
@@ -106,15 +100,11 @@ def _answers(cases: Iterable[Case]) -> dict[Case, Expectation]:
     return answers
 
 
-def _has_fixed_arguments(call: Call) -> bool:
-    return all(each.value for name, each in call.by_name.items() if name not in DATA_PARAMETERS)
-
-
 def _is_fixed(call: Call) -> bool:
     data = call.by_name["data"]
     size = math.prod(dim for dim in data.dims or () if isinstance(dim, int))
     is_whole = data.dtype and data.is_static and size <= MOST_DATA_ELEMENTS
-    return bool(is_whole) and _has_fixed_arguments(call)
+    return bool(is_whole) and call.has_fixed_arguments
 
 
 def _warnings(answers: Mapping[Case, Expectation]) -> list[str]:
@@ -125,7 +115,7 @@ def _warnings(answers: Mapping[Case, Expectation]) -> list[str]:
             kind = "invalid" if isinstance(answer, Invalid) else "unspecified"
             rule, text = answer.rule, f"{kind}: {answer.message}"
         elif answer.disputed:
-            rule, text = "", _DISPUTED
+            rule, text = DISPUTED_RULE, f"disputed: {DISPUTE}"
         else:
             continue
         found.setdefault(rule, f"{text}, as in {call_lines(case)[0]}")

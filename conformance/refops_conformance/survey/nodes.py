@@ -8,10 +8,9 @@ import onnx
 from onnx import numpy_helper
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.draft import DATA_PARAMETERS
 from refops_conformance.expectation.graph import OPERATORS, compute
 from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
-from refops_conformance.expectation.operator import Latitude
+from refops_conformance.expectation.operator import Kind, Latitude, Role
 from refops_conformance.model import (
     ATTRIBUTES_BEFORE,
     MOST_AXES,
@@ -27,6 +26,7 @@ from refops_conformance.tensors import DTYPE_OF_NUMBER, index_list, tensor_of, t
 
 _OURS = ("", "ai.onnx")
 _INDEX_DTYPES = ("int64", "int32")
+_TYPES = {Kind.INTEGER: int, Kind.INTEGERS: tuple, Kind.WORD: str}
 _Scope = ChainMap[str, Operand]
 
 
@@ -154,7 +154,7 @@ def _call(
     symbols: dict[object, str] = {}
     for position, operand in enumerate(operands):
         if operand is not None:
-            is_weight = operator.parameter(position) in DATA_PARAMETERS and not keeps_data
+            is_weight = operator.role(position) is Role.DATA and not keeps_data
             kept = None if is_weight else operand.value
             operands[position] = operand._replace(dims=_renamed(operand.dims, symbols), value=kept)
     call = Call(op, opset, tuple(operands), tuple(sorted(given.items(), key=str)))
@@ -181,16 +181,15 @@ def _renamed(dims: Dims | None, symbols: dict[object, str]) -> Dims | None:
 
 def _obstacle(call: Call) -> str:
     operator, operands = OPERATORS[call.op], call.operands
-    required, most = len(operator.required), len(operator.required + operator.optional)
+    required, most = len(operator.required), len(operator.parameters)
     if not 1 <= call.opset <= NEWEST_OPSET:
         return f"refops knows the opsets up to {NEWEST_OPSET}, and the model has {call.opset}"
-    if call.op == "onnx.Concat":
+    if operator.is_variadic:
         required = most = max(len(operands), 1)
     if not required <= len(operands) <= most or not all(operands[:required]):
         return "it has inputs that the operator does not take, or lacks some"
     for name, value in call.attributes:
-        due = {"reduction": str, "perm": tuple}.get(name, int)
-        if name not in operator.attributes or not isinstance(value, due):
+        if name not in operator.attributes or type(value) is not _TYPES[operator.attributes[name]]:
             return f"the operator has no such attribute as {name!r}"
     for operand in filter(None, operands):
         if operand.dtype.startswith("type"):
@@ -207,9 +206,7 @@ def _neighbour(
     if node is None or _op(node) not in OPERATORS:
         return None
     call, obstacle = _call(node, scope, opset)
-    position, name = list(node.input).index(through) if through else 0, OPERATORS[call.op].parameter
-    others = [(name(i), each) for i, each in enumerate(call.operands) if each and i != position]
-    if obstacle or name(position) not in DATA_PARAMETERS:
+    position, role = list(node.input).index(through) if through else 0, OPERATORS[call.op].role
+    if obstacle or role(position) is not Role.DATA or not call.has_fixed_arguments:
         return None
-    can_be_made = all(each.value or parameter in DATA_PARAMETERS for parameter, each in others)
-    return Neighbour(call, position) if can_be_made else None
+    return Neighbour(call, position)

@@ -10,8 +10,8 @@ import numpy as np
 import onnx
 from onnx.external_data_helper import uses_external_data
 
-from refops_conformance.draft import DATA_PARAMETERS
 from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.expectation.operator import Role
 from refops_conformance.isolation.child import Child
 from refops_conformance.model import UsageError
 from refops_conformance.survey.cases import Observed
@@ -42,9 +42,8 @@ def observe(path: Path, inputs: Path, uses: Sequence[Use]) -> dict[Use, Observed
     wanted = {
         use: {
             parameter: name
-            for position, name in enumerate(use.inputs)
-            if name
-            and (parameter := OPERATORS[use.call.op].parameter(position)) not in DATA_PARAMETERS
+            for parameter, name in zip(OPERATORS[use.call.op].parameters, use.inputs, strict=False)
+            if name and use.call.role(parameter) is not Role.DATA
         }
         for use in uses
         if use.inputs and not use.obstacle

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from refops_conformance.draft import Form
 from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.expectation.operator import Role
 from refops_conformance.model import Dims, Tensor
 from refops_conformance.triage.notation import literal, typed
 
@@ -29,6 +30,17 @@ class Call(NamedTuple):
     def by_name(self) -> dict[str, Operand]:
         name = OPERATORS[self.op].parameter
         return {name(position): each for position, each in enumerate(self.operands) if each}
+
+    def role(self, name: str) -> Role:
+        return OPERATORS[self.op].inputs[name]
+
+    @property
+    def has_fixed_arguments(self) -> bool:
+        return all(each.value or self.role(n) is Role.DATA for n, each in self.by_name.items())
+
+    @property
+    def takes_tuples(self) -> bool:
+        return Role.TUPLES in OPERATORS[self.op].inputs.values()
 
     def __str__(self) -> str:
         parts = [f"{name}={_shown(operand)}" for name, operand in self.by_name.items()]

@@ -48,7 +48,7 @@ def _writing(analysis: Analysis, reader: str, value: str) -> Analysis:
     operator = OPERATORS[reader]
 
     def due(site: Site, edit: Edit) -> tuple[int, ...] | None:
-        inputs = map({**site.inputs, **edit.inputs}.get, operator.required + operator.optional)
+        inputs = map({**site.inputs, **edit.inputs}.get, operator.parameters)
         given = {**dict(site.node.attributes), **edit.attributes}
         attributes = {name: each for name, each in given.items() if each is not None}
         try:

@@ -3,7 +3,6 @@
 import time
 from typing import NamedTuple
 
-from refops_conformance.backends.optimised import CONTROL
 from refops_conformance.draft import Draft
 from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Supervisor
@@ -13,7 +12,7 @@ from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.moves import isolated, retyped
 from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
 from refops_conformance.triage.traits import case_dtype
-from refops_conformance.trial import Judged, calls_of, judge_modes
+from refops_conformance.trial import Judged, run_and_judge, under_test
 from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700
@@ -40,12 +39,7 @@ class Bench:
         self.cost_of = supervisor.cost_of
 
     def run(self, studied: Studied, modes: tuple[str, ...], timeout: float | None = None) -> Judged:
-        modes = (CONTROL, *modes) if CONTROL in self._supervisor.hello.modes else modes
-        calls = calls_of(studied.case, studied.expectation)
-        results = self._supervisor.run(calls, modes, timeout)
-        # The last that has a result: a death in an earlier run ends the sequence.
-        outcomes = next(result for result in reversed(results) if result is not None)
-        return judge_modes(studied.expectation, modes, outcomes)
+        return run_and_judge(self._supervisor, studied.case, studied.expectation, modes, timeout)
 
     def repeat(self, example: Example, times: int, new_process: bool = False) -> list[Judged]:
         """Run the case some times, and return those that failed as before."""
@@ -153,9 +147,9 @@ class Bench:
         studied, judged = example
         return tuple(
             mode
-            for mode in self._supervisor.hello.modes
+            for mode in under_test(self._supervisor.hello.modes)
             if mode == judged.modes[0]
-            or (mode != CONTROL and self.run(studied, (mode,)).verdict.kind is judged.verdict.kind)
+            or self.run(studied, (mode,)).verdict.kind is judged.verdict.kind
         )
 
     def failing_dtypes(self, example: Example) -> frozenset[str]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refops_conformance.draft import Draft, Source, data_inputs, data_sources
+from refops_conformance.draft import Draft, Source, data_sources, inputs_of
 from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.expectation.operator import Role
 from refops_conformance.model import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.suites.data import distinct
 from refops_conformance.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
@@ -74,18 +75,16 @@ def _fewer_nodes(draft: Draft, values: dict[str, Array]) -> Iterator[Draft]:
         if node.output not in draft.outputs:
             yield _given(draft, node, Source(to_tensor(values[node.output])))
             yield _given(draft, node, Source(to_tensor(values[node.output]), "initializer"))
-        for name in data_inputs(node):
+        for name in inputs_of(node, Role.DATA):
             yield _bypassed(draft, node, name)
             if node.op not in PLACEHOLDERS:
                 yield from (
                     _replaced(draft, node, Node(op, (name,), node.output)) for op in PLACEHOLDERS
                 )
-        for i in range(
-            len(node.inputs) if node.op == "onnx.Concat" and len(node.inputs) > 2 else 0
-        ):
-            yield _replaced(
-                draft, node, node._replace(inputs=node.inputs[:i] + node.inputs[i + 1 :])
-            )
+        if OPERATORS[node.op].is_variadic and len(node.inputs) > 2:
+            for i in range(len(node.inputs)):
+                fewer = node.inputs[:i] + node.inputs[i + 1 :]
+                yield _replaced(draft, node, node._replace(inputs=fewer))
 
 
 def _replaced(draft: Draft, node: Node, new: Node) -> Draft:

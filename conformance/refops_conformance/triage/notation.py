@@ -102,9 +102,7 @@ def _call(node: Node, inline: dict[str, Source]) -> str:
             [f"{values[0]}[{index_text(items)}]", *values[1 : len(operator.required)]]
         )
     for position, value in enumerate(values):
-        parts.append(
-            value if node.op == "onnx.Concat" else f"{operator.parameter(position)}={value}"
-        )
+        parts.append(value if operator.is_variadic else f"{operator.parameter(position)}={value}")
     parts += [f"{name}={json.dumps(value)}" for name, value in node.attributes]
     return f"{node.op.partition('.')[2]}({', '.join(parts)})"
 

@@ -50,10 +50,16 @@ class Signature(NamedTuple):
     def covers(self, other: "Signature") -> bool:
         return (
             self.kind is other.kind
-            and self.traits <= other.traits
-            and self.without.isdisjoint(other.traits)
-            and (not self.dtypes or (bool(other.dtypes) and other.dtypes <= self.dtypes))
+            and self.is_met_by(other.traits, other.dtypes)
             and (not self.modes or other.modes <= self.modes)
+        )
+
+    def is_met_by(self, traits: frozenset[str], dtypes: frozenset[str]) -> bool:
+        """Return what can be said of a case before it has run."""
+        return (
+            self.traits <= traits
+            and self.without.isdisjoint(traits)
+            and (not self.dtypes or (bool(dtypes) and dtypes <= self.dtypes))
         )
 
 

@@ -40,8 +40,8 @@ def edited(draft: Draft, site: Site, edit: Edit) -> Draft | None:
     """Return the draft after the edit, or None if it needs a change to a computed argument."""
     node = site.node
     operator, draft = OPERATORS[node.op], draft.copy()
-    parameters = operator.required + operator.optional
-    if not edit.attributes.keys() <= {*operator.attributes}:  # of another dialect
+    parameters = operator.parameters
+    if not edit.attributes.keys() <= operator.attributes.keys():  # of another dialect
         return None
     inputs = [*node.inputs, *[""] * (len(parameters) - len(node.inputs))]
     for parameter, array in edit.inputs.items():

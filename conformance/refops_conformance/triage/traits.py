@@ -6,7 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from refops_conformance.draft import inputs_of
 from refops_conformance.expectation.graph import OPERATORS, Expectation, Invalid
+from refops_conformance.expectation.operator import Role
 from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Tensor
 from refops_conformance.tensors import (
     COMPLEX,
@@ -71,13 +73,9 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
                 site.inputs["data"].shape, analysis.least_rank
             )
             found |= true_ones(empty_input_name="" in node.inputs)
-            for name in site.inputs.keys() & {"data", "updates", "value"}:
-                array = site.inputs[name]
-                found |= (
-                    _small_value_traits(to_tensor(array))
-                    if array.size < 200
-                    else _value_traits(array)
-                )
+            for array in map(values.__getitem__, inputs_of(node, Role.DATA)):
+                is_small = array.size < 200
+                found |= _small_value_traits(to_tensor(array)) if is_small else _value_traits(array)
         elif node.output in values:  # a neighbour's own corners
             found |= true_ones(
                 empty_neighbour=not values[node.output].size,

@@ -50,7 +50,7 @@ TRAITS = frozenset(_PLAIN.split()).union(
     OPERATORS,
     _each("start_ end_", ("negative", "minus_one", "minus_length", "before_front", "past_back")),
     _each("start_ end_ step_ k_", ("huge", "beyond_int32", "near_int64_limit", "at_max", "at_min")),
-    _each("constant: computed:", (p for o in OPERATORS.values() for p in o.required + o.optional)),
+    _each("constant: computed:", (p for o in OPERATORS.values() for p in o.parameters)),
     _each("reduction:", REDUCTIONS),
     _each("value:", _VALUES.split()),
     _each("opset:", range(1, NEWEST_OPSET + 1)),

@@ -23,10 +23,10 @@ def load() -> Modes:
     import tract
 
     def prepare(model: Model, _parallel: bool) -> Run:
-        with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        with tempfile.TemporaryFile() as file:  # without a name, so a crash leaves nothing behind
             file.write(model.SerializeToString())
-            file.flush()
-            runnable = tract.onnx().load(file.name).into_model().into_runnable()
+            file.seek(0)
+            runnable = tract.onnx().load(f"/dev/fd/{file.fileno()}").into_model().into_runnable()
         names = [port.name for port in model.graph.input]
         return lambda feeds: [t.to_numpy() for t in runnable.run([feeds[name] for name in names])]
 
