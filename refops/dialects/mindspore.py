@@ -108,14 +108,14 @@ def assign(variable: ArrayLike, value: ArrayLike) -> Array:
     return values.copy()
 
 
-def scatter_nd_update(input_x: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> Array:
+def scatter_nd_update(data: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> Array:
     """ScatterNdUpdate: ONNX ScatterND with the cast of Assign, and no negative index.
 
     >>> scatter_nd_update(np.float32([1, 2, 3]), [[2]], np.int32([9])).tolist()
     [1.0, 2.0, 9.0]
     """
     op = "mindspore.ScatterNdUpdate"
-    data = tensor(op, "input_x", input_x)
+    data = tensor(op, "data", data)
     values = _implicit_cast(op, "updates", updates, data)
     refuse_negative(op, indices)
     return apply_writes(op, tuple_writes(op, data, indices, values), "none")

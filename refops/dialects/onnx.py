@@ -32,6 +32,7 @@ __all__ = [
     "trilu",
 ]
 
+_NEWEST = 29
 REDUCTION_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 _REDUCTIONS = {name: name for name in REDUCTION_SINCE}
 _INDEX_TYPES = ("int64", "int32")
@@ -44,7 +45,7 @@ def slice(
     axes: Integers | None = None,
     steps: Integers | None = None,
     *,
-    opset: int = 13,
+    opset: int = _NEWEST,
 ) -> Array:
     """Slice 1, 10, 11 and 13. Only 13 spells out the clamp; the others are read the same way.
 
@@ -73,7 +74,7 @@ def scatter_nd(
     updates: ArrayLike,
     reduction: str = "none",
     *,
-    opset: int = 29,
+    opset: int = _NEWEST,
 ) -> Array:
     """ScatterND 11, 13, 16, 18 and 29.
 
@@ -101,7 +102,7 @@ def scatter_elements(
     axis: Integer = 0,
     reduction: str = "none",
     *,
-    opset: int = 29,
+    opset: int = _NEWEST,
 ) -> Array:
     """ScatterElements 11, 13, 16, 18 and 29.
 
@@ -134,7 +135,9 @@ def reduce_writes(op: str, writes: Writes, reduction: str) -> Array:
     return result
 
 
-def gather(data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = 13) -> Array:
+def gather(
+    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = _NEWEST
+) -> Array:
     """Gather 1, 11 and 13.
 
     >>> gather([[1, 2], [3, 4]], -1, axis=1).tolist()
@@ -152,7 +155,7 @@ def gather(data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int
 
 
 def gather_nd(
-    data: ArrayLike, indices: ArrayLike, batch_dims: Integer = 0, *, opset: int = 29
+    data: ArrayLike, indices: ArrayLike, batch_dims: Integer = 0, *, opset: int = _NEWEST
 ) -> Array:
     """GatherND 11, 12, 13 and 29. Unlike in ScatterND, an index tuple may not be empty.
 
@@ -169,7 +172,7 @@ def gather_nd(
 
 
 def gather_elements(
-    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = 13
+    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = _NEWEST
 ) -> Array:
     """GatherElements 11 and 13.
 
@@ -183,7 +186,9 @@ def gather_elements(
     return result
 
 
-def trilu(data: ArrayLike, k: Integer | Array = 0, upper: Integer = 1, *, opset: int = 14) -> Array:
+def trilu(
+    data: ArrayLike, k: Integer | Array = 0, upper: Integer = 1, *, opset: int = _NEWEST
+) -> Array:
     """Trilu 14.
 
     >>> trilu([[1, 2], [3, 4]], upper=0).tolist()

@@ -45,6 +45,7 @@ def strided_slice(
     begin: Integers,
     end: Integers,
     strides: Integers | None = None,
+    *,  # OpenVINO has the masks in another order than TensorFlow
     begin_mask: Mask = 0,
     end_mask: Mask = 0,
     ellipsis_mask: Mask = 0,
@@ -53,7 +54,7 @@ def strided_slice(
 ) -> Array:
     """StridedSlice-1: TensorFlow's rule with the zero clamp, and a shrink ignores its stride.
 
-    >>> strided_slice([0, 1, 2, 3], [-9], [0], [-1], [0], [1]).tolist()  # TensorFlow gives []
+    >>> strided_slice([0, 1, 2, 3], [-9], [0], [-1], end_mask=[1]).tolist()  # TensorFlow gives []
     [0]
     """
     op = "openvino.StridedSlice"

@@ -22,7 +22,7 @@ def rows(file):
 
 def strided(function):
     return lambda data, row: function(
-        data, row["begin"], row["end"], row["strides"], *(row[mask] for mask in MASKS)
+        data, row["begin"], row["end"], row["strides"], **{mask: row[mask] for mask in MASKS}
     )
 
 

@@ -90,7 +90,7 @@ INVALID = [
     ),
     (
         "openvino.StridedSlice/mask-lengths",
-        lambda: openvino.strided_slice(X, [0], [1], [1], [0], [0, 0]),
+        lambda: openvino.strided_slice(X, [0], [1], [1], begin_mask=[0], end_mask=[0, 0]),
     ),
     ("openvino.Slice/repeated-axis", lambda: openvino.slice(X, [0, 0], [1, 1], [1, 1], [0, -1])),
     ("openvino.Slice/rank", lambda: openvino.slice(1, [], [], [])),
@@ -186,12 +186,12 @@ UNSPECIFIED = [
     ("onnx.Trilu/string", lambda: onnx.trilu([["a"], ["b"]]), [["a"], [""]]),
     (
         "openvino.StridedSlice/masked-shrink",
-        lambda: openvino.strided_slice(X, [2], [3], [1], [1], [0], shrink_axis_mask=[1]),
+        lambda: openvino.strided_slice(X, [2], [3], [1], begin_mask=[1], shrink_axis_mask=[1]),
         2,
     ),
     (
         "openvino.StridedSlice/shared-ellipsis",
-        lambda: openvino.strided_slice(X, [0], [0], [1], [0], [0], [1], [1]),
+        lambda: openvino.strided_slice(X, [0], [0], [1], ellipsis_mask=[1], new_axis_mask=[1]),
         [0, 1, 2, 3],
     ),
     (
@@ -233,7 +233,7 @@ VALUES = [
     (lambda: refops.strided_slice(X, [-9], [-9], [-1]), []),
     (lambda: refops.strided_slice(7, [0], [0], [0], new_axis_mask=1), [7]),
     (lambda: openvino.slice(X, [-9], [-9], [-1]), [0]),
-    (lambda: openvino.strided_slice(X, [2], [0], [0], [0], [0], shrink_axis_mask=[1]), 2),
+    (lambda: openvino.strided_slice(X, [2], [0], [0], shrink_axis_mask=[1]), 2),
     (lambda: openvino.scatter_nd_update_15(X, [1], [9]), [0, 9, 2, 3]),
     (lambda: openvino.scatter_nd_update_15([False], [[0], [0]], [True, True], "sub"), [False]),
     (lambda: tensorflow.slice(X, [4], [-1]), []),
