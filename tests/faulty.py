@@ -100,6 +100,16 @@ def ignores_overrides(model, feeds):
     )
 
 
+def forgets_to_return(model, feeds):
+    right(model, feeds)
+
+
+def refuses_trilu(model, feeds):
+    if any(node.op_type == "Trilu" for node in model.graph.node):
+        raise NotImplementedError("no Trilu")
+    return right(model, feeds)
+
+
 def refuses_all(model, feeds):
     raise NotImplementedError("nothing yet")
 
@@ -131,3 +141,4 @@ def chatters(model, feeds, greeting="hello"):
 
 
 wrong_in_company = when(lambda model, _: len(model.graph.node) > 1, rolled)
+wrong_relu = when(lambda model, _: any(n.op_type == "Relu" for n in model.graph.node), rolled)

@@ -2,12 +2,15 @@
 
 import importlib.machinery
 import inspect
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
+import msgspec
+
 from refops_conformance.engine.run import run
-from refops_conformance.engine.settings import Settings
+from refops_conformance.engine.settings import Settings, as_options
 from refops_conformance.model import UsageError
 from refops_conformance.reports.folder import claim_folder, write_folder
 from refops_conformance.results import INTERRUPTED, Finding, Report
@@ -19,7 +22,7 @@ BackendLike: TypeAlias = str | Callable[..., Any]
 
 
 class CommonSettings(TypedDict, total=False):
-    options: Mapping[str, str]
+    options: Mapping[str, str | int | float | bool]
     python: str | Path | None
     ops: Sequence[str]
     profile: str
@@ -48,7 +51,7 @@ def check(
 
     `backend` is what `--backend` takes, or a function that is defined at the top of a module.
     """
-    complete = Settings(backend=backend_name(backend), **settings)
+    complete = settings_of(backend, settings, CheckSettings)
     if report is not None:
         claim_folder(Path(report))
     result = run(complete)
@@ -59,7 +62,22 @@ def check(
     return result.report
 
 
-def backend_name(backend: BackendLike) -> str:
+def settings_of(backend: BackendLike, given: Mapping[str, Any], allowed: type) -> Settings:
+    """Hold keywords to the names of the typed dict `allowed`, and to their types."""
+    for name in sorted(given.keys() - allowed.__annotations__.keys()):
+        raise UsageError(f"there is no setting {name!r}; use {', '.join(allowed.__annotations__)}")
+    try:
+        plain = msgspec.to_builtins(
+            {**given, "backend": _backend_name(backend)}, enc_hook=os.fspath
+        )
+        if isinstance(plain.get("options"), dict):
+            plain["options"] = as_options(plain["options"])
+        return msgspec.convert(plain, Settings)
+    except (TypeError, msgspec.ValidationError) as error:
+        raise UsageError(f"a setting has the wrong type: {error}") from None
+
+
+def _backend_name(backend: BackendLike) -> str:
     """Return the name by which a worker process can find the backend."""
     if isinstance(backend, str):
         return backend

@@ -14,6 +14,7 @@ class BackendInfo(Struct, frozen=True):
     name: str
     version: str
     options: dict[str, str] = {}
+    target: str = ""  # of a user's own backend: the module or function that was loaded
 
 
 class Counts(Struct, frozen=True):
@@ -79,6 +80,7 @@ class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
     link: str = ""
     seen_in: str = ""
     profile: str = "standard"  # the smallest that is known to meet it
+    seed: int | None = None  # that met it, if it is so rare that another may not
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -98,6 +100,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     numpy: str = ""
     subscript: list[str] = []  # a getitem or setitem whose ONNX nodes fail in this way
     nodes: list[str] = []  # of a user's model, whose patterns fail in this way
+    exact_nodes: list[str] = []  # of those, the ones that fail with their own shapes and indices
+    patterns: list[str] = []  # the calls of those nodes
     output: str = ""  # the one that is shown, if the graph has several
     expected: Shown | None = None
     actual: Shown | None = None
@@ -106,7 +110,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 
 class Pattern(Struct, frozen=True):
-    """Nodes of a user's model that are alike. Its cases are the family `name`."""
+    """Nodes of a user's model that are alike. Its families are `name`, a dot and a number."""
 
     name: str
     op: str

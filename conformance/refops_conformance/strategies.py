@@ -3,11 +3,13 @@
 Each draws a dict of keyword arguments for the oracle function that its docstring names.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
 
-from hypothesis import assume
+import numpy as np
+from hypothesis import assume, reject
 from hypothesis import strategies as st
+from numpy.typing import DTypeLike
 
 from refops.strided_slice import Masks
 from refops_conformance.expectation.graph import Returns, expect
@@ -30,70 +32,97 @@ __all__ = [
     "trilu_arguments",
 ]
 
+_Dtypes: TypeAlias = Iterable[DTypeLike]
+_Strategy: TypeAlias = st.SearchStrategy[dict[str, Any]]
+
+_REDUCTIONS = ("none", "add", "mul", "max", "min")
 _FLAVOURS: tuple[Flavour, ...] = ("plain", "plain", "signed", "special")
 
 
-def slice_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+def slice_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     """For `refops.slice`: data, starts, ends, axes and steps, of which the last two may be None."""
     return _arguments(slice.SUBJECT, dtypes, {"axes": None, "steps": None})
 
 
 def strided_slice_arguments(
-    dtypes: Sequence[str] = ("float32",),
-) -> st.SearchStrategy[dict[str, Any]]:
+    dtypes: _Dtypes = ("float32",),
+) -> _Strategy:
     """For `refops.strided_slice`: data, begin, end, strides (or None) and the five bit masks."""
     return _arguments(strided_slice.SUBJECT, dtypes, {"strides": None, **Masks()._asdict()})
 
 
 def scatter_nd_arguments(
-    dtypes: Sequence[str] = ("float32",),
-) -> st.SearchStrategy[dict[str, Any]]:
+    dtypes: _Dtypes = ("float32",), *, reductions: Iterable[str] = _REDUCTIONS
+) -> _Strategy:
     """For `refops.scatter_nd_update`: data, indices, updates and an ONNX 18 reduction."""
-    return _arguments(scatter_nd.SUBJECT, dtypes, {"reduction": "none"})
+    return _arguments(scatter_nd.SUBJECT, dtypes, {"reduction": "none"}, reductions)
 
 
-def gather_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+def gather_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     """For `refops.gather`: data, indices and axis."""
     return _arguments(gather.GATHER_SUBJECT, dtypes, {"axis": 0})
 
 
-def gather_nd_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+def gather_nd_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     """For `refops.gather_nd`: data, indices and batch_dims."""
     return _arguments(gather.GATHER_ND_SUBJECT, dtypes, {"batch_dims": 0})
 
 
 def gather_elements_arguments(
-    dtypes: Sequence[str] = ("float32",),
-) -> st.SearchStrategy[dict[str, Any]]:
+    dtypes: _Dtypes = ("float32",),
+) -> _Strategy:
     """For `refops.gather_elements`: data, indices and axis."""
     return _arguments(elements.GATHER_SUBJECT, dtypes, {"axis": 0})
 
 
 def scatter_elements_arguments(
-    dtypes: Sequence[str] = ("float32",),
-) -> st.SearchStrategy[dict[str, Any]]:
+    dtypes: _Dtypes = ("float32",), *, reductions: Iterable[str] = _REDUCTIONS
+) -> _Strategy:
     """For `refops.scatter_elements`: data, indices, updates, axis and reduction."""
-    return _arguments(elements.SCATTER_SUBJECT, dtypes, {"axis": 0, "reduction": "none"})
+    return _arguments(
+        elements.SCATTER_SUBJECT, dtypes, {"axis": 0, "reduction": "none"}, reductions
+    )
 
 
-def trilu_arguments(dtypes: Sequence[str] = ("float32",)) -> st.SearchStrategy[dict[str, Any]]:
+def trilu_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     """For `refops.dialects.onnx.trilu`: data, k and upper."""
     return _arguments(trilu.SUBJECT, dtypes, {"k": 0, "upper": 1})
 
 
+def _chosen(
+    what: str, given: Iterable[Any], allowed: tuple[str, ...], name: Callable[[Any], str]
+) -> list[str]:
+    try:
+        names = set(map(name, given))
+    except TypeError:
+        names = set()
+    if not names or not names <= set(allowed):
+        raise UsageError(f"{what} is {given!r}; list some of {', '.join(allowed)}")
+    return [each for each in allowed if each in names]
+
+
+def _dtype_name(dtype: DTypeLike) -> str:
+    return dtype if isinstance(dtype, str) else np.dtype(dtype).name
+
+
 def _arguments(
-    subject: Subject, dtypes: Sequence[str], defaults: Mapping[str, Any]
-) -> st.SearchStrategy[dict[str, Any]]:
-    if not dtypes or not set(dtypes) <= set(subject.dtypes):
-        raise UsageError(f"dtypes is {dtypes!r}; list some of {', '.join(subject.dtypes)}")
+    subject: Subject,
+    dtypes: _Dtypes,
+    defaults: Mapping[str, Any],
+    reductions: Iterable[str] = _REDUCTIONS,
+) -> _Strategy:
+    names = _chosen("dtypes", dtypes, subject.dtypes, _dtype_name)
+    wanted = _chosen("reductions", reductions, _REDUCTIONS, str)
 
     @st.composite
     def arguments(draw: st.DrawFn) -> dict[str, Any]:
         dice = Dice(lambda count: draw(st.integers(0, count - 1)))
         rank = max(dice.pick((1, 2, 3, 4, 0, 5, 6)), subject.least_rank)
-        dtype, flavour = dice.pick(dtypes), dice.pick(_FLAVOURS)
+        dtype, flavour = dice.pick(names), dice.pick(_FLAVOURS)
         shape = (long_shape if rank and dice.chance(10) else small_shape)(dice, rank)
-        recipe = subject.recipe(dice, rank, dtype, DEFAULT_OPSET)
+        recipes = (subject.recipe(dice, rank, dtype, DEFAULT_OPSET) for _ in range(20))
+        fitting = (r for r in recipes if (r.attributes.get("reduction") or "none") in wanted)
+        recipe = next(fitting, None) or reject()
         drawn, data = recipe.draw(dice, shape, flavour), fill(dice, dtype, shape, flavour)
         assume(drawn is not None)
         expectation = expect(open_case(subject.op, data, drawn or {}, **recipe.attributes))

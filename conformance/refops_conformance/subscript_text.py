@@ -29,9 +29,9 @@ LIMIT_NAMES = {value: name for name, value in LIMITS.items()}
 
 
 def parse_subscript(text: str) -> tuple[Any, ...]:
-    """Read `x[1:, 0]`, `np.s_[1:, 0]` or `1:, 0`."""
+    """Read `y = x[1:, 0]`, `x[1:, 0]`, `np.s_[1:, 0]` or `1:, 0`."""
     text = text.strip()
-    if wrapped := re.fullmatch(r"[^\W\d][\w.]*\s*\[(.*)\]", text, re.DOTALL):
+    if wrapped := re.fullmatch(r"(?:\w+\s*=\s*)?[^\W\d][\w.]*\s*\[(.*)\]", text, re.DOTALL):
         return parse_index(wrapped[1])
     if text.startswith("[") and text.endswith("]"):
         # Bare brackets make a list, unless they hold what no list of indices can.

@@ -2,19 +2,21 @@
 
 import atexit
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Unpack
 
 import pytest
 
-from refops_conformance.api import BackendLike, CommonSettings, backend_name
+from refops_conformance.api import BackendLike, CommonSettings, settings_of
 from refops_conformance.engine.plan import Unit, plan
 from refops_conformance.engine.run import Session
-from refops_conformance.engine.settings import Settings
 from refops_conformance.reports import terminal, wording
-from refops_conformance.results import INTERRUPTED
+from refops_conformance.results import INTERRUPTED, Report
 
 __all__ = ["conformance_tests"]
+
+_ANYTHING = ("backend", "supports_something")
 
 
 def conformance_tests(
@@ -23,8 +25,9 @@ def conformance_tests(
     """Return a test function with an item per operator and family. Bind it to a `test_` name.
 
     An item fails on a new finding, xfails on a known one, and is skipped if all is unsupported.
+    One more fails if the backend supports nothing, as a run of skipped items would not.
     """
-    complete = Settings(backend=backend_name(backend), jobs=1, **settings)
+    complete = replace(settings_of(backend, settings, CommonSettings), jobs=1)
     units: dict[tuple[str, str], list[Unit]] = {}
     for unit in plan(complete):
         units.setdefault((unit.op, unit.family), []).append(unit)
@@ -35,11 +38,19 @@ def conformance_tests(
         atexit.register(opened.close)
         return opened
 
-    @pytest.mark.parametrize("family", sorted(units), ids="-".join)
-    def test(family: tuple[str, str]) -> None:
+    def check(family: tuple[str, str]) -> Report:
         report = session().check(units[family]).report
         if report.stopped == INTERRUPTED:
             raise KeyboardInterrupt
+        return report
+
+    @pytest.mark.parametrize("family", [_ANYTHING, *sorted(units)], ids="-".join)
+    def test(family: tuple[str, str]) -> None:
+        if family == _ANYTHING:
+            if not any(check(each).counts.checked for each in units):
+                pytest.fail("nothing was checked: the backend supports none of the cases", False)
+            return
+        report = check(family)
         if report.new_findings:
             pytest.fail("\n\n".join(map(terminal.render_finding, report.new_findings)), False)
         if report.findings:

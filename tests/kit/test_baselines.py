@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from command import check, smoke
+from command import check, check_cases, smoke
 from refops_conformance import UsageError
 from refops_conformance.files.baseline import read_baseline
 
@@ -30,6 +30,28 @@ def test_another_fault_in_the_same_operator_still_fails(tmp_path, written, backe
     ran = smoke(tmp_path, f"faulty:{backend}", "--baseline", written)
     assert ran.status == 1
     assert [f["verdict"] for f in ran.report["findings"] if not f["known"]] == [new]
+
+
+def test_an_intermittent_entry_does_not_hide_a_fault_that_always_shows(tmp_path, written):
+    (tmp_path / "flaky.toml").write_text(
+        written.read_text().replace("[[known]]", "[[known]]\nintermittent = true")
+    )
+    ran = smoke(tmp_path, "faulty:wrong", "--baseline", "flaky.toml")
+    assert [(f["known"], f["intermittent"]) for f in ran.report["findings"]] == [(False, False)]
+
+
+def test_a_backend_that_never_works_is_not_accepted_and_fixes_nothing(tmp_path, written):
+    file = shutil.copy(written, tmp_path / "known.toml")
+    ran = smoke(tmp_path, "faulty:forgets_to_return", "--write-baseline", file)
+    assert (ran.status, ran.report["stale"]) == (2, [])
+    assert file.read_text() == written.read_text()
+
+
+@pytest.mark.parametrize(("seed", "stale"), [(0, 1), (1, 0)])
+def test_a_rare_entry_is_stale_only_under_the_seed_that_met_it(tmp_path, seed, stale):
+    assert check_cases(tmp_path, "faulty:wrong", "--write-baseline", "rare.toml").status == 0
+    words = ("--baseline", "rare.toml", "--seed", seed, "--shard", "1/100", "--op", "onnx.Slice")
+    assert len(check(tmp_path, "faulty:right", *words).report["unmet"]) == stale
 
 
 def test_an_entry_that_passes_is_stale(tmp_path, written):

@@ -51,8 +51,14 @@ class EmptyIndices:
         return np.zeros(shape, np.int64)
 
 
+def tf_strided_slice(x, begin, end, strides, **masks):
+    """Like TensorFlow, it makes int32 of a plain list."""
+    lists = (np.array(v).astype(np.int32) if type(v) is list else v for v in (begin, end, strides))
+    return tensorflow.strided_slice(x, *lists, **masks)
+
+
 NAMES = LIMITS | {
-    "tf": SimpleNamespace(strided_slice=tensorflow.strided_slice),
+    "tf": SimpleNamespace(strided_slice=tf_strided_slice, constant=np.array, int64=np.int64),
     "ops": SimpleNamespace(strided_slice=openvino.strided_slice),
     "int64": EmptyIndices(),
     "Slice": onnx.slice,

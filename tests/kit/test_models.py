@@ -28,7 +28,9 @@ def saved(folder, model, **how):
 
 
 def inventory(path, inputs=None):
-    return take_inventory(path, inputs, list(ONNX_OPERATORS), "smoke", 0)
+    """Return each pattern with its cases."""
+    entries = take_inventory(path, inputs, list(ONNX_OPERATORS), "smoke", 0)
+    return [(each, tuple(case for part in parts for case in part.cases)) for each, parts in entries]
 
 
 def sliced(start, end, step, dims="n"):
@@ -66,6 +68,7 @@ def test_nodes_in_subgraphs_and_functions_are_found_and_folded(tmp_path):
     assert ran.status == 0, ran.output
     nodes = {pattern["op"]: pattern["nodes"] for pattern in ran.report["patterns"]}
     assert nodes["onnx.Slice"] == ["a", "y > p"]
+    assert nodes["onnx.Trilu"][0].startswith("head > r")
     assert nodes.keys() == {"onnx.Slice", "onnx.ScatterND", "onnx.GatherND", "onnx.Trilu"}
     assert "0 checked exactly, 5 by a sweep" in ran.output
 
@@ -91,9 +94,62 @@ def test_every_onnx_operator_can_be_swept():
 
 def test_neighbours_come_along(tmp_path):
     _, (_, cases) = inventory(saved(tmp_path, embedding()))
-    assert {case.graph.nodes[0].op for case in cases} == {"onnx.Slice"}  # ids are computed
+    # The Gather's own indices are computed, so another node stands in for it.
+    assert {case.graph.nodes[0].op for case in cases} == {"onnx.Slice", "onnx.Abs"}
     (_, cases), _ = inventory(tmp_path / "model.onnx")
     assert ("onnx.Gather", "onnx.Slice") in {tuple(n.op for n in c.graph.nodes) for c in cases}
+
+
+def graphs_of(folder, text, op):
+    entries = inventory(saved(folder, parsed(text)))
+    return {case.graph for pattern, cases in entries if pattern.op == op for case in cases}
+
+
+def test_an_argument_is_also_computed_as_the_model_computes_it(tmp_path):
+    text = """g (float[n, 3] x) => (float[n, 3] y) <int64 z = {0}, int64 o = {1}, int64 m = {-1}> {
+        s = Shape(x)  n = Gather(s, z)  last = Sub(n, o)  r = Range(last, m, m)
+        y = Gather(x, r) }"""
+    chains = {" ".join(n.op[5:] for n in g.nodes) for g in graphs_of(tmp_path, text, "onnx.Gather")}
+    assert "Shape Gather Sub Range Gather" in chains
+
+
+@pytest.mark.parametrize(("also", "outputs"), [("", 1), (", float[m] b", 2)])
+def test_a_result_is_an_output_between_neighbours_only_if_it_is_one_in_the_model(
+    tmp_path, also, outputs
+):
+    text = f"""g (float[4] x) => (float[m] y {also}) <int64[1] s = {{0}}, int64[1] e = {{3}}> {{
+        a = Sigmoid(x)  b = Slice(a, s, e)  y = Softmax(b) }}"""
+    graphs = graphs_of(tmp_path, text, "onnx.Slice")
+    assert {len(graph.outputs) for graph in graphs if len(graph.nodes) == 3} == {outputs}
+
+
+def test_a_finding_names_only_the_nodes_that_fail_and_says_if_the_real_run_does(tmp_path):
+    model = parsed("""g (float[n] x, int64[1] t, int64[1] u) => (float[m] y, float[k] z)
+        <int64[1] s = {-1}, int64[1] e = {-9}, int64[1] a = {0}> {
+        y = Slice(x, s, e, a, t)  z = Slice(x, s, e, a, u) }""")
+    np.savez(tmp_path / "sample.npz", x=np.ones(5, np.float32), t=[-1], u=[1])
+    words = ("--model", saved(tmp_path, model), "--inputs", "sample.npz", "--profile", "smoke")
+    ran = check(tmp_path, "faulty:wrong", *words)
+    (finding,) = ran.report["findings"]
+    assert (finding["nodes"], finding["exact_nodes"]) == (["y", "z"], ["y"])
+    assert "z: with drawn shapes or indices" in ran.output
+
+
+def test_a_fault_in_a_neighbour_that_does_not_index_fails_no_model(tmp_path):
+    model = parsed("""g (float[n] x) => (float[m] y) <int64[1] s = {1}, int64[1] e = {9}> {
+        b = Slice(x, s, e)  y = Relu(b) }""")
+    ran = check(tmp_path, "faulty:wrong_relu", "--model", saved(tmp_path, model))
+    assert (ran.status, ran.report["counts"]["failed_in_neighbour"] > 0) == (0, True)
+
+
+@pytest.mark.parametrize(("condition", "unchecked"), [(0, "its branch is never taken"), (1, "")])
+def test_a_branch_that_is_never_taken_is_left_out(tmp_path, condition, unchecked):
+    model = parsed(f"""g (float[4] x) => (float[m] y)
+        <bool c = {{{condition}}}, int64[1] i = {{1}}> {{
+        y = If(c) <then_branch = t () => (float[m] p) {{ p = Gather(x, i) }},
+                   else_branch = f () => (float[m] q) {{ q = Abs(x) }}> }}""")
+    ((pattern, _),) = inventory(saved(tmp_path, model))
+    assert pattern.unchecked == unchecked
 
 
 @pytest.mark.parametrize(("step", "status"), [(-1, 1), (1, 0)])
@@ -115,6 +171,7 @@ def test_a_known_fault_fails_a_model_until_its_owner_accepts_it(tmp_path):
         assert "walks down" in ran.report["findings"][0]["cause"]["reason"]
     assert check(tmp_path, "onnxruntime", *words, "--write-baseline", "own.toml").status == 0
     assert check(tmp_path, "onnxruntime", *words, "--baseline", "own.toml").status == 0
+    assert (tmp_path / "own.toml").read_text().count("[[known]]") == len(ran.report["findings"])
 
 
 @pytest.mark.parametrize(
@@ -135,10 +192,11 @@ def test_a_corner_that_the_model_relies_on_is_warned_of(tmp_path, model, said):
 def test_a_real_run_makes_nodes_exact_and_no_case_holds_a_weight(tmp_path):
     path = saved(tmp_path, embedding(), save_as_external_data=True, size_threshold=0)
     np.savez(tmp_path / "sample.npz", ids=np.array([8, 8, 0, 5, 8, 8]))
-    assert [pattern.exact for pattern, _ in inventory(path)] == [0, 0]
+    for words, exact in (((), 0), (("--inputs", "sample.npz"), 1)):
+        report = check(tmp_path, "onnxruntime", "--model", path, *words).report
+        assert [pattern["exact"] for pattern in report["patterns"]] == [exact, exact]
     entries = inventory(path, tmp_path / "sample.npz")
-    assert [pattern.exact for pattern, _ in entries] == [1, 1]
-    assert np.array([8, 8, 0, 5, 8, 8]).tobytes() in {c.feeds[0].data for c in entries[0].cases}
+    assert np.array([8, 8, 0, 5, 8, 8]).tobytes() in {c.feeds[0].data for c in entries[0][1]}
     stored = [c.tensor for _, cases in entries for case in cases for c in case.graph.constants]
     assert not any(np.float32(WEIGHT).tobytes() in tensor.data for tensor in stored)
     np.savez(tmp_path / "sample.npz", other=np.array([1]))
@@ -159,7 +217,7 @@ def test_external_data_is_read_only_from_the_models_folder(tmp_path, location):
     (folder / "model.onnx").write_bytes(model.SerializeToString())
     _, (pattern, cases) = inventory(folder / "model.onnx")
     assert cases
-    assert ("starts=[1]" in pattern.call) == (location == "data.bin")
+    assert ("starts=[1]" in pattern.call) == (location == "data.bin") == (not pattern.warnings)
     if location != "data.bin":
         np.savez(tmp_path / "sample.npz", ids=np.array([1]))
         with pytest.raises(UsageError, match="missing" if "miss" in location else "outside"):

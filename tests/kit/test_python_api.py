@@ -24,6 +24,33 @@ def test_check_takes_a_function_and_returns_the_report(tmp_path):
         refops_conformance.check(lambda model, feeds: [])
 
 
+@pytest.mark.parametrize(
+    ("keywords", "said"),
+    [
+        ({"op": ["slice"]}, "no setting 'op'; use .*ops"),
+        ({"ops": "slice"}, "ops"),
+        ({"seed": "1"}, "seed"),
+        ({"shard": "1/2"}, "shard"),
+        ({"cases": [object()]}, "wrong type"),
+        ({"options": {"threads": 0}}, "threads is '0'"),
+    ],
+)
+def test_a_bad_keyword_is_named(keywords, said):
+    with pytest.raises(refops_conformance.UsageError, match=said):
+        refops_conformance.check("onnxruntime", **keywords)
+
+
+def test_pytest_items_that_are_all_skipped_do_not_pass(tmp_path):
+    (tmp_path / "test_user.py").write_text(
+        "from refops_conformance.testing import conformance_tests\n"
+        "test_it = conformance_tests('faulty:refuses_all', ops=['trilu'], profile='smoke')"
+    )
+    command = [sys.executable, "-m", "pytest"]
+    done = subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
+    assert "1 failed" in done.stdout.splitlines()[-1]
+    assert "nothing was checked" in done.stdout
+
+
 USER_TESTS = """
 import faulty
 from refops_conformance.testing import conformance_tests
@@ -75,6 +102,19 @@ def test_strategies_draw_valid_arguments(strategy, oracle):
         assert oracle(**arguments).dtype == arguments["data"].dtype
 
     holds()
+
+
+@settings(max_examples=25)
+@given(strategies.scatter_nd_arguments({np.int32}, reductions=["none", "max"]))
+def test_a_strategy_keeps_to_the_dtypes_and_reductions_asked_for(arguments):
+    assert arguments["data"].dtype == np.int32
+    assert arguments["reduction"] in ("none", "max")
+
+
+@pytest.mark.parametrize("dtypes", [np.int32, "int32", [], ["int33"]])
+def test_a_strategy_refuses_what_is_no_list_of_dtypes(dtypes):
+    with pytest.raises(refops_conformance.UsageError, match="list some of float32"):
+        strategies.slice_arguments(dtypes)
 
 
 def test_a_strategy_finds_a_wrong_kernel_and_shrinks():

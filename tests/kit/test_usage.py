@@ -86,3 +86,12 @@ def test_help_loads_no_runtime_and_workers_load_no_oracle():
 
     assert not loaded("refops_conformance.cli") & {"numpy", "onnx", "onnxruntime", "hypothesis"}
     assert "refops" not in loaded("refops_conformance.isolation.worker")
+
+
+@pytest.mark.parametrize("backend", ["mine:run", "mine.py:run"])
+def test_the_projects_backend_is_found_from_a_subfolder(tmp_path, backend):
+    (tmp_path / "pyproject.toml").write_text(f'[tool.refops]\nbackend = "{backend}"')
+    (tmp_path / "mine.py").write_text("from faulty import right as run")
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub" / "cases.toml").write_text(THREE_CASES)
+    assert refops(tmp_path / "sub", "check", "--cases", "cases.toml").status == 0

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -169,3 +170,25 @@ def test_interrupt_writes_the_report_and_leaves_no_process(tmp_path, stop):
     assert process.returncode == 130
     assert '"stopped": "interrupted"' in (tmp_path / "report" / "report.json").read_text()
     assert not any(is_running(int(pid)) for pid in pids.read_text().split())
+
+
+def test_an_error_in_a_users_backend_names_its_line(tmp_path):
+    (finding,) = check_cases(tmp_path, "faulty:raises").report["findings"]
+    assert re.search(r"\(faulty\.py:\d+\)$", finding["message"])
+
+
+def test_an_operator_that_is_wholly_unsupported_is_named(tmp_path):
+    ran = smoke(tmp_path, "faulty:refuses_trilu", "--op", "onnx.GatherND", op="trilu")
+    assert (ran.status, "Not supported at all: onnx.Trilu." in ran.output) == (0, True)
+
+
+@pytest.mark.parametrize("backend", ["mine:run", "mine.py:run"])
+def test_the_script_for_a_users_backend_fails_until_it_is_fixed(tmp_path, backend):
+    (tmp_path / "mine.py").write_text("from faulty import wrong as run")
+    (finding,) = check_cases(tmp_path, backend).report["findings"]
+    script = (tmp_path / "report" / finding["reproducer"]).with_name("repro.py")
+    assert not re.search("(import|from) refops", script.read_text())
+    how = {"cwd": tmp_path, "env": ENVIRONMENT, "capture_output": True, "text": True}
+    assert "FAULT" in subprocess.run([sys.executable, script], **how).stderr
+    (tmp_path / "mine.py").write_text("from faulty import by_name as run")
+    assert subprocess.run([sys.executable, script], **how).returncode == 0

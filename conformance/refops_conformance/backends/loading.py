@@ -27,6 +27,14 @@ def registered() -> dict[str, importlib.metadata.EntryPoint]:
     }
 
 
+def target_of(name: str) -> str:
+    """Return the module or function that the name of a user's backend stands for."""
+    if built_in_module(name) is not None:
+        return ""
+    point = registered().get(name.lower())
+    return point.value if point else name
+
+
 def is_installed(name: str) -> bool:
     """A user's own backend counts as installed, until it is loaded."""
     return not about(name).module or importlib.util.find_spec(about(name).module) is not None
@@ -61,8 +69,7 @@ def load_backend(name: str, options: Mapping[str, str]) -> Backend:
     if module is None:
         from refops_conformance.backends import user
 
-        point = registered().get(name.lower())
-        return user.load(point.value if point else name, options)
+        return user.load(target_of(name), options)
 
     require_installed(name)
     require_known_options(name, options)

@@ -1,28 +1,38 @@
 """A user's own runtime: `module:function`, or a module with ONNX's backend interface."""
 
-import functools
 import importlib.util
 import inspect
 import re
 import sys
+import sysconfig
 import traceback
 import unittest
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import onnx
-
-from refops_conformance.backends.interface import BUILT_IN, Backend, Run
+from refops_conformance.backends.interface import BUILT_IN, Backend
 from refops_conformance.backends.ort_session import ORT_REFUSALS
+from refops_conformance.backends.user_calls import modes_of
 from refops_conformance.model import UsageError
 
+# Code in these is not the user's own.
+_LIBRARIES = (
+    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+    str(Path(__file__).parent.parent),
+    "<",
+)
 
-def _backend(module: ModuleType, prepare: Callable[[onnx.ModelProto], Run]) -> Backend:
-    package = sys.modules[module.__name__.partition(".")[0]]
-    version = getattr(module, "__version__", getattr(package, "__version__", "unknown"))
-    return Backend(str(version), {"": lambda model, _: prepare(model)}, _is_refusal)
+
+def place_of(error: BaseException) -> str:
+    """Return the last line of the user's own code that the error passed, if there is one."""
+    lines = [
+        f" ({Path(frame.f_code.co_filename).name}:{number})"
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if not frame.f_code.co_filename.startswith(_LIBRARIES)
+    ]
+    return lines[-1] if lines else ""
 
 
 def _is_refusal(error: BaseException) -> bool:
@@ -41,14 +51,16 @@ def load(name: str, options: Mapping[str, str]) -> Backend:
         target = getattr(target, part)
     if hasattr(target, "prepare"):
         _require_signature(name, target.prepare, ("model",), options)
-        return _backend(module, functools.partial(_prepare_standard, target, options))
-    if not callable(target):
+    elif callable(target):
+        _require_signature(name, target, ("model", "feeds"), options)
+    else:
         raise UsageError(
             f"backend {name!r} is neither a function nor something with `prepare`; "
             f"name a function as {module_name}:function, or use one of {', '.join(BUILT_IN)}"
         )
-    _require_signature(name, target, ("model", "feeds"), options)
-    return _backend(module, functools.partial(_prepare_function, target, options))
+    package = sys.modules[module.__name__.partition(".")[0]]
+    version = getattr(module, "__version__", getattr(package, "__version__", "unknown"))
+    return Backend(str(version), modes_of(target, options), _is_refusal)
 
 
 def _import(module_name: str, name: str) -> ModuleType:
@@ -67,10 +79,8 @@ def _import(module_name: str, name: str) -> ModuleType:
             f"{error.name}."
         ):
             raise unknown from None
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = "" if isinstance(error, SyntaxError) else f" ({frame.filename}:{frame.lineno})"
         raise UsageError(
-            f"importing backend {name!r} failed: {type(error).__name__}: {error}{place}"
+            f"importing backend {name!r} failed: {type(error).__name__}: {error}{place_of(error)}"
         ) from None
 
 
@@ -95,18 +105,3 @@ def _require_signature(
         raise UsageError(f"backend {name!r} cannot be called with ({call}): {error}") from None
     except ValueError:
         return  # a native function may have no signature to check
-
-
-def _prepare_function(function: Any, options: Mapping[str, str], model: onnx.ModelProto) -> Run:
-    # A new copy per call, since the function is free to edit the model.
-    serialised = model.SerializeToString()
-    return lambda feeds: function(onnx.ModelProto.FromString(serialised), feeds, **options)
-
-
-def _prepare_standard(backend: Any, options: Mapping[str, str], model: onnx.ModelProto) -> Run:
-    if hasattr(backend, "is_compatible") and not backend.is_compatible(model):
-        raise NotImplementedError("is_compatible says no")
-    prepared = backend.prepare(model, **options)
-    if {t.name for t in model.graph.initializer} & {port.name for port in model.graph.input}:
-        return lambda feeds: prepared.run(feeds)  # a list cannot say that it overrides one
-    return lambda feeds: prepared.run(list(feeds.values()))

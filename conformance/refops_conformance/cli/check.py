@@ -134,8 +134,10 @@ def _options(
     project: Any, backend: str, backends: tuple[str, ...], pairs: tuple[str, ...]
 ) -> dict[str, str]:
     """The project's options are for the project's backends, and flags win key by key."""
+    from refops_conformance.engine.settings import as_options
+
     stored = project.get("options", {}) if backend in project.get("backends", [backend]) else {}
-    given = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in stored.items()}
+    given = as_options(stored)
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not key or not equals:

@@ -3,6 +3,7 @@
 The commands import the kit only when they run, so that --help is quick.
 """
 
+import importlib
 import io
 import re
 import signal
@@ -37,8 +38,14 @@ class Command(click.Command):
 
 
 def _project_settings() -> dict[str, Any]:
-    from refops_conformance.files.project import read_project_settings
+    # These wait, since a native module that is interrupted while it loads raises ImportError.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+    importlib.import_module("refops_conformance.tensors")
+    signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    from refops_conformance.files.project import project_file, read_project_settings
 
+    if file := project_file(Path.cwd()):
+        sys.path.append(str(file.parent))  # for a backend that it names
     return read_project_settings(Path.cwd())
 
 

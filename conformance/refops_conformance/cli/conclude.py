@@ -57,7 +57,7 @@ class Conclusion:
         if folder is not None:
             _ignore_interrupts()
             write_folder(folder, result)
-        elif report.new_findings and rerun:
+        elif report.new_findings and rerun and self._target is None:
             folder = Path(tempfile.mkdtemp(prefix="refops-"))
             for finding in report.new_findings:
                 (folder / finding.reproducer).parent.mkdir(parents=True)
@@ -72,7 +72,7 @@ class Conclusion:
             baseline = ["--baseline", str(self.baseline)] if needs_baseline else []
             return shlex.join([*rerun, *baseline, "--cases", str(folder / finding.reproducer)])
 
-        click.echo(terminal.render(report, command))
+        click.echo(terminal.render(report, command, gates=self._target is None))
         if self._folder is not None:
             click.echo(f"report: {self._folder / 'index.html'}")
         if self._target is None:
@@ -80,11 +80,15 @@ class Conclusion:
         if report.stopped in (INTERRUPTED, OUTPUTS_MISSING) or not report.counts.checked:
             click.echo(f"{self._target} was left as it was")
             return max(report.exit_status, 2)
+        if not (report.counts.passed or report.case_files or report.model):
+            why = "no case passed, so the backend seems not to work"
+            raise UsageError(f"{why}; {self._target} was left as it was")
         self._accept(report, self._target)
         return 0
 
     def _accept(self, report: Report, target: Path) -> None:
-        is_shipped = report.baseline == "shipped" and self.baseline is None
+        # A model's baseline gets only those of the shipped entries that the model meets.
+        is_shipped = report.baseline == "shipped" and self.baseline is None and not report.model
         in_force = refops_cases.baseline_for(report.backend.name) if is_shipped else self.baseline
         files = [target] if target.is_file() and target.stat().st_size else []
         files += [Path(in_force)] if in_force else []

@@ -15,7 +15,7 @@ from refops_conformance.verdict import Verdict
 def baseline_in_force(settings: Settings) -> tuple[str, Baseline]:
     """Return the baseline, with its name for the report."""
     if settings.baseline is not None:
-        return str(settings.baseline), read_baseline(Path(settings.baseline))
+        return settings.baseline, read_baseline(Path(settings.baseline))
     shipped = None if settings.strict else refops_cases.baseline_for(settings.backend)
     return ("shipped", read_baseline(shipped)) if shipped else ("", Baseline())
 
@@ -30,6 +30,7 @@ def stale_candidates(selection: Settings, baseline: Baseline) -> list[Known]:
         for known in baseline.known
         if ({known.op, *known.other_ops} <= {*ops} or not selection.ops)
         and PROFILES.index(known.profile) <= depth
+        and known.seed in (None, selection.seed)
         and not known.intermittent
         and (selection.strict or not _needs_strict(known))
     ]

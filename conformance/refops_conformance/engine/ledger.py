@@ -63,15 +63,16 @@ class Ledger:
     def _enter_failure(self, unit: Unit, failure: Failure) -> None:
         (dtype,) = failure.signature.dtypes
         cell, cause = (unit.op, unit.family, dtype), self.triage.explain(failure)
-        # What a user wrote or exported counts whole, whichever of its nodes is at fault.
-        is_given = unit.family == WRITTEN or self._selection.model is not None
-        other = cause and not is_given and _other_operator(unit, cause)
+        # What a user wrote counts whole, whichever of its nodes is at fault.
+        other = cause and unit.family != WRITTEN and _other_operator(unit, cause)
         if cause is None:
             self._count(cell, "unconfirmed", failure.cases)
         elif other and other not in selected_ops(self._selection):
             self._count(cell, "failed_in_neighbour", failure.cases)
         else:
-            cause.seen[(other, "as_a_neighbour", dtype) if other else cell] += failure.cases
+            if other and self._selection.model is None:  # whose families lead to its nodes
+                cell = (other, "as_a_neighbour", dtype)
+            cause.seen[cell] += failure.cases
             self._totals["failed"] += failure.cases
 
     def _count(self, cell: tuple[str, str, str], column: str, count: int) -> None:
@@ -88,7 +89,8 @@ class Ledger:
                 failed[cell][finding.id] = count
         findings = [each.finding for each in told]
         met = [cause.known for cause in self.triage.causes]
-        unmet = [entry for entry in may_be_stale if entry not in met]
+        # Where nothing passes, a fault that did not show is hidden and not fixed.
+        unmet = [entry for entry in may_be_stale if entry not in met and self._totals["passed"]]
         known = sum(finding.cases for finding in findings if finding.known)
         report = Report(
             refops=refops.__version__,
@@ -96,7 +98,7 @@ class Ledger:
             profile=selection.profile,
             ops=selected_ops(selection),
             opset=selection.opset,
-            case_files=list(map(str, selection.cases)),
+            case_files=list(selection.cases),
             shard=selection.shard,
             counts=Counts(checked=self.checked, known=known, **self._totals),
             findings=findings,

@@ -8,12 +8,11 @@ from refops_conformance.backends.interface import about
 from refops_conformance.engine.plan import Unit, selected_ops
 from refops_conformance.engine.settings import Selection
 from refops_conformance.model import UsageError
-from refops_conformance.results import Pattern, Report
+from refops_conformance.results import Finding, Pattern, Report
+from refops_conformance.survey.inventory import Entry, take_inventory
 
 
-def model_units(selection: Selection, model: Path) -> tuple[list[Unit], list[Pattern]]:
-    from refops_conformance.survey.inventory import take_inventory  # late, as it imports onnx
-
+def model_entries(selection: Selection, model: Path) -> list[Entry]:
     backend = about(selection.backend)
     if not backend.takes_onnx:
         raise UsageError(f"{selection.backend} does not run ONNX, so it cannot check a model")
@@ -21,43 +20,53 @@ def model_units(selection: Selection, model: Path) -> tuple[list[Unit], list[Pat
     # A slow backend gets the sweep of the next smaller profile.
     is_slow = backend.is_slow and selection.profile == "standard"
     profile = "smoke" if is_slow else selection.profile
-    entries = take_inventory(model, inputs, selected_ops(selection), profile, selection.seed)
-    units = [Unit(each.op, each.name, 0, cases) for each, cases in entries if cases]
-    return units, [entry.pattern for entry in entries]
+    return take_inventory(model, inputs, selected_ops(selection), profile, selection.seed)
 
 
-def about_the_model(report: Report, model: Path, patterns: list[Pattern]) -> Report:
-    judged = {cell.family for cell in report.cells if cell.passed or cell.findings}
-    partial = {
-        cell.family for cell in report.cells if cell.unsupported or cell.skipped or report.stopped
-    }
+def model_units(entries: list[Entry]) -> list[Unit]:
+    return [Unit(each.op, part.family, 0, part.cases) for each, parts in entries for part in parts]
+
+
+def about_the_model(report: Report, model: Path, entries: list[Entry]) -> Report:
+    judged = {cell.family for cell in report.cells if cell.passed or cell.findings or cell.apart}
     refused = {cell.family for cell in report.cells if cell.unsupported}
-
-    def after_the_run(pattern: Pattern) -> Pattern:
-        if pattern.unchecked or pattern.name in judged:
-            # The case that was left out may have been the exact one.
-            return replace(pattern, exact=0) if pattern.name in partial else pattern
-        why = (
-            "the backend does not support it"
-            if pattern.name in refused
-            else "none of its cases was judged"
-        )
-        return replace(pattern, exact=0, unchecked=why)
-
     # That everyone knows of a fault does not make this model's results right.
     accepts = report.baseline != "shipped"
-    findings = [
-        replace(
-            finding,
-            known=finding.known and accepts,
-            nodes=[n for p in patterns if f"{p.op}/{p.name}" in finding.families for n in p.nodes],
-        )
-        for finding in report.findings
-    ]
+    findings = [_with_nodes(finding, entries) for finding in report.findings]
     return replace(
         report,
         model=str(model),
-        patterns=list(map(after_the_run, patterns)),
-        findings=findings,
+        patterns=[_after_the_run(entry, judged, refused) for entry in entries],
+        findings=[replace(finding, known=finding.known and accepts) for finding in findings],
         counts=replace(report.counts, known=report.counts.known * accepts),
+    )
+
+
+def _after_the_run(entry: Entry, judged: set[str], refused: set[str]) -> Pattern:
+    pattern, parts = entry
+    families = {part.family for part in parts}
+    if families and not families & judged:
+        why = (
+            "the backend does not support it"
+            if families & refused
+            else "none of its cases was judged"
+        )
+        return replace(pattern, unchecked=why)
+    exact = {name for p in parts if p.is_exact and p.family in judged for name in p.nodes}
+    return replace(pattern, exact=sum(name in exact for name in pattern.nodes))
+
+
+def _with_nodes(finding: Finding, entries: list[Entry]) -> Finding:
+    families = set(finding.families)
+    failed = [
+        (pattern, part)
+        for pattern, parts in entries
+        for part in parts
+        if f"{pattern.op}/{part.family}" in families
+    ]
+    return replace(
+        finding,
+        nodes=list(dict.fromkeys(name for _, part in failed for name in part.nodes)),
+        exact_nodes=list(dict.fromkeys(n for _, p in failed if p.is_exact for n in p.nodes)),
+        patterns=list(dict.fromkeys(pattern.call for pattern, _ in failed)),
     )

@@ -58,7 +58,7 @@ def families_of(op: str, backend: About) -> dict[str, Family]:
 def plan(selection: Selection) -> list[Unit]:
     """Each family's units are spread evenly over the run, and its first comes before any second."""
     ops, backend = selected_ops(selection), about(selection.backend)
-    paths = selection.cases or [refops_cases.WRITTEN]
+    paths = selection.cases or [str(refops_cases.WRITTEN)]
     # A user's case that the backend cannot be given is counted, as unsupported.
     written = [
         case

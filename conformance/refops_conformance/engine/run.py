@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refops_conformance.backends.interface import about
+from refops_conformance.backends.loading import target_of
 from refops_conformance.engine.abilities import Abilities, probe
 from refops_conformance.engine.baselines import baseline_in_force, stale_candidates
 from refops_conformance.engine.job import Order
 from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.model_check import about_the_model, model_units
 from refops_conformance.engine.plan import Unit, plan
 from refops_conformance.engine.pool import Pool
 from refops_conformance.engine.settings import Settings
@@ -48,7 +48,7 @@ class Session:
         self._settings = settings
         self._baseline_name, self.baseline = baseline_in_force(settings)
         # The worker sees what this process can import, as under pytest with a rootdir on the path.
-        path, python = () if settings.python else (*sys.path,), str(settings.python or "")
+        path, python = () if settings.python else (*sys.path,), settings.python or ""
         self._backend = BackendSpec(settings.backend, (*settings.options.items(),), path, python)
         self._limits = Limits(settings.timeout, settings.memory_limit)
         self._supervisor, self._pool = Supervisor(self._backend, self._limits), Pool()
@@ -87,7 +87,9 @@ class Session:
             stopped = INTERRUPTED
         return ledger.result(
             () if stopped else may_be_stale,
-            backend=BackendInfo(settings.backend, version, dict(settings.options)),
+            backend=BackendInfo(
+                settings.backend, version, dict(settings.options), target_of(settings.backend)
+            ),
             strict=settings.strict,
             limits=self._abilities.limits if self._abilities else [],
             baseline=self._baseline_name,
@@ -98,10 +100,13 @@ class Session:
 
 def run(settings: Settings, on_progress: Callable[[Progress], None] = lambda _: None) -> Result:
     if settings.model is not None:
-        units, patterns = model_units(settings, Path(settings.model))
+        from refops_conformance.engine import model_check  # late, as it imports onnx
+
+        path = Path(settings.model)
+        entries = model_check.model_entries(settings, path)
         with closing(Session(settings)) as session:
-            report, examples = session.check(units, on_progress)
-        return Result(about_the_model(report, Path(settings.model), patterns), examples)
+            report, examples = session.check(model_check.model_units(entries), on_progress)
+        return Result(model_check.about_the_model(report, path, entries), examples)
     units = plan(settings)
     with closing(Session(settings)) as session:
         return session.check(units, on_progress, stale_candidates(settings, session.baseline))

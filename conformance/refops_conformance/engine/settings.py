@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from refops_conformance.model import NEWEST_OPSET, PROFILES, UsageError
 
@@ -15,6 +14,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def as_options(given: Mapping[str, object]) -> dict[str, str]:
+    """A backend gets each value as text, as it would be typed after -o."""
+    return {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in given.items()}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Selection:
     """Which cases. The number of jobs has no part in that."""
@@ -23,15 +27,13 @@ class Selection:
     profile: str = "standard"
     seed: int = 0
     opset: int | None = None
-    cases: Sequence[str | Path] = ()
+    cases: Sequence[str] = ()
     shard: tuple[int, int] | None = None
-    model: str | Path | None = None
-    inputs: str | Path | None = None  # for one real run of the model
+    model: str | None = None
+    inputs: str | None = None  # for one real run of the model
     backend: str = ""  # a built-in one may have other dialects than ONNX, or be slow
 
     def __post_init__(self) -> None:
-        if isinstance(self.ops, str) or isinstance(self.cases, (str, Path)):
-            raise UsageError("ops and cases are lists; put a single name in brackets")
         if self.inputs is not None and self.model is None:
             raise UsageError("inputs are for a model; name it with --model")
         if self.model is not None and (self.cases or self.opset or self.shard):
@@ -52,9 +54,9 @@ class Selection:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Selection):
-    python: str | Path | None = None
+    python: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)
-    baseline: str | Path | None = None
+    baseline: str | None = None
     strict: bool = False
     fail_fast: bool = False
     timeout: float = 10
@@ -72,6 +74,6 @@ class Settings(Selection):
                     f"the {spelled} is {value}; it must be above 0, at most 10,000,000"
                 )
         if self.python is not None and not shutil.which(self.python):
-            raise UsageError(f"python is {str(self.python)!r}, which is not a program")
+            raise UsageError(f"python is {self.python!r}, which is not a program")
         if not 1 <= self.jobs <= _MOST_JOBS:
             raise UsageError(f"jobs is {self.jobs}; it must be from 1 to {_MOST_JOBS}")

@@ -32,7 +32,10 @@ def tensorflow_lines(arguments: Arguments) -> list[str]:
     masks = bit_fields(arguments)._asdict()
     keywords = {f"{name}={mask:#0{digits + 2}b},": mask for name, mask in masks.items()}
     width = max(map(len, keywords))
-    return _call("tf", arguments, [f"{text:{width}}  # {mask}" for text, mask in keywords.items()])
+    # TensorFlow makes int32 of a plain list, and silently wraps what does not fit.
+    fits = all(-(2**31) <= value < 2**31 for name in _LISTS for value in arguments[name])
+    lines = [f"{text:{width}}  # {mask}" for text, mask in keywords.items()]
+    return _call("tf", arguments, lines, "{}" if fits else "tf.constant({}, tf.int64)")
 
 
 def openvino_lines(arguments: Arguments) -> list[str]:
@@ -40,8 +43,8 @@ def openvino_lines(arguments: Arguments) -> list[str]:
     return _call("ops", arguments, [f"{n}={lists[n]}," for n in lists if n not in _LISTS])
 
 
-def _call(module: str, arguments: Arguments, masks: list[str]) -> list[str]:
-    lists = ", ".join(f"{name}={_literal(arguments[name])}" for name in _LISTS)
+def _call(module: str, arguments: Arguments, masks: list[str], form: str = "{}") -> list[str]:
+    lists = ", ".join(f"{name}={form.format(_literal(arguments[name]))}" for name in _LISTS)
     inside = [f"x, {lists},", *masks]
     return [f"y = {module}.strided_slice(", *(f"    {line}" for line in inside), ")"]
 

@@ -56,6 +56,8 @@ def lower_keys(table: Any, where: str) -> Any:
 def convert(table: Any, schema: type[_T], where: str) -> _T:
     try:
         return msgspec.convert(lower_keys(table, where), schema)
+    except UnicodeEncodeError as error:
+        raise UsageError(f"{where}: {error.object!a} is not valid Unicode") from None
     except msgspec.ValidationError as error:
         message = str(error).replace("Object contains unknown field", "unknown key")
         message = message.replace("Object missing required field", "missing key")

@@ -27,10 +27,14 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, ren
     jobs: int | None = None
 
 
+def project_file(folder: Path) -> Path | None:
+    files = (parent / "pyproject.toml" for parent in (folder, *folder.parents))
+    return next((file for file in files if file.is_file()), None)
+
+
 def read_project_settings(folder: Path) -> dict[str, Any]:
     """Return the settings of the nearest pyproject.toml, by the names of the flags' parameters."""
-    files = (parent / "pyproject.toml" for parent in (folder, *folder.parents))
-    file = next((file for file in files if file.is_file()), None)
+    file = project_file(folder)
     if file is None:
         return {}
     where = f"{file}: [tool.refops]"
@@ -45,6 +49,9 @@ def read_project_settings(folder: Path) -> dict[str, Any]:
         settings[key] = str(base / settings[key])
     if "cases" in settings:
         settings["cases"] = [str(base / path) for path in settings["cases"]]
+    if "backend" in settings:
+        names = settings["backend"]
+        settings["backend"] = [str(base / name) if ".py:" in name else name for name in names]
     for key in settings.keys() & {"op", "backend"}:
         settings[f"{key}s"] = settings.pop(key)
     return settings

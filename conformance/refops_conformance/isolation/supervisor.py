@@ -214,8 +214,8 @@ class Supervisor:
             return Trouble(Mishap.TIMED_OUT, "no result before the worker's own alarm")
         names = {-number: number.name for number in signal.Signals}
         cause = f"killed by {names[status]}" if status in names else f"exited with status {status}"
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL))
-        printed = self._log.read().decode(errors="replace")
+        is_cut = self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL)) > 0
+        printed = "[...] " * is_cut + self._log.read().decode(errors="replace")
         return Trouble(Mishap.CRASHED, f"{cause}\n{printed}".strip())
 
 

@@ -22,6 +22,7 @@ from refops_conformance.backends import builtin
 from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, about
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.onnx_model import to_model
+from refops_conformance.backends.user import place_of
 from refops_conformance.isolation import wire
 from refops_conformance.model import (
     INFERRED,
@@ -141,8 +142,9 @@ class _Server:
                 raise UsageError(f"refops cannot drive this release of the backend: {message}")
         if isinstance(error, MemoryError):
             return Trouble(Mishap.CRASHED, f"out of memory: {message}")
-        refused = self._backend.is_refusal(error)
-        return Trouble(Mishap.UNSUPPORTED if refused else Mishap.RAISED, message)
+        if self._backend.is_refusal(error):
+            return Trouble(Mishap.UNSUPPORTED, message)
+        return Trouble(Mishap.RAISED, message + place_of(error))
 
 
 def _shapes(_graph: Graph, returned: Any) -> Outcome:

@@ -11,6 +11,7 @@ from refops_conformance.files.document import FORMAT
 from refops_conformance.model import PROBES
 from refops_conformance.reports.wording import backend_title, printable
 from refops_conformance.results import Known, Report
+from refops_conformance.triage.findings import RARE
 from refops_conformance.triage.signature import same_cause
 from refops_conformance.verdict import Verdict
 
@@ -43,6 +44,7 @@ def accepted(report: Report, olds: Iterable[Baseline]) -> Baseline:
                 link=notes.link if notes else "",
                 seen_in=printable(backend_title(report)),
                 profile=report.profile,
+                seed=report.seed if finding.cases < RARE else None,
             )
             known = [*(other for other in known if not _alike(other, entry)), entry]
     probed = {cell.op for cell in report.cells if cell.family == PROBES}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from refops_conformance.results import Pattern, Report
+from refops_conformance.results import Finding, Pattern, Report
 
 _MOST_NAMES = 4
 
@@ -20,6 +20,37 @@ def how_checked(pattern: Pattern) -> str:
     if 0 < pattern.exact < len(pattern.nodes):
         return f"{pattern.exact} exact"
     return "exact" if pattern.exact else "sweep"
+
+
+def result_of(pattern: Pattern, report: Report) -> str:
+    findings = [finding for finding in report.findings if _is_in(pattern, finding)]
+    if findings:
+        return "known" if all(finding.known for finding in findings) else "FAILS"
+    return "warning" if pattern.warnings else "-" if pattern.unchecked else "ok"
+
+
+def _is_in(pattern: Pattern, finding: Finding) -> bool:
+    return pattern.call in finding.patterns and not set(pattern.nodes).isdisjoint(finding.nodes)
+
+
+def node_lines(finding: Finding) -> list[tuple[str, str]]:
+    """Return labels and texts that say where in the model a finding is, and how surely."""
+    exact = set(finding.exact_nodes)
+    swept = [name for name in finding.nodes if name not in exact]
+    groups = (
+        (finding.exact_nodes, "with the model's own shapes and indices"),
+        (swept, "with drawn shapes or indices, which your data may never produce"),
+    )
+    lines = [("nodes", f"{node_names(names)}: {how}") for names, how in groups if names]
+    return lines + [("pattern", " ".join(call.split())) for call in finding.patterns[:_MOST_NAMES]]
+
+
+def caveats(report: Report) -> list[str]:
+    """Return what a run without findings still leaves in doubt."""
+    warned = sum(len(pattern.nodes) for pattern in report.patterns if pattern.warnings)
+    unchecked = sum(len(pattern.nodes) for pattern in report.patterns if pattern.unchecked)
+    counts = {"Nodes with warnings": warned, "Nodes not checked": unchecked}
+    return [f"{label}: {count:,}." for label, count in counts.items() if count]
 
 
 def coverage_lines(report: Report) -> list[str]:

@@ -1,4 +1,4 @@
-"""A script that shows a finding without refops: the built-in backend's source, and a comparison."""
+"""A script that shows a finding without refops: what drives the backend, and a comparison."""
 
 import ast
 import importlib
@@ -18,9 +18,17 @@ _RUNS_FOR_A_RACE = 200
 
 
 def render(report: Report, finding: Finding, case: Case) -> str | None:
-    module = interface.built_in_module(report.backend.name)
-    if module is None:
+    backend = report.backend
+    if backend.target:
+        module = importlib.import_module("refops_conformance.backends.user_calls")  # needs onnx
+    elif built_in := interface.built_in_module(backend.name):
+        module = built_in
+    else:
         return None
+    facts = interface.about(backend.name)
+    source, _, attribute = (
+        backend.target.rpartition(":") if ":" in backend.target else (backend.target, "", "")
+    )
     expectation = expect(case)
     slacks = expectation.slack if isinstance(expectation, Returns) else ()
     bounds = [float(np.max(s, initial=0, where=np.isfinite(s))) for s in slacks if s is not None]
@@ -31,8 +39,11 @@ def render(report: Report, finding: Finding, case: Case) -> str | None:
         templates()
         .get_template("repro.py.jinja")
         .render(
-            package=module.ABOUT.package,
-            only_shapes=module.ABOUT.only_shapes,
+            package=facts.package or "your backend",
+            source=source and ascii(source),
+            is_file=source.endswith(".py"),
+            attributes=ascii([*filter(None, attribute.split("."))]),
+            only_shapes=facts.only_shapes,
             comments=[" ".join(printable(line).split()) for line in lines],
             driver="\n\n\n".join(sources.values()),
             options=ascii(report.backend.options),

@@ -19,15 +19,16 @@ def render_finding(finding: Finding, rerun: str = "") -> str:
     return wording.printable("\n".join([*lines, *(f"  {line}" for line in details)]))
 
 
-def render(report: Report, rerun: Callable[[Finding], str]) -> str:
-    """New findings come last, where they stay on the screen."""
+def render(report: Report, rerun: Callable[[Finding], str], gates: bool = True) -> str:
+    """New findings come last, where they stay on the screen. A run that `gates` can fail."""
     blocks = [f"{wording.backend_title(report)}: {wording.run_title(report)}"]
     if report.patterns:
         rows = [
-            f"{len(each.nodes):5}  {coverage.how_checked(each):11}  {' '.join(each.call.split())}"
+            f"{len(each.nodes):5}  {coverage.how_checked(each):11}  "
+            f"{coverage.result_of(each, report):7}  {' '.join(each.call.split())}"
             for each in report.patterns
         ]
-        blocks.append("\n".join(["nodes  checked      pattern", *rows]))
+        blocks.append("\n".join(["nodes  checked      result   pattern", *rows]))
     findings = sorted(report.findings, key=lambda finding: not finding.known)
     blocks += [render_finding(finding, rerun(finding)) for finding in findings]
     lines = [
@@ -42,7 +43,8 @@ def render(report: Report, rerun: Callable[[Finding], str]) -> str:
     lines += [f"warning: {line}" for line in coverage.warning_lines(report)]
     lines += [*coverage.coverage_lines(report), wording.counts_line(report)]
     lines += [f"apart: {apart}"] if (apart := wording.apart_line(report)) else []
-    lines.append(wording.outcome_line(report))
+    if gates or not report.new_findings or report.stopped:
+        lines.append(wording.outcome_line(report))
     return wording.printable("\n\n".join([*blocks, "\n".join(lines)]))
 
 

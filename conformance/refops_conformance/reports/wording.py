@@ -4,7 +4,7 @@ import math
 import re
 import textwrap
 
-from refops_conformance.reports.coverage import node_names
+from refops_conformance.reports.coverage import caveats, node_lines
 from refops_conformance.results import Finding, Known, Note, Report, Shown
 from refops_conformance.triage.notation import nested, typed
 from refops_conformance.verdict import Verdict
@@ -75,7 +75,8 @@ def cause_title(cause: Known) -> str:
 def finding_title(finding: Finding) -> str:
     """Name the node at fault too, if the operator was lowered to it or only stood beside it."""
     cause = finding.cause
-    return cause_title(cause) if cause.op == finding.op else f"in {cause.op}: {cause_title(cause)}"
+    title = cause_title(cause) + (f" ({cause.dtypes[0]})" if len(cause.dtypes) == 1 else "")
+    return title if cause.op == finding.op else f"in {cause.op}: {title}"
 
 
 def extent(finding: Finding) -> str:
@@ -105,13 +106,18 @@ def detail_lines(finding: Finding) -> list[str]:
         if tensor is not None:
             lines.append(f"{label:9} {name}{tensor_line(tensor, finding.differing)}")
     lines += [f"{'' if i else 'as in':9} {line}" for i, line in enumerate(finding.subscript)]
-    lines += [f"{'nodes':9} {node_names(finding.nodes)}"] if finding.nodes else []
-    message = finding.message.splitlines()
-    lines += [f"{'' if i else 'message':9} {line[:300]}" for i, line in enumerate(message[:6])]
+    lines += [f"{label:9} {text}" for label, text in node_lines(finding)]
+    message = [_shortened(line) for line in finding.message.splitlines()[:6]]
+    lines += [f"{'' if i else 'message':9} {line}" for i, line in enumerate(message)]
     for label, text in (("reason", finding.cause.reason), ("link", finding.cause.link)):
         wrapped = textwrap.wrap(text, 86, break_long_words=False, break_on_hyphens=False)
         lines += [f"{'' if i else label:9} {line}" for i, line in enumerate(wrapped)]
     return lines
+
+
+def _shortened(line: str) -> str:
+    """A runtime's error tends to begin with where it was, and to end with what it was."""
+    return line if len(line) <= 300 else f"{line[:100]} [...] {line[-190:]}"
 
 
 def note_line(note: Note) -> str:
@@ -128,7 +134,8 @@ def note_line(note: Note) -> str:
 def counts_line(report: Report) -> str:
     counts = report.counts
     known = f" ({counts.known:,} known)" if counts.known else ""
-    trivial = f"; {counts.trivial / counts.checked:.0%} trivial" if counts.checked else ""
+    is_generated = counts.checked and not (report.case_files or report.model)
+    trivial = f"; {counts.trivial / counts.checked:.0%} trivial" if is_generated else ""
     judged = f"{counts.passed:,} passed, {counts.failed:,} failed{known}{trivial}"
     return f"{counted(counts.checked, 'case')} checked in {report.seconds:.1f} s: {judged}"
 
@@ -148,12 +155,20 @@ def apart_line(report: Report) -> str:
     return ", ".join(f"{count:,} {label}" for label, count in apart.items() if count)
 
 
+def _unsupported_operators(report: Report) -> list[str]:
+    ran = {cell.op for cell in report.cells if cell.passed or cell.findings or cell.apart}
+    return sorted({cell.op for cell in report.cells if cell.unsupported} - ran)
+
+
 def outcome_line(report: Report) -> str:
     new = len(report.new_findings)
     known = f", {len(report.findings) - new} known" if len(report.findings) > new else ""
     stopped = f" Stopped early: {report.stopped}." if report.stopped else ""
     if report.missing_shards:
         stopped += f" Missing: shard {', '.join(map(str, report.missing_shards))}."
+    stopped += "".join(f" {caveat}" for caveat in caveats(report))
+    if report.counts.checked and (lacking := _unsupported_operators(report)):
+        stopped += f" Not supported at all: {', '.join(lacking)}."
     if new:
         return f"FAILED: {counted(new, 'new finding')}{known}.{stopped}"
     if not report.counts.checked:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,15 +20,25 @@ from refops_conformance.triage.analyses import ANALYSES
 _SMALL = (3, 2, 4, 5, 1, 7, 6)
 _LONGEST_AXIS = 2**22
 _LONG = (9, 16, 17, 33, 64, 65, 130, 257, 513, 1027)
+_VERY_LONG = (257, 1027, 4099, 16_384, 65_537)
 
 
 class Lengths:
     """The lengths of one case. A symbol has the same one wherever it stands."""
 
-    def __init__(self, dice: Dice, long: int, most_elements: int) -> None:
-        """`long` is the percent of open dims that are long."""
-        self.dice, self._long, self._most = dice, long, most_elements
+    def __init__(self, dice: Dice, draw: Callable[[], int], most_elements: int) -> None:
+        self.dice, self._draw, self._most = dice, draw, most_elements
         self._symbols: dict[object, int] = {}
+
+    @classmethod
+    def usual(cls, dice: Dice) -> Self:
+        long = dice.pick((0, 0, 35))
+        return cls(dice, lambda: dice.pick(_LONG if dice.chance(long) else _SMALL), 9000)
+
+    @classmethod
+    def large(cls, dice: Dice) -> Self:
+        """Enough for a runtime to share the work among threads."""
+        return cls(dice, lambda: dice.pick(_VERY_LONG), 2**18)
 
     def shape(self, operand: Operand, least_rank: int = 0) -> Shape:
         dice, dims = self.dice, operand.dims
@@ -38,7 +48,7 @@ class Lengths:
         for axis in dice.shuffled(range(len(dims))):
             if not shape[axis] and dims[axis] != 0:
                 room = max(self._most // math.prod(filter(None, shape)), 3)
-                shape[axis] = min(dice.pick(_LONG if dice.chance(self._long) else _SMALL), room)
+                shape[axis] = min(self._draw(), room)
                 if dims[axis] is not None:
                     self._symbols[dims[axis]] = shape[axis]
         return tuple(shape)

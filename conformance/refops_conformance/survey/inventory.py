@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
 from refops_conformance.expectation.onnx_operators import DISPUTE, DISPUTED_RULE, ONNX_OPERATORS
+from refops_conformance.expectation.operator import Role
 from refops_conformance.model import PROFILES, Case, UsageError
 from refops_conformance.results import Pattern
 from refops_conformance.suites.dice import Dice
+from refops_conformance.survey.building import MOST_DATA_ELEMENTS
 from refops_conformance.survey.cases import (
-    MOST_DATA_ELEMENTS,
     Observed,
     observed_case,
     swept_cases,
@@ -22,74 +23,97 @@ from refops_conformance.survey.cases import (
 from refops_conformance.survey.loading import read_model, without_weights
 from refops_conformance.survey.nodes import indexing_nodes
 from refops_conformance.survey.observing import observe
-from refops_conformance.survey.pattern import Call, Use
+from refops_conformance.survey.pattern import ALONE, Call, Context, Use
 from refops_conformance.triage.notation import call_lines
 
-_DRAWS = dict(zip(PROFILES, (24, 120, 1000), strict=True))
+_DRAWS = dict(zip(PROFILES, (24, 96, 800), strict=True))  # of the node alone
 _DRAWS_OF_A_FIXED_NODE = 12  # only the values differ
+_LEAST_DRAWS_IN_CONTEXT = 4
+
+
+class Part(NamedTuple):
+    """A family of cases, and the nodes of its pattern that it stands for."""
+
+    family: str
+    nodes: list[str]
+    cases: tuple[Case, ...]
+    is_exact: bool
 
 
 class Entry(NamedTuple):
     pattern: Pattern
-    cases: tuple[Case, ...]
+    parts: list[Part]
 
 
 def take_inventory(
     path: Path, inputs: Path | None, ops: Sequence[str], profile: str, seed: int
 ) -> list[Entry]:
-    if not (names := ", ".join(op.removeprefix("onnx.") for op in ONNX_OPERATORS if op in ops)):
+    if not (wanted := ", ".join(op.removeprefix("onnx.") for op in ONNX_OPERATORS if op in ops)):
         raise UsageError(f"a model has only ONNX's operators: {', '.join(ONNX_OPERATORS)}")
     uses = indexing_nodes(without_weights(read_model(path), path.parent))
     uses = [use for use in uses if use.call.op in ops]
     if not uses:
-        raise UsageError(f"{path} has nothing to check: none of its nodes is one of {names}")
+        raise UsageError(f"{path} has nothing to check: none of its nodes is one of {wanted}")
     observed = observe(path, inputs, uses) if inputs else {}
-    alike: dict[Call, list[Use]] = {}
+    alike: dict[tuple[Call, str], list[tuple[Use, Observed | None]]] = {}
     for use in uses:
-        alike.setdefault(use.call, []).append(use)
-    ordered = sorted(alike.values(), key=lambda group: (group[0].call.op, -len(group)))
-    return [
-        _entry(f"pattern_{number}", group, observed, _DRAWS[profile], seed)
-        for number, group in enumerate(ordered, 1)
-    ]
+        seen = observed.get(use)
+        call = use.call if seen is None else _as_seen(use.call, seen)
+        alike.setdefault((call, use.obstacle), []).append((use, seen))
+    ordered = sorted(alike.items(), key=lambda item: (item[0][0].op, -len(item[1])))
+    entries = []
+    for number, ((call, obstacle), group) in enumerate(ordered, 1):
+        names = [use.name for use, _ in group]
+        pattern = Pattern(f"pattern_{number}", call.op, str(call), names, unchecked=obstacle)
+        dice = Dice.seeded(f"{seed}/{call}")
+        entries.append(
+            Entry(pattern, []) if obstacle else _entry(pattern, call, group, dice, _DRAWS[profile])
+        )
+    return entries
+
+
+def _as_seen(call: Call, seen: Observed) -> Call:
+    """A dtype or rank that inference could not find is the same in every run."""
+    data = call.by_name["data"]
+    dims = (None,) * len(seen.shape) if data.dims is None else data.dims
+    return call._replace(operands=(data._replace(dtype=seen.dtype, dims=dims), *call.operands[1:]))
 
 
 def _entry(
-    family: str, uses: list[Use], observed: Mapping[Use, Observed], draws: int, seed: int
+    pattern: Pattern, call: Call, uses: list[tuple[Use, Observed | None]], dice: Dice, draws: int
 ) -> Entry:
-    call = uses[0].call
-    pattern = Pattern(family, call.op, str(call), [use.name for use in uses])
-    if uses[0].obstacle:
-        return Entry(replace(pattern, unchecked=uses[0].obstacle), ())
-    dice, is_fixed = Dice.seeded(f"{seed}/{call}"), _is_fixed(call)
-    seen = dict.fromkeys(observed[use] for use in uses if use in observed)
-    real = {each: observed_case(call, each, dice) for each in seen}
-    contexts = list(dict.fromkeys(use.context for use in uses))
-    draws = max(_DRAWS_OF_A_FIXED_NODE if is_fixed else draws, min(8 * len(contexts), 4 * draws))
-    real_answers = _answers(filter(None, real.values()))
-    answers = _answers(swept_cases(call, contexts, dice, draws))
-    valid = [
-        case for case, answer in (real_answers | answers).items() if isinstance(answer, Returns)
+    by_context: dict[Context, list[str]] = {}
+    by_run: dict[Observed, list[str]] = {}
+    for use, seen in uses:
+        if use.context != ALONE:
+            by_context.setdefault(use.context, []).append(use.name)
+        if seen is not None:
+            by_run.setdefault(seen, []).append(use.name)
+    is_fixed = _is_fixed(call)
+    draws = _DRAWS_OF_A_FIXED_NODE if is_fixed else draws
+    alone = _answers(swept_cases(call, ALONE, dice, draws))
+    groups, own = [(pattern.nodes, alone, is_fixed)], _grounds_for_warnings(call, alone)
+    for seen, nodes in by_run.items():
+        real = _answers(filter(None, [observed_case(call, seen, dice)]))
+        groups.append((nodes, real, True))
+        own = real | own
+    for context, nodes in by_context.items():
+        share = max(draws // 3 // len(by_context), _LEAST_DRAWS_IN_CONTEXT)
+        groups.append((nodes, _answers(swept_cases(call, context, dice, share)), is_fixed))
+    parts = [
+        Part(f"{pattern.name}.{number}", nodes, cases, is_exact)
+        for number, (nodes, answers, is_exact) in enumerate(groups, 1)
+        if (cases := _valid(answers))
     ]
+    why = "" if parts else "no input that was tried has one right answer"
+    return Entry(replace(pattern, warnings=_unread(call) + _warnings(own), unchecked=why), parts)
 
-    # A drawn argument may be one that the model never computes, so it is no ground for a warning.
-    own = {c: a for c, a in answers.items() if len(c.graph.nodes) == 1 and call.has_fixed_arguments}
-    if not is_fixed:  # nor is a drawn length that a fixed index does not fit
-        own = {
-            c: a
-            for c, a in own.items()
-            if not isinstance(a, Invalid) or not (valid or a.rule.endswith("/index"))
-        }
-    pattern = replace(pattern, warnings=_warnings(real_answers | own))
-    if not valid:
-        return Entry(replace(pattern, unchecked="no input that was tried has one right answer"), ())
-    met = {
-        each for each, case in real.items() if case and isinstance(real_answers.get(case), Returns)
-    }
-    exact = sum(is_fixed or observed.get(use) in met for use in uses)
+
+def _valid(answers: Mapping[Case, Expectation]) -> tuple[Case, ...]:
+    """Those with one graph come together, to share a compilation."""
+    valid = [case for case, answer in answers.items() if isinstance(answer, Returns)]
     order = {graph: n for n, graph in enumerate(dict.fromkeys(case.graph for case in valid))}
-    valid.sort(key=lambda case: (order[case.graph], case.runs))  # to share compilations
-    return Entry(replace(pattern, exact=exact), tuple(valid))
+    return tuple(sorted(valid, key=lambda case: (order[case.graph], case.runs)))
 
 
 def _answers(cases: Iterable[Case]) -> dict[Case, Expectation]:
@@ -105,6 +129,26 @@ def _is_fixed(call: Call) -> bool:
     size = math.prod(dim for dim in data.dims or () if isinstance(dim, int))
     is_whole = data.dtype and data.is_static and size <= MOST_DATA_ELEMENTS
     return bool(is_whole) and call.has_fixed_arguments
+
+
+def _grounds_for_warnings(call: Call, swept: dict[Case, Expectation]) -> dict[Case, Expectation]:
+    """Not a drawn argument, which the model may never compute, nor a length that does not fit."""
+    if _is_fixed(call) or not call.has_fixed_arguments:
+        return swept if call.has_fixed_arguments else {}
+    some_fit = bool(_valid(swept))
+    return {
+        case: answer
+        for case, answer in swept.items()
+        if not (isinstance(answer, Invalid) and (some_fit or answer.rule.endswith("/index")))
+    }
+
+
+def _unread(call: Call) -> list[str]:
+    return [
+        f"not read: {name} is a constant, but its data is missing or too long, so it was drawn"
+        for name, operand in call.by_name.items()
+        if operand.form != "input" and not operand.value and call.role(name) is not Role.DATA
+    ]
 
 
 def _warnings(answers: Mapping[Case, Expectation]) -> list[str]:

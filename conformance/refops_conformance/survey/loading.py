@@ -42,6 +42,9 @@ def read_model(path: Path) -> onnx.ModelProto:
         raise UsageError(
             f"{path}: with its functions written out, the model has over {_MOST_NODES:,} nodes"
         )
+    for function in model.functions:  # so that a finding can say where its node is
+        for node in function.node:
+            node.name = f"{function.name!s} > {node.name or next(iter(node.output), '')!s}"
     try:
         return onnx.inliner.inline_local_functions(model, True) if model.functions else model
     except _ONNX_ERRORS as error:

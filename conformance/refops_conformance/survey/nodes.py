@@ -1,212 +1,49 @@
-"""Find a model's indexing nodes, and what it fixes of each."""
+"""Find a model's indexing nodes."""
 
 from collections import ChainMap
 from collections.abc import Iterator
-from typing import Any
 
 import onnx
-from onnx import numpy_helper
 
-from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.expectation.graph import OPERATORS, compute
 from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
-from refops_conformance.expectation.operator import Kind, Latitude, Role
-from refops_conformance.model import (
-    ATTRIBUTES_BEFORE,
-    MOST_AXES,
-    NEWEST_OPSET,
-    Dims,
-    Node,
-    Tensor,
-    UsageError,
-)
-from refops_conformance.survey.loading import MOST_LITERAL_ELEMENTS, subgraphs
-from refops_conformance.survey.pattern import Call, Context, Neighbour, Operand, Use
-from refops_conformance.tensors import DTYPE_OF_NUMBER, index_list, tensor_of, to_array, to_tensor
-
-_OURS = ("", "ai.onnx")
-_INDEX_DTYPES = ("int64", "int32")
-_TYPES = {Kind.INTEGER: int, Kind.INTEGERS: tuple, Kind.WORD: str}
-_Scope = ChainMap[str, Operand]
+from refops_conformance.survey.loading import subgraphs
+from refops_conformance.survey.pattern import Operand, Use
+from refops_conformance.survey.scope import ONNX_DOMAINS, Scope, call_of, op_of, read_scope
+from refops_conformance.survey.wiring import Wiring
 
 
 def indexing_nodes(model: onnx.ModelProto) -> list[Use]:
-    opset = max((each.version for each in model.opset_import if each.domain in _OURS), default=0)
+    opset = max((o.version for o in model.opset_import if o.domain in ONNX_DOMAINS), default=0)
     return list(_uses(model.graph, ChainMap(), opset, model.ir_version >= 4, ""))
 
 
 def _uses(
-    graph: onnx.GraphProto, outer: _Scope, opset: int, may_override: bool, path: str
+    graph: onnx.GraphProto, outer: Scope, opset: int, may_override: bool, path: str
 ) -> Iterator[Use]:
-    scope = outer.new_child({p.name: _declared(p) for p in (*graph.value_info, *graph.output)})
-    scope.update({tensor.name: _stored(tensor, "initializer") for tensor in graph.initializer})
-    stored = {tensor.name for tensor in graph.initializer}
-    for port in graph.input:
-        if port.name not in stored:
-            scope[port.name] = _declared(port)
-        elif may_override:  # its value is then only a default, but the one that the model runs with
-            scope[port.name] = scope[port.name]._replace(form="input")
-    makers: dict[str, onnx.NodeProto] = {}
-    takers: dict[str, list[onnx.NodeProto]] = {}
-    for node in graph.node:
-        for name in node.input:
-            takers.setdefault(name, []).append(node)
-        if node.output:
-            makers[node.output[0]] = node
-            if known := _evaluated(node, scope, opset):
-                scope[node.output[0]] = known
+    scope = read_scope(graph, outer, opset, may_override)
+    wiring = Wiring(graph, scope, opset)
     for node in graph.node:
         name = f"{path}{node.name or next(iter(node.output), node.op_type)!s}"
-        if _op(node) in ONNX_OPERATORS:
+        if op_of(node) in ONNX_OPERATORS:
             data, result = next(iter(node.input), ""), next(iter(node.output), "")
             if data and not (own := scope.get(data, Operand())).dtype:  # the result has the same
                 scope[data] = own._replace(dtype=scope.get(result, own).dtype)
-            call, obstacle = _call(node, scope, opset)
-            before = _neighbour(makers.get(data), "", scope, opset)
-            afters = (_neighbour(taker, result, scope, opset) for taker in takers.get(result, ()))
-            context = Context(before, next(filter(None, afters), None))
-            yield Use(name, call, context, () if path else tuple(node.input), obstacle)
+            call, obstacle = call_of(node, scope, opset)
+            if obstacle:
+                yield Use(name, call, obstacle=obstacle)
+            else:
+                context = wiring.around(node, call, result)
+                yield Use(name, call, context, () if path else tuple(node.input))
         for inner in subgraphs(node):
-            yield from _uses(inner, scope, opset, may_override, f"{name} > ")
+            uses = _uses(inner, scope, opset, may_override, f"{name} > ")
+            if _is_never_taken(inner, node, scope):
+                uses = (use._replace(obstacle="its branch is never taken") for use in uses)
+            yield from uses
 
 
-def _op(node: onnx.NodeProto) -> str:
-    return f"onnx.{node.op_type}" if node.domain in _OURS else ""
-
-
-def _dtype(number: int) -> str:
-    return DTYPE_OF_NUMBER.get(number, f"type {number}" if number else "")
-
-
-def _declared(port: onnx.ValueInfoProto) -> Operand:
-    tensor = port.type.tensor_type
-    if not tensor.HasField("shape"):
-        return Operand(_dtype(tensor.elem_type))
-    dims = [
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or None
-        for dim in tensor.shape.dim
-    ]
-    return Operand(_dtype(tensor.elem_type), tuple(dims))
-
-
-def _stored(tensor: onnx.TensorProto, form: Any) -> Operand:
-    dtype, dims = _dtype(tensor.data_type), tuple(n if n >= 0 else None for n in tensor.dims)
-    if tensor.data_location == onnx.TensorProto.EXTERNAL or dtype not in _INDEX_DTYPES:
-        return Operand(dtype, dims, None, form)
-    try:
-        return _known(to_tensor(numpy_helper.to_array(tensor)), form)
-    except ValueError:  # its bytes do not match its dims
-        return Operand(dtype, dims, None, form)
-
-
-def _known(tensor: Tensor, form: Any = "initializer") -> Operand:
-    return Operand(tensor.dtype, tensor.shape, tensor, form)
-
-
-def _evaluated(node: onnx.NodeProto, scope: _Scope, opset: int) -> Operand | None:
-    """Return the value of a Constant, or of index arithmetic on constants and static shapes."""
-    if _op(node) == "onnx.Constant" and node.attribute:
-        value = node.attribute[0]
-        if value.name in ("value_int", "value_ints"):
-            return _known(
-                tensor_of(
-                    value.ints if value.ints or value.type == value.INTS else value.i, "int64"
-                ),
-                "node",
-            )
-        return _stored(value.t, "node") if value.name == "value" else None
-    if _op(node) not in OPERATORS:
-        return None
-    call, obstacle = _call(node, scope, opset, keeps_data=True)
-    first = next(iter(call.operands), None)
-    if obstacle or first is None:
-        return None
-    if call.op == "onnx.Shape" and first.is_static:
-        given = dict(call.attributes)
-        dims: Any = first.dims
-        return _known(index_list(dims[given.get("start") : given.get("end")]))
-    if any(operand and not operand.value for operand in call.operands):
-        return None
-    names = tuple(str(i) if operand else "" for i, operand in enumerate(call.operands))
-    values = {
-        n: to_array(o.value) for n, o in zip(names, call.operands, strict=True) if o and o.value
-    }
-    try:
-        result = compute(Node(call.op, names, "", call.attributes), opset, values)
-    except (InvalidArgument, UnspecifiedResult, UsageError):
-        return None
-    if isinstance(result, Latitude) or result.dtype.name not in _INDEX_DTYPES:
-        return None
-    return _known(to_tensor(result)) if result.size <= MOST_LITERAL_ELEMENTS else None
-
-
-def _call(
-    node: onnx.NodeProto, scope: _Scope, opset: int, keeps_data: bool = False
-) -> tuple[Call, str]:
-    """Return the node as the kit spells it, and what the kit cannot express of it."""
-    op, operator = _op(node), OPERATORS[_op(node)]
-    given = {attribute.name: _attribute(attribute) for attribute in node.attribute}
-    operands = [scope.get(name, Operand()) if name else None for name in node.input]
-    since, names = ATTRIBUTES_BEFORE.get(op, (0, ()))
-    for name in names if opset < since else ():
-        value = given.pop(name, None)
-        operands += [_known(index_list(value))] if isinstance(value, tuple) else []
-    symbols: dict[object, str] = {}
-    for position, operand in enumerate(operands):
-        if operand is not None:
-            is_weight = operator.role(position) is Role.DATA and not keeps_data
-            kept = None if is_weight else operand.value
-            operands[position] = operand._replace(dims=_renamed(operand.dims, symbols), value=kept)
-    call = Call(op, opset, tuple(operands), tuple(sorted(given.items(), key=str)))
-    return call, _obstacle(call)
-
-
-def _attribute(attribute: onnx.AttributeProto) -> str | int | tuple[int, ...] | None:
-    if attribute.type == attribute.STRING:
-        return attribute.s.decode(errors="replace")
-    if attribute.type == attribute.INTS:
-        return tuple(attribute.ints)
-    return attribute.i if attribute.type == attribute.INT else None
-
-
-def _renamed(dims: Dims | None, symbols: dict[object, str]) -> Dims | None:
-    """Number the symbols in order, so that nodes which differ only in their names are alike."""
-    if dims is None:
-        return None
-    return tuple(
-        dim if isinstance(dim, int | None) else symbols.setdefault(dim, f"n{len(symbols) + 1}")
-        for dim in dims
-    )
-
-
-def _obstacle(call: Call) -> str:
-    operator, operands = OPERATORS[call.op], call.operands
-    required, most = len(operator.required), len(operator.parameters)
-    if not 1 <= call.opset <= NEWEST_OPSET:
-        return f"refops knows the opsets up to {NEWEST_OPSET}, and the model has {call.opset}"
-    if operator.is_variadic:
-        required = most = max(len(operands), 1)
-    if not required <= len(operands) <= most or not all(operands[:required]):
-        return "it has inputs that the operator does not take, or lacks some"
-    for name, value in call.attributes:
-        if name not in operator.attributes or type(value) is not _TYPES[operator.attributes[name]]:
-            return f"the operator has no such attribute as {name!r}"
-    for operand in filter(None, operands):
-        if operand.dtype.startswith("type"):
-            return f"refops has no tensors of ONNX's {operand.dtype}"
-        if len(operand.dims or ()) > MOST_AXES:
-            return f"a tensor has more than {MOST_AXES} axes"
-    return ""
-
-
-def _neighbour(
-    node: onnx.NodeProto | None, through: str, scope: _Scope, opset: int
-) -> Neighbour | None:
-    """`through` is the input that joins it to the indexing node, if it comes after."""
-    if node is None or _op(node) not in OPERATORS:
-        return None
-    call, obstacle = _call(node, scope, opset)
-    position, role = list(node.input).index(through) if through else 0, OPERATORS[call.op].role
-    if obstacle or role(position) is not Role.DATA or not call.has_fixed_arguments:
-        return None
-    return Neighbour(call, position)
+def _is_never_taken(branch: onnx.GraphProto, node: onnx.NodeProto, scope: Scope) -> bool:
+    condition = scope.get(next(iter(node.input), ""), Operand())
+    if op_of(node) != "onnx.If" or condition.value is None or condition.form == "input":
+        return False
+    skipped = "else_branch" if any(condition.value.data) else "then_branch"
+    return [a.name for a in node.attribute if a.g == branch] == [skipped]

@@ -1,6 +1,6 @@
 """One way in which a model uses an operator. It holds no weights: data is only a dtype and dims."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from refops_conformance.draft import Form
 from refops_conformance.expectation.graph import OPERATORS
@@ -53,11 +53,34 @@ class Neighbour(NamedTuple):
     position: int  # of the input through which the value flows
 
 
-class Context(NamedTuple):
-    """What makes a node's data, and what takes its result, if the kit can evaluate them."""
+class Fate(NamedTuple):
+    """What else becomes of a value, which decides what an optimiser may do with it."""
 
-    before: Neighbour | None
-    after: Neighbour | None
+    is_output: bool = False
+    is_shared: bool = False
+
+
+class Derivation(NamedTuple):
+    """A node that computes an index argument, or a part of one."""
+
+    call: Call
+    # Per input, how it is made in turn, or that it is the indexing node's data.
+    inputs: tuple["Derivation | Literal['data'] | None", ...]
+    fate: Fate
+
+
+class Context(NamedTuple):
+    """What makes a node's data and arguments, and what takes its result."""
+
+    before: Neighbour | None = None
+    after: Neighbour | None = None
+    derivations: tuple[tuple[str, Derivation], ...] = ()  # by parameter
+    data: Fate = Fate()
+    result: Fate = Fate()
+
+
+ALONE = Context()
+STAND_IN = "onnx.Abs"  # for a neighbour that the kit cannot evaluate
 
 
 class Use(NamedTuple):
@@ -65,7 +88,7 @@ class Use(NamedTuple):
 
     name: str
     call: Call
-    context: Context
+    context: Context = ALONE
     inputs: tuple[str, ...] = ()  # its names for them, if it is in the main graph
     obstacle: str = ""  # why it cannot be checked
 

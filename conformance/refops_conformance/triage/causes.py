@@ -83,10 +83,7 @@ class Triage:
     def explain(self, failure: Failure) -> Cause | None:
         """Return the cause, or None for a failure that does not happen again and may be chance."""
         seen = failure.signature
-        cause = self._met_before(seen)
-        if cause is None:
-            example = Example(Studied.of(failure.case), failure.judged)
-            cause = self._seemingly_known(failure, example) or self._investigate(failure, example)
+        cause = self._cause_of(failure)
         if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
             cause.verdicts.add(failure.judged.verdict)
         if cause and self._bench:
@@ -94,6 +91,18 @@ class Triage:
         origin = failure.case.origin
         if cause and origin and any(map(is_subscript, origin.graph.nodes)):
             self._illustrate(cause, origin, failure.judged)
+        return cause
+
+    def _cause_of(self, failure: Failure) -> Cause | None:
+        bench, cause = self._bench, self._met_before(failure.signature)
+        if cause is not None and not cause.intermittent:
+            return cause
+        example = Example(Studied.of(failure.case), failure.judged)
+        cause = cause or self._seemingly_known(failure, example)
+        if cause is None:
+            return self._investigate(failure, example)
+        if bench and self._shrinks < _MOST_SHRINKS and _would_hide(cause, example, bench):
+            return self._steady(bench, failure.signature, example) or cause
         return cause
 
     def _illustrate(self, cause: Cause, origin: Case, judged: Judged) -> None:
@@ -105,7 +114,8 @@ class Triage:
             cause.subscript = origin
 
     def _met_before(self, signature: Signature) -> Cause | None:
-        return next((cause for cause in self.causes if cause.covers(signature)), None)
+        causes = (cause for cause in self.causes if cause.covers(signature))
+        return min(causes, key=lambda cause: cause.intermittent, default=None)
 
     def _add(self, cause: Cause) -> Cause:
         cause.verdicts.add(cause.example.judged.verdict)
@@ -114,7 +124,7 @@ class Triage:
 
     def _entry(self, signature: Signature) -> tuple[Known, list[Signature]] | None:
         entries = (e for e in self._baseline if any(each.covers(signature) for each in e[1]))
-        return next(entries, None)
+        return min(entries, key=lambda entry: entry[0].intermittent, default=None)
 
     def _known(self, signature: Signature, example: Example) -> Cause | None:
         if (entry := self._entry(signature)) is None:
@@ -153,7 +163,7 @@ class Triage:
             small = bench.alone_with_open_dims(small) or small
         signature = _signature_of_example(small)
         cause = self._met_before(signature) or self._known(signature, small)
-        if cause is not None:
+        if cause is not None and not _would_hide(cause, small, bench):
             cause.leads_here.append(lead)
             return cause
         steady = (other.signatures[0] for other in self.causes if not other.intermittent)
@@ -219,6 +229,11 @@ class Triage:
         """A runtime that writes out of bounds on one case can fail on any later one."""
         crashes = any(Verdict.CRASH in cause.verdicts for cause in self.causes)
         return failure.follows_a_failure or (crashes and failure.signature.kind is Verdict.CRASH)
+
+
+def _would_hide(cause: Cause, example: Example, bench: Bench) -> bool:
+    """A fault that comes and goes does not explain one that is the same every time."""
+    return cause.intermittent and bench.never_varies(example)
 
 
 def _signature_of_example(example: Example) -> Signature:

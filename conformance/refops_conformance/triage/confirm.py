@@ -50,6 +50,18 @@ class Bench:
             runs.append(self.run(example.studied, example.judged.modes[:1]))
         return [run for run in runs if run.verdict.kind is example.judged.verdict.kind]
 
+    def never_varies(self, example: Example) -> bool:
+        """Return whether the case gives the same wrong answer again, and in a new process too."""
+        judged = example.judged
+        return (
+            not judged.varied
+            and judged.verdict not in FATAL
+            and all(
+                [run.outcome for run in self.repeat(example, 1, new_process)] == [judged.outcome]
+                for new_process in (False, False, False, True)
+            )
+        )
+
     def forget(self) -> None:
         """Leave behind whatever the experiments so far have damaged."""
         self._supervisor.renew()

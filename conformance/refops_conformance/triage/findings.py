@@ -19,7 +19,7 @@ from refops_conformance.triage.signature import related, strongest, summarise
 from refops_conformance.triage.traits import blamed_op
 from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
 
-_RARE = 50  # failed cases
+RARE = 50  # failed cases
 
 
 class Told(NamedTuple):
@@ -59,7 +59,7 @@ def _tell(group: list[Cause]) -> Told:
         summarise(
             [c.signatures[0] for c in group],
             [v for c in group for v in c.verdicts],
-            seen.total() < _RARE,
+            seen.total() < RARE,
         ),
         intermittent=intermittent,
     )
@@ -116,7 +116,7 @@ def _comparison(example: Example) -> dict[str, Any]:
     if isinstance(outcome, Trouble):
         return {"expected": shown(expected[0]), "message": outcome.message}
     if len(outcome) != len(expected):
-        message = f"{len(outcome)} outputs were returned; the graph has {len(expected)}"
+        message = f"the graph has {len(expected)} outputs, and the backend returned {len(outcome)}"
         return {"expected": shown(expected[0]), "message": message}
     verdicts = compare_outputs(expectation, outcome)
     at = verdicts.index(max(verdicts, key=GRAVITY.__getitem__))
