@@ -29,12 +29,12 @@ def arguments(model, feeds, op_type, position):
                 yield feeds[name] if name in feeds else onnx.numpy_helper.to_array(stored[name])
 
 
-def walks_backward(model, feeds):
-    return any((steps < 0).any() for steps in arguments(model, feeds, "Slice", 4))
+def any_argument(op_type, position, holds):
+    return lambda model, feeds: any(map(holds, arguments(model, feeds, op_type, position)))
 
 
-def has_negative_axis(model, feeds):
-    return any((axes < 0).any() for axes in arguments(model, feeds, "Slice", 3))
+walks_backward = any_argument("Slice", 4, lambda steps: (steps < 0).any())
+has_negative_axis = any_argument("Slice", 3, lambda axes: (axes < 0).any())
 
 
 def when(trigger, misbehave):
@@ -76,6 +76,11 @@ wrong = when(walks_backward, rolled)
 wrong_elsewhere = when(has_negative_axis, rolled)
 wrong_twice = when(lambda *call: walks_backward(*call) or has_negative_axis(*call), rolled)
 wrong_at_times = when(lambda *call: walks_backward(*call) and random.random() < 0.4, rolled)
+wrong_from_the_back = when(any_argument("Slice", 1, lambda starts: (starts < 0).any()), rolled)
+wrong_in_long_rows = when(any_argument("Slice", 0, lambda data: data.shape[-1:] > (256,)), rolled)
+wrong_in_batches = when(any_argument("ScatterND", 1, lambda indices: indices.ndim > 2), rolled)
+wrong_in_company = when(lambda model, _: len(model.graph.node) > 1, rolled)
+wrong_relu = when(lambda model, _: any(n.op_type == "Relu" for n in model.graph.node), rolled)
 widens = when(walks_backward, lambda outputs, _: [x.astype(np.complex128) for x in outputs])
 flattens = when(walks_backward, lambda outputs, _: [x[None] for x in outputs])
 returns_nothing = when(walks_backward, lambda *_: None)
@@ -138,7 +143,3 @@ def chatters(model, feeds, greeting="hello"):
     print(greeting)
     os.write(1, b"\x80\x04 native noise")
     return right(model, feeds)
-
-
-wrong_in_company = when(lambda model, _: len(model.graph.node) > 1, rolled)
-wrong_relu = when(lambda model, _: any(n.op_type == "Relu" for n in model.graph.node), rolled)

@@ -163,6 +163,30 @@ def test_only_a_fault_that_the_model_reaches_fails(tmp_path, step, status):
     assert "<script>alert" not in (tmp_path / "report" / "index.html").read_text()
 
 
+# Patterns of the kind that a speech model has.
+VOICE = parsed(f"""g (float[b, 4, n] x, int64[k, l, 3] i, float[k, l] u) => (float[b, 4, m] y)
+    <int64[1] s = {{-1}}, int64[1] e = {{{-MAX}}}, int64[1] a = {{1}}, int64[1] t = {{2}},
+     int64[1] z = {{{MAX}}}> {{
+    flipped = Slice(x, s, e, a, s)
+    written = ScatterND(flipped, i, u)
+    y = Slice(written, a, z, t) }}""")
+
+
+@pytest.mark.parametrize(
+    ("backend", "node"),
+    [
+        ("wrong", "flipped"),
+        ("wrong_from_the_back", "flipped"),
+        ("wrong_in_long_rows", "y"),
+        ("wrong_in_batches", "written"),
+    ],
+)
+def test_a_planted_fault_is_caught_through_a_model(tmp_path, backend, node):
+    ran = check(tmp_path, f"faulty:{backend}", "--model", saved(tmp_path, VOICE))
+    assert ran.status == 1
+    assert node in {name for finding in ran.report["findings"] for name in finding["nodes"]}
+
+
 def test_a_known_fault_fails_a_model_until_its_owner_accepts_it(tmp_path):
     words = ("--model", saved(tmp_path, sliced(1, MAX, -1, "4")))
     ran = check(tmp_path, "onnxruntime", *words)
