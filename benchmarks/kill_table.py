@@ -32,8 +32,8 @@ from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
 from refops_conformance.reports.wording import cause_title
 from refops_conformance.results import BackendInfo, Known, Report
-from refops_conformance.triage.causes import Triage
 from refops_conformance.triage.confirm import Bench
+from refops_conformance.triage.inquiry import Triage
 
 COLUMNS = ("faults", "node tests", "refops", "1 or 2 findings")
 

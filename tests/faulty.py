@@ -80,6 +80,7 @@ wrong_from_the_back = when(any_argument("Slice", 1, lambda starts: (starts < 0).
 wrong_in_long_rows = when(any_argument("Slice", 0, lambda data: data.shape[-1:] > (256,)), rolled)
 wrong_in_batches = when(any_argument("ScatterND", 1, lambda indices: indices.ndim > 2), rolled)
 wrong_in_company = when(lambda model, _: len(model.graph.node) > 1, rolled)
+slow_in_company = when(lambda model, _: len(model.graph.node) > 1, hang)
 wrong_relu = when(lambda model, _: any(n.op_type == "Relu" for n in model.graph.node), rolled)
 widens = when(walks_backward, lambda outputs, _: [x.astype(np.complex128) for x in outputs])
 flattens = when(walks_backward, lambda outputs, _: [x[None] for x in outputs])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import msgspec
+import numpy as np
 
 from refops_conformance.engine.run import run
 from refops_conformance.engine.settings import Settings, as_options
@@ -67,14 +68,17 @@ def settings_of(backend: BackendLike, given: Mapping[str, Any], allowed: type) -
     for name in sorted(given.keys() - allowed.__annotations__.keys()):
         raise UsageError(f"there is no setting {name!r}; use {', '.join(allowed.__annotations__)}")
     try:
-        plain = msgspec.to_builtins(
-            {**given, "backend": _backend_name(backend)}, enc_hook=os.fspath
-        )
+        plain = {**given, "backend": _backend_name(backend)}
+        plain = msgspec.to_builtins(plain, builtin_types=[bytes], enc_hook=_plain)
         if isinstance(plain.get("options"), dict):
             plain["options"] = as_options(plain["options"])
         return msgspec.convert(plain, Settings)
     except (TypeError, msgspec.ValidationError) as error:
         raise UsageError(f"a setting has the wrong type: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else os.fspath(value)
 
 
 def _backend_name(backend: BackendLike) -> str:

@@ -1,5 +1,6 @@
 """A case that is being built or changed. Suites, lowering and the shrinker all work on one."""
 
+import math
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from refops_conformance.expectation.graph import OPERATORS, compute
@@ -90,6 +91,13 @@ class Draft:
                 result = compute(node, self.opset, {n: self.value(n) for n in node.inputs if n})
                 self._values[name] = result.result if isinstance(result, Latitude) else result
         return self._values[name]
+
+    @property
+    def elements(self) -> int:
+        """Count those of the sources, and of the values that have been computed so far."""
+        shapes = {name: source.tensor.shape for name, source in self.sources.items()}
+        shapes |= {name: value.shape for name, value in self._values.items()}
+        return sum(map(math.prod, shapes.values()))
 
     def case(self, *outputs: str) -> Case:
         """Return the case, with these outputs added and without what no output depends on."""

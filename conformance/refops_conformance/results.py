@@ -45,6 +45,10 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     skipped: int = 0
     findings: dict[str, int] = {}
 
+    @property
+    def ran(self) -> bool:
+        return bool(self.passed or self.findings or self.apart)
+
 
 class Note(Struct, frozen=True):
     """What the backend did in a corner that fails no one."""

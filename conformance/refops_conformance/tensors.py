@@ -16,8 +16,9 @@ FLOATS = ("float32", "float64", "float16", "bfloat16")
 SIGNED = ("int32", "int64", "int8", "int16")
 UNSIGNED = ("uint8", "uint16", "uint32", "uint64")
 INTEGERS = SIGNED + UNSIGNED
+NUMBERS = FLOATS + INTEGERS
 COMPLEX = ("complex64", "complex128")
-DTYPES = (*FLOATS, *INTEGERS, "bool", *COMPLEX, "string")
+DTYPES = (*NUMBERS, "bool", *COMPLEX, "string")
 
 _SPECIAL: dict[str, Any] = {"bfloat16": ml_dtypes.bfloat16, "string": object}
 NUMPY_DTYPE: dict[str, np.dtype[Any]] = {n: np.dtype(_SPECIAL.get(n, n)) for n in DTYPES}

@@ -32,10 +32,9 @@ def test_another_fault_in_the_same_operator_still_fails(tmp_path, written, backe
     assert [f["verdict"] for f in ran.report["findings"] if not f["known"]] == [new]
 
 
-def test_an_intermittent_entry_does_not_hide_a_fault_that_always_shows(tmp_path, written):
-    (tmp_path / "flaky.toml").write_text(
-        written.read_text().replace("[[known]]", "[[known]]\nintermittent = true")
-    )
+def test_the_entry_for_a_race_does_not_hide_a_fault_that_always_shows(tmp_path, written):
+    race = written.read_text().replace('traits = ["negative_step"]', "intermittent = true")
+    (tmp_path / "flaky.toml").write_text(race)
     ran = smoke(tmp_path, "faulty:wrong", "--baseline", "flaky.toml")
     assert [(f["known"], f["intermittent"]) for f in ran.report["findings"]] == [(False, False)]
 

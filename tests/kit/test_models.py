@@ -123,6 +123,30 @@ def test_a_result_is_an_output_between_neighbours_only_if_it_is_one_in_the_model
     assert {len(graph.outputs) for graph in graphs if len(graph.nodes) == 3} == {outputs}
 
 
+def test_a_table_from_which_indices_are_read_is_a_weight(tmp_path):
+    model = parsed("""g (int64[n] ids, float[50, 4] x) => (float[n, 4] y) {
+        rows = Gather(table, ids)  y = Gather(x, rows) }""")
+    table = np.arange(500) * 7919 % 50
+    model.graph.initializer.append(numpy_helper.from_array(table, "table"))
+    graphs = {case.graph for _, cases in inventory(saved(tmp_path, model)) for case in cases}
+    assert any([node.op for node in graph.nodes] == ["onnx.Gather"] * 2 for graph in graphs)
+    assert table.tobytes() not in {each.tensor.data for graph in graphs for each in graph.constants}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "chain"),
+    [
+        ("Mul(x, x)", "Cast<to = 10>(b)", "Mul Slice Cast"),
+        ("Neg(x)", "Reshape(b, s)", "Neg Slice Abs"),  # a shape that does not fit
+    ],
+)
+def test_neighbours_come_along_at_a_real_size_and_each_by_itself(tmp_path, before, after, chain):
+    text = f"""g (float[8, 16, 64] x) => (float[m] y) <int64[1] s = {{1}}, int64[1] e = {{7}}> {{
+        a = {before}  b = Slice(a, s, e)  y = {after} }}"""
+    chains = {" ".join(n.op[5:] for n in g.nodes) for g in graphs_of(tmp_path, text, "onnx.Slice")}
+    assert chain in chains
+
+
 def test_a_finding_names_only_the_nodes_that_fail_and_says_if_the_real_run_does(tmp_path):
     model = parsed("""g (float[n] x, int64[1] t, int64[1] u) => (float[m] y, float[k] z)
         <int64[1] s = {-1}, int64[1] e = {-9}, int64[1] a = {0}> {

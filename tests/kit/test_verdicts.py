@@ -182,13 +182,14 @@ def test_an_operator_that_is_wholly_unsupported_is_named(tmp_path):
     assert (ran.status, "Not supported at all: onnx.Trilu." in ran.output) == (0, True)
 
 
-@pytest.mark.parametrize("backend", ["mine:run", "mine.py:run"])
+@pytest.mark.parametrize("backend", ["mine:run", "my.own.py:run"])
 def test_the_script_for_a_users_backend_fails_until_it_is_fixed(tmp_path, backend):
-    (tmp_path / "mine.py").write_text("from faulty import wrong as run")
+    file = tmp_path / f"{backend.partition(':')[0].removesuffix('.py')}.py"
+    file.write_text("from faulty import wrong as run")
     (finding,) = check_cases(tmp_path, backend).report["findings"]
     script = (tmp_path / "report" / finding["reproducer"]).with_name("repro.py")
     assert not re.search("(import|from) refops", script.read_text())
     how = {"cwd": tmp_path, "env": ENVIRONMENT, "capture_output": True, "text": True}
     assert "FAULT" in subprocess.run([sys.executable, script], **how).stderr
-    (tmp_path / "mine.py").write_text("from faulty import by_name as run")
+    file.write_text("from faulty import by_name as run")
     assert subprocess.run([sys.executable, script], **how).returncode == 0

@@ -1,6 +1,5 @@
 """A user's own runtime: `module:function`, or a module with ONNX's backend interface."""
 
-import importlib.util
 import inspect
 import re
 import sys
@@ -14,7 +13,7 @@ from typing import Any
 
 from refops_conformance.backends.interface import BUILT_IN, Backend
 from refops_conformance.backends.ort_session import ORT_REFUSALS
-from refops_conformance.backends.user_calls import modes_of
+from refops_conformance.backends.user_calls import import_own, modes_of, parts_of
 from refops_conformance.model import UsageError
 
 # Code in these is not the user's own.
@@ -42,7 +41,7 @@ def _is_refusal(error: BaseException) -> bool:
 
 
 def load(name: str, options: Mapping[str, str]) -> Backend:
-    module_name, _, attribute = name.rpartition(":") if ":" in name else (name, "", "")
+    module_name, attribute = parts_of(name)
     module = _import(module_name, name)
     target: Any = module
     for part in filter(None, attribute.split(".")):
@@ -71,9 +70,8 @@ def _import(module_name: str, name: str) -> ModuleType:
     is_file = module_name.endswith(".py")
     if not Path(module_name).is_file() if is_file else module_name[:1] in ("", "."):
         raise unknown
-    sys.path.insert(0, str(Path.cwd()))
     try:
-        return (_import_file if is_file else importlib.import_module)(module_name)
+        return import_own(module_name)
     except (Exception, SystemExit) as error:  # the user's own code runs here
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(
             f"{error.name}."
@@ -82,16 +80,6 @@ def _import(module_name: str, name: str) -> ModuleType:
         raise UsageError(
             f"importing backend {name!r} failed: {type(error).__name__}: {error}{place_of(error)}"
         ) from None
-
-
-def _import_file(file: str) -> ModuleType:
-    sys.path.insert(0, str(Path(file).parent))
-    spec = importlib.util.spec_from_file_location("refops_backend", file)
-    assert spec is not None
-    assert spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def _require_signature(

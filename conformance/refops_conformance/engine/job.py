@@ -11,19 +11,17 @@ from typing import NamedTuple
 
 from refops_conformance.backends.interface import about
 from refops_conformance.engine.abilities import Abilities
-from refops_conformance.engine.merging import Merger
+from refops_conformance.engine.alone import run_alone
+from refops_conformance.engine.merging import run_merged
 from refops_conformance.engine.plan import Unit, can_take
 from refops_conformance.engine.ready import Ready, ready_cases
 from refops_conformance.engine.tally import Rules, Tally, tally_unit
 from refops_conformance.isolation import wire
-from refops_conformance.isolation.supervisor import Limits, Outcomes, Supervisor
+from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.model import PROBES, Trouble, UsageError
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
-from refops_conformance.trial import calls_of
-
-_DEATHS_PER_TURN = 2  # then triage gets its turn, and may learn what to avoid
 
 
 class Order(NamedTuple):
@@ -54,7 +52,7 @@ def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
     if backend.merges > 1:
         ready, results = run_merged(ready, supervisor, backend.merges, order.deadline)
     else:
-        results = _run_alone(ready, supervisor, order.deadline)
+        results = run_alone(ready, supervisor, order.deadline)
     tally = tally_unit(ready, results, supervisor.hello.modes, order.rules, unit.family == PROBES)
     tally.counts.update(set_aside)
     troubles = [each for got in results if got for each in got if type(each) is Trouble]
@@ -63,39 +61,6 @@ def work(order: Order, cases: Iterable[Ready], supervisor: Supervisor) -> Tally:
     if is_mishandled or (tally.failures and supervisor.hello.forks):
         supervisor.renew()  # it may have written out of bounds
     return tally
-
-
-def run_merged(
-    ready: list[Ready], supervisor: Supervisor, most_graphs: int, deadline: float
-) -> tuple[list[Ready], list[Outcomes | None]]:
-    """Return the cases, which may have gained one, with their results."""
-    merger = Merger(ready, supervisor, deadline)
-    merger.run(most_graphs)
-    rest = [each for position, each in enumerate(ready) if position not in merger.passed]
-    alone = iter(_run_alone(rest, supervisor, deadline))
-    results = [merger.passed.get(position) or next(alone) for position in range(len(ready))]
-    more = merger.unexplained(results)
-    return ready + more, results + _run_alone(more, supervisor, deadline)
-
-
-def _run_alone(
-    ready: list[Ready], supervisor: Supervisor, deadline: float
-) -> list[Outcomes | None]:
-    calls: list[wire.Call] = []
-    own_calls, graph = [], None
-    for case, expectation in ready:
-        if case.graph is graph and not case.earlier:
-            calls.append((calls[-1][0], case.feeds, case.runs))
-        else:
-            calls += calls_of(case, expectation)
-            graph = case.graph
-        own_calls.append(len(calls) - 1)
-    results = supervisor.run(calls, most_deaths=_DEATHS_PER_TURN, deadline=deadline)
-    if len(calls) > len(ready):  # a death in an earlier run is the case's own
-        starts = [0, *(end + 1 for end in own_calls)]
-        steps = [results[start : end + 1] for start, end in zip(starts, own_calls, strict=False)]
-        results = [next((r for r in each if r and wire.is_death(r)), each[-1]) for each in steps]
-    return results
 
 
 def _is_avoided(ready: Ready, avoid: tuple[Signature, ...]) -> bool:

@@ -13,8 +13,9 @@ from refops_conformance.engine.tally import Tally
 from refops_conformance.lowering.graph import LOWERINGS
 from refops_conformance.results import Cell, Counts, Known, Note, Report, Result
 from refops_conformance.tensors import DTYPES
-from refops_conformance.triage.causes import Cause, Failure, Triage
+from refops_conformance.triage.causes import Cause, Failure
 from refops_conformance.triage.findings import tell
+from refops_conformance.triage.inquiry import Triage
 from refops_conformance.verdict import Verdict
 
 _JUDGED = ("passed", "failed", "disputed", "invalid_rejected", "invalid_mishandled")

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
+from refops_conformance.engine.alone import run_alone
 from refops_conformance.engine.ready import Ready
 from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
@@ -21,7 +22,20 @@ _MOST_CASES = 50  # with more, the compilation is the lesser cost
 _Positions: TypeAlias = list[int]
 
 
-class Merger:
+def run_merged(
+    ready: list[Ready], supervisor: Supervisor, most_graphs: int, deadline: float
+) -> tuple[list[Ready], list[Outcomes | None]]:
+    """Return the cases, which may have gained one, with their results."""
+    merger = _Merger(ready, supervisor, deadline)
+    merger.run(most_graphs)
+    rest = [each for position, each in enumerate(ready) if position not in merger.passed]
+    alone = iter(run_alone(rest, supervisor, deadline))
+    results = [merger.passed.get(position) or next(alone) for position in range(len(ready))]
+    more = merger.unexplained(results)
+    return ready + more, results + run_alone(more, supervisor, deadline)
+
+
+class _Merger:
     """The merged runs of one unit."""
 
     def __init__(self, ready: Sequence[Ready], supervisor: Supervisor, deadline: float) -> None:
@@ -74,7 +88,9 @@ class Merger:
                 continue
             has_answers = not any(each is None or isinstance(each, Trouble) for each in outcomes)
             ran |= has_answers
-            if not (has_answers and self._take_passes(members, outcomes)):
+            # Several graphs may need more time or memory than one is allowed.
+            is_too_much = any(self._supervisor.cost_of(each) >= 1 for each in outcomes)
+            if not is_too_much and not (has_answers and self._take_passes(members, outcomes)):
                 self._failed_runs.append(members)
         return ran
 

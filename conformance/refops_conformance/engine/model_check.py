@@ -28,7 +28,7 @@ def model_units(entries: list[Entry]) -> list[Unit]:
 
 
 def about_the_model(report: Report, model: Path, entries: list[Entry]) -> Report:
-    judged = {cell.family for cell in report.cells if cell.passed or cell.findings or cell.apart}
+    judged = {cell.family for cell in report.cells if cell.ran}
     refused = {cell.family for cell in report.cells if cell.unsupported}
     # That everyone knows of a fault does not make this model's results right.
     accepts = report.baseline != "shipped"

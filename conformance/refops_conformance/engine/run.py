@@ -23,8 +23,8 @@ from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
 from refops_conformance.model import DEFAULT_OPSET
 from refops_conformance.results import INTERRUPTED, BackendInfo, Known, Result
-from refops_conformance.triage.causes import Triage
 from refops_conformance.triage.confirm import Bench
+from refops_conformance.triage.inquiry import Triage
 from refops_conformance.triage.signature import Signature
 from refops_conformance.verdict import FATAL
 

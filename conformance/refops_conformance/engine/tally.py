@@ -74,7 +74,7 @@ def tally_unit(
         if column != "unsupported" and isinstance(expectation, Returns):
             answer = expectation.outputs[-1]
             tally.trivial += not answer.data or answer in case.feeds or answer in constants
-        if probes and column != "unsupported":
+        if probes and case.name and column != "unsupported":
             tally.supported.append((case.name, dtype))
     return tally
 

@@ -18,8 +18,9 @@ from refops_conformance.isolation.wire import is_death
 from refops_conformance.model import PROBES, Mishap, Outcome, Tensor, Trouble, UsageError
 from refops_conformance.results import OUTPUTS_MISSING, BackendInfo, Result
 from refops_conformance.tensors import to_tensor
-from refops_conformance.triage.causes import Triage, signature_of
+from refops_conformance.triage.causes import signature_of
 from refops_conformance.triage.contrast import Contrast
+from refops_conformance.triage.inquiry import Triage
 from refops_conformance.triage.shrink import Studied, size_in_bytes
 from refops_conformance.trial import judge_modes
 from refops_conformance.verdict import Verdict

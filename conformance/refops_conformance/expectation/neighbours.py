@@ -27,13 +27,13 @@ from refops_conformance.tensors import (
     DTYPES,
     FLOATS,
     INTEGERS,
+    NUMBERS,
     NUMPY_DTYPE,
     SIGNED,
     Array,
     dtype_name,
 )
 
-_NUMBERS = FLOATS + INTEGERS
 _SHORT = ("int8", "int16", "uint8", "uint16")
 
 
@@ -92,7 +92,7 @@ def _pad(opset: int, data: Array, pads: Array) -> Array:
 
 def _cast(opset: int, data: Array, to: int) -> Array:
     target = DTYPE_OF_NUMBER.get(to)
-    if target not in (*_NUMBERS, "bool"):
+    if target not in (*NUMBERS, "bool"):
         raise InvalidArgument("onnx.Cast/arguments", f"to is {to}; it must name a real dtype")
     if target == "bfloat16":
         require_opset("onnx.Cast", target, opset, 13)
@@ -212,8 +212,8 @@ NEIGHBOURS = dict(
         _neighbour("onnx.Transpose", _transpose, DATA, {"perm": Kind.INTEGERS}),
         _neighbour("onnx.Reshape", _reshape, DATA | lists_named("shape")),
         _neighbour("onnx.Concat", _concat, data_named("inputs"), AXIS, is_variadic=True),
-        _neighbour("onnx.Pad", _pad, DATA | lists_named("pads"), dtypes=_NUMBERS),
-        _neighbour("onnx.Cast", _cast, DATA, integers_named("to"), dtypes=(*_NUMBERS, "bool")),
+        _neighbour("onnx.Pad", _pad, DATA | lists_named("pads"), dtypes=NUMBERS),
+        _neighbour("onnx.Cast", _cast, DATA, integers_named("to"), dtypes=(*NUMBERS, "bool")),
         _neighbour("onnx.Squeeze", _squeeze, DATA | lists_named("axes"), since=1),
         _neighbour("onnx.Unsqueeze", _unsqueeze, DATA | lists_named("axes"), since=1),
         _neighbour("onnx.Shape", _shape, DATA, integers_named("start", "end")),
@@ -224,10 +224,10 @@ NEIGHBOURS = dict(
         *(
             _neighbour(op, _arithmetic(op, function), inputs, dtypes=dtypes)
             for op, function, inputs, dtypes in (
-                ("onnx.Add", np.add, data_named("a", "b"), _NUMBERS),
-                ("onnx.Sub", np.subtract, data_named("a", "b"), _NUMBERS),
-                ("onnx.Mul", np.multiply, data_named("a", "b"), _NUMBERS),
-                ("onnx.Abs", np.abs, DATA, _NUMBERS),
+                ("onnx.Add", np.add, data_named("a", "b"), NUMBERS),
+                ("onnx.Sub", np.subtract, data_named("a", "b"), NUMBERS),
+                ("onnx.Mul", np.multiply, data_named("a", "b"), NUMBERS),
+                ("onnx.Abs", np.abs, DATA, NUMBERS),
                 ("onnx.Neg", np.negative, DATA, FLOATS + SIGNED),
                 ("onnx.Relu", lambda x: np.maximum(x, 0), DATA, FLOATS + SIGNED),
             )

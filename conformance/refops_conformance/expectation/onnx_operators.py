@@ -112,12 +112,63 @@ def _trilu(opset: int, data: Array, k: Array | None = None, upper: int = 1) -> A
 
 ONNX_OPERATORS = {
     "onnx.Slice": Operator(
-        _slice, DATA | lists_named("starts", "ends"), lists_named("axes", "steps")
+        _slice,
+        DATA | lists_named("starts", "ends"),
+        lists_named("axes", "steps"),
+        rule="Add the axis length once to a negative start or end. With a positive step, clamp "
+        "both to [0, length]; with a negative step, clamp the start to [0, length - 1] and "
+        "the end to [-1, length - 1]. Walk from the start up to, but not including, the "
+        "end. (ONNX Slice 13)",
     ),
-    "onnx.ScatterND": Operator(_scatter_nd, BY_TUPLES | UPDATES, {}, REDUCTION),
-    "onnx.ScatterElements": Operator(_scatter_elements, BY_INDICES | UPDATES, {}, AXIS | REDUCTION),
-    "onnx.Trilu": Operator(_trilu, DATA, indices_named("k"), integers_named("upper")),
-    "onnx.Gather": Operator(_gather, BY_INDICES, {}, AXIS),
-    "onnx.GatherND": Operator(_gather_nd, BY_TUPLES, {}, integers_named("batch_dims")),
-    "onnx.GatherElements": Operator(_gather_elements, BY_INDICES, {}, AXIS),
+    "onnx.ScatterND": Operator(
+        _scatter_nd,
+        BY_TUPLES | UPDATES,
+        {},
+        REDUCTION,
+        rule="Copy the data. For each index tuple, count negative entries from the back, and "
+        "overwrite the addressed block or combine it with the update. Under a reduction "
+        "every update counts, also where tuples repeat. (ONNX ScatterND 29)",
+    ),
+    "onnx.ScatterElements": Operator(
+        _scatter_elements,
+        BY_INDICES | UPDATES,
+        {},
+        AXIS | REDUCTION,
+        rule="Copy the data. Each update goes to its own position with one coordinate replaced "
+        "by its index. Under a reduction every update counts. (ONNX ScatterElements 29)",
+    ),
+    "onnx.Trilu": Operator(
+        _trilu,
+        DATA,
+        indices_named("k"),
+        integers_named("upper"),
+        least_rank=2,
+        rule="On the last two axes keep an element if its column minus its row is at least k "
+        "(upper, the default) or at most k (lower), and write zero elsewhere. (ONNX Trilu "
+        "14)",
+    ),
+    "onnx.Gather": Operator(
+        _gather,
+        BY_INDICES,
+        {},
+        AXIS,
+        rule="Put the axes of the indices in the place of the indexed axis. A negative index "
+        "counts from the back. (ONNX Gather 13)",
+    ),
+    "onnx.GatherND": Operator(
+        _gather_nd,
+        BY_TUPLES,
+        {},
+        integers_named("batch_dims"),
+        rule="Each index tuple addresses a block within its own batch. A negative entry counts "
+        "from the back. (ONNX GatherND 29)",
+    ),
+    "onnx.GatherElements": Operator(
+        _gather_elements,
+        BY_INDICES,
+        {},
+        AXIS,
+        rule="The result has the shape of the indices. Each index replaces one coordinate of its "
+        "own position, and counts from the back if negative. (ONNX GatherElements 13)",
+    ),
 }

@@ -69,6 +69,8 @@ class Operator:
     optional: Mapping[str, Role] = field(default_factory=dict)
     attributes: Mapping[str, Kind] = field(default_factory=dict)
     is_variadic: bool = False  # its last input repeats
+    least_rank: int = 1  # of the data
+    rule: str = ""  # its specification in short, for reports
 
     @cached_property
     def inputs(self) -> dict[str, Role]:

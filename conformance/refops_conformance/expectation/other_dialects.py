@@ -111,11 +111,12 @@ def _operator(
     required: Mapping[str, Role],
     optional: Mapping[str, Role] = {},
     attributes: Mapping[str, Kind] = {},
+    least_rank: int = 1,
 ) -> Operator:
     def compute(_opset: int, *arrays: Array, **given: Any) -> Array | Latitude:
         return function(*arrays, **given)
 
-    return Operator(compute, required, optional, attributes)
+    return Operator(compute, required, optional, attributes, least_rank=least_rank)
 
 
 _VALUE, _STRIDES, _AXES = data_named("value"), lists_named("strides"), lists_named("axes")
@@ -144,7 +145,7 @@ OTHER_DIALECTS = {
     "mindspore.setitem": _setitem(mindspore.setitem),
     "mindspore.StridedSlice": _operator(mindspore.strided_slice, _STRIDED, _STRIDES, _MASKS),
     "mindspore.ScatterNdUpdate": _operator(mindspore.scatter_nd_update, BY_TUPLES | UPDATES),
-    "mindspore.Tril": _operator(mindspore.tril, DATA | indices_named("diagonal")),
+    "mindspore.Tril": _operator(mindspore.tril, DATA | indices_named("diagonal"), least_rank=2),
     "mace.StridedSlice": _operator(mace.strided_slice, _STRIDED, _STRIDES, _MASKS | _FORMAT),
     "mace.Slice": _operator(mace.slice, _SIZED, {}, _FORMAT),
     "ngraph.Slice": _operator(

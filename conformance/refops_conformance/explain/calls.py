@@ -9,9 +9,9 @@ from refops_conformance.explain.question import Arguments, Question, bit_fields
 from refops_conformance.lowering.subscripts import lower_getitem
 from refops_conformance.lowering.writer import Writer
 from refops_conformance.model import Node
+from refops_conformance.notation import typed
 from refops_conformance.subscript_text import LIMIT_NAMES, index_text
 from refops_conformance.tensors import Array
-from refops_conformance.triage.notation import typed
 
 _LISTS = ("begin", "end", "strides")
 _MOST_WRITTEN_OUT = 256

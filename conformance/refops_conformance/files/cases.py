@@ -21,7 +21,7 @@ from refops_conformance.model import (
     Port,
     UsageError,
 )
-from refops_conformance.triage.notation import literal
+from refops_conformance.notation import literal
 from refops_conformance.verdict import Verdict, compare_outputs
 
 _SUFFIXES = (".toml", ".json")

@@ -77,7 +77,7 @@ def coverage_lines(report: Report) -> list[str]:
 
 def warning_lines(report: Report) -> list[str]:
     return [
-        f"{node_names(pattern.nodes)}: {warning}"
+        f"{node_names(pattern.nodes)}: {' '.join(warning.split())}"
         for pattern in report.patterns
         for warning in pattern.warnings
     ]

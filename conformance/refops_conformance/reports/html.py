@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
+from refops_conformance.notation import typed
 from refops_conformance.reports import coverage, matrix, wording
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.reports.templating import templates
 from refops_conformance.results import Finding, Report, Shown
-from refops_conformance.triage.notation import typed
 
 _WINDOW_WIDTH = 8
 

@@ -26,9 +26,6 @@ def render(report: Report, finding: Finding, case: Case) -> str | None:
     else:
         return None
     facts = interface.about(backend.name)
-    source, _, attribute = (
-        backend.target.rpartition(":") if ":" in backend.target else (backend.target, "", "")
-    )
     expectation = expect(case)
     slacks = expectation.slack if isinstance(expectation, Returns) else ()
     bounds = [float(np.max(s, initial=0, where=np.isfinite(s))) for s in slacks if s is not None]
@@ -40,9 +37,7 @@ def render(report: Report, finding: Finding, case: Case) -> str | None:
         .get_template("repro.py.jinja")
         .render(
             package=facts.package or "your backend",
-            source=source and ascii(source),
-            is_file=source.endswith(".py"),
-            attributes=ascii([*filter(None, attribute.split("."))]),
+            target=backend.target and ascii(backend.target),
             only_shapes=facts.only_shapes,
             comments=[" ".join(printable(line).split()) for line in lines],
             driver="\n\n\n".join(sources.values()),

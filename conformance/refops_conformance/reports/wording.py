@@ -4,9 +4,10 @@ import math
 import re
 import textwrap
 
+from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.notation import nested, typed
 from refops_conformance.reports.coverage import caveats, node_lines
 from refops_conformance.results import Finding, Known, Note, Report, Shown
-from refops_conformance.triage.notation import nested, typed
 from refops_conformance.verdict import Verdict
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -14,28 +15,6 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _MOST_INLINE = 24
-
-RULES = {
-    "onnx.Slice": "Add the axis length once to a negative start or end. With a positive step, "
-    "clamp both to [0, length]; with a negative step, clamp the start to [0, length - 1] and the "
-    "end to [-1, length - 1]. Walk from the start up to, but not including, the end. "
-    "(ONNX Slice 13)",
-    "onnx.ScatterND": "Copy the data. For each index tuple, count negative entries from the back, "
-    "and overwrite the addressed block or combine it with the update. Under a reduction every "
-    "update counts, also where tuples repeat. (ONNX ScatterND 29)",
-    "onnx.Trilu": "On the last two axes keep an element if its column minus its row is at least k "
-    "(upper, the default) or at most k (lower), and write zero elsewhere. (ONNX Trilu 14)",
-    "onnx.Gather": "Put the axes of the indices in the place of the indexed axis. A negative index "
-    "counts from the back. (ONNX Gather 13)",
-    "onnx.GatherND": "Each index tuple addresses a block within its own batch. A negative entry "
-    "counts from the back. (ONNX GatherND 29)",
-    "onnx.GatherElements": "The result has the shape of the indices. Each index replaces one "
-    "coordinate of its own position, and counts from the back if negative. "
-    "(ONNX GatherElements 13)",
-    "onnx.ScatterElements": "Copy the data. Each update goes to its own position with one "
-    "coordinate replaced by its index. Under a reduction every update counts. "
-    "(ONNX ScatterElements 29)",
-}
 
 
 def printable(text: str) -> str:
@@ -45,6 +24,10 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rule_of(op: str) -> str:
+    return OPERATORS[op].rule if op in OPERATORS else ""
 
 
 def verdict_title(verdict: Verdict) -> str:
@@ -156,7 +139,7 @@ def apart_line(report: Report) -> str:
 
 
 def _unsupported_operators(report: Report) -> list[str]:
-    ran = {cell.op for cell in report.cells if cell.passed or cell.findings or cell.apart}
+    ran = {cell.op for cell in report.cells if cell.ran}
     return sorted({cell.op for cell in report.cells if cell.unsupported} - ran)
 
 

@@ -22,14 +22,16 @@ from refops_conformance.suites.single import single_node_families
 def _suite(
     subject: Subject,
     own: list[Family],
+    *,
     single: float,
     contexts: float = 0,
     drawn: int = 1,
     brief: bool = True,
 ) -> tuple[str, dict[str, Family]]:
-    """The numbers weigh the shared families. Contexts are ONNX nodes, which not all can have.
+    """Add the shared families to an operator's own.
 
-    A `brief` suite has only a few cases of each family in `smoke`.
+    `single` and `contexts` scale those of one node and those among ONNX nodes; Slice has 1.
+    `drawn` is the units that Hypothesis draws. A `brief` suite has few cases per family in `smoke`.
     """
     shared = single_node_families(subject, single)
     shared += context_families(subject, contexts) if contexts else []
@@ -46,35 +48,45 @@ def _suite(
 
 def _subscript_suite(op: str) -> tuple[str, dict[str, Family]]:
     return _suite(
-        subscripts.subject(op)._replace(thrift=5), subscripts.families(op, share=4), 0.04, 0.02, 3
+        subscripts.subject(op)._replace(thrift=5),
+        subscripts.families(op, share=4),
+        single=0.04,
+        contexts=0.02,
+        drawn=3,
     )
 
 
 SUITES = dict(
     [
-        _suite(slice.SUBJECT, slice.FAMILIES + slice_rewrites.FAMILIES, 1.0, 1.0, brief=False),
-        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, 0.15, 0.1),
-        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, 0.55, 0.6, brief=False),
-        _suite(trilu.SUBJECT, trilu.FAMILIES, 0.5, 0.55, brief=False),
-        _suite(gather.GATHER_SUBJECT, gather.GATHER_FAMILIES, 0.17, 0.15),
-        _suite(gather.GATHER_ND_SUBJECT, gather.GATHER_ND_FAMILIES, 0.15, 0.1),
-        _suite(elements.GATHER_SUBJECT, elements.GATHER_FAMILIES, 0.15, 0.1),
-        _suite(elements.SCATTER_SUBJECT, elements.SCATTER_FAMILIES, 0.15, 0.1),
+        _suite(
+            slice.SUBJECT,
+            slice.FAMILIES + slice_rewrites.FAMILIES,
+            single=1.0,
+            contexts=1.0,
+            brief=False,
+        ),
+        _suite(strided_slice.SUBJECT, strided_slice.FAMILIES, single=0.15, contexts=0.1),
+        _suite(scatter_nd.SUBJECT, scatter_nd.FAMILIES, single=0.55, contexts=0.6, brief=False),
+        _suite(trilu.SUBJECT, trilu.FAMILIES, single=0.5, contexts=0.55, brief=False),
+        _suite(gather.GATHER_SUBJECT, gather.GATHER_FAMILIES, single=0.17, contexts=0.15),
+        _suite(gather.GATHER_ND_SUBJECT, gather.GATHER_ND_FAMILIES, single=0.15, contexts=0.1),
+        _suite(elements.GATHER_SUBJECT, elements.GATHER_FAMILIES, single=0.15, contexts=0.1),
+        _suite(elements.SCATTER_SUBJECT, elements.SCATTER_FAMILIES, single=0.15, contexts=0.1),
         _subscript_suite(subscripts.GETITEM),
         _subscript_suite(subscripts.SETITEM),
         _suite(
             slice_updates.SLICE_SCATTER_SUBJECT._replace(thrift=6),
             slice_updates.SLICE_SCATTER_FAMILIES,
-            0.02,
-            0.01,
+            single=0.02,
+            contexts=0.01,
         ),
         _suite(
             slice_updates.STRIDED_UPDATE_SUBJECT._replace(thrift=6),
             slice_updates.STRIDED_UPDATE_FAMILIES,
-            0.02,
-            0.01,
+            single=0.02,
+            contexts=0.01,
         ),
-        *(_suite(subject, own, 0.3) for subject, own in native.SUITES),
+        *(_suite(subject, own, single=0.3) for subject, own in native.SUITES),
     ]
 )
 
@@ -84,13 +96,16 @@ NATIVE_SUITES = SUITES | dict(
         _suite(
             strided_slice.SUBJECT,
             [*strided_slice.FAMILIES, native.STRIDED_BOUNDS],
-            1.0,
-            0,
-            3,
+            single=1.0,
+            drawn=3,
             brief=False,
         ),
-        _suite(slice_updates.SLICE_SCATTER_SUBJECT, slice_updates.SLICE_SCATTER_FAMILIES, 0.3),
-        _suite(slice_updates.STRIDED_UPDATE_SUBJECT, slice_updates.STRIDED_UPDATE_FAMILIES, 0.3),
+        _suite(
+            slice_updates.SLICE_SCATTER_SUBJECT, slice_updates.SLICE_SCATTER_FAMILIES, single=0.3
+        ),
+        _suite(
+            slice_updates.STRIDED_UPDATE_SUBJECT, slice_updates.STRIDED_UPDATE_FAMILIES, single=0.3
+        ),
     ]
 )
 ONLY_NATIVE = frozenset(subject.op for subject, _ in native.SUITES)

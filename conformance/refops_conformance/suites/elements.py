@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from refops_conformance.model import Case
+from refops_conformance.model import PROBES, Case
 from refops_conformance.suites import neighbours, scatter_nd
 from refops_conformance.suites.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.suites.data import Flavour, Shape, distinct
@@ -146,7 +146,7 @@ GATHER_FAMILIES = [
     *index_families(GATHER_SUBJECT),
 ]
 SCATTER_FAMILIES = [
-    _as_elements("dtypes"),
+    _as_elements(PROBES),
     index_sweep(SCATTER, _written, ("int64",), may_repeat=False),
     _as_elements("reductions", (1, 14, 28)),
     _as_elements("special_pairs", (1, 6, 12)),

@@ -17,8 +17,7 @@ from refops_conformance.suites.single import open_graph, probes
 from refops_conformance.suites.slice_updates import openvino_slice_recipe
 from refops_conformance.tensors import (
     DTYPES,
-    FLOATS,
-    INTEGERS,
+    NUMBERS,
     index_list,
     tensor_of,
     to_array,
@@ -142,7 +141,6 @@ def _one_row(dtype: str) -> Arguments:
 
 
 _ROW = {name: index_list((at,)) for name, at in (("start", 1), ("stop", 2), ("step", 1))}
-_NUMBERS = FLOATS + INTEGERS
 
 SUITES = [
     _suite(
@@ -156,11 +154,11 @@ SUITES = [
     *(
         _suite(op, 1, partial(_tensor_scatter, how), _one_row, dtypes=dtypes)
         for op, (how, _) in TENSOR_SCATTERS.items()
-        for dtypes in [DTYPES if how == "none" else _NUMBERS]
+        for dtypes in [DTYPES if how == "none" else NUMBERS]
     ),
     _strided_suite("openvino.StridedSlice", _openvino_strided),
     _suite("openvino.Slice", 1, openvino_slice_recipe, _ROW, _bounds("openvino.Slice", *_ROW)),
-    _suite("openvino.ScatterNDUpdate", 1, _openvino_scatter, _one_row, dtypes=(*_NUMBERS, "bool")),
+    _suite("openvino.ScatterNDUpdate", 1, _openvino_scatter, _one_row, dtypes=(*NUMBERS, "bool")),
     *(
         (subscripts.subject(op), subscripts.families(op))
         for op in ("mindspore.getitem", "mindspore.setitem")

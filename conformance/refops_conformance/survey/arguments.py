@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from refops.strided_slice import Span
+from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.model import Tensor
 from refops_conformance.suites.data import Shape
 from refops_conformance.suites.dice import Dice
@@ -15,7 +16,6 @@ from refops_conformance.suites.indices import draw_places, to_indices, to_tuples
 from refops_conformance.suites.spans import draw_span
 from refops_conformance.survey.pattern import Call, Operand
 from refops_conformance.tensors import index_list, tensor_of, to_array
-from refops_conformance.triage.analyses import ANALYSES
 
 _SMALL = (3, 2, 4, 5, 1, 7, 6)
 _LONGEST_AXIS = 2**22
@@ -77,7 +77,7 @@ def least_rank(call: Call) -> int:
     given, attributes = call.by_name, dict(call.attributes)
     axes = _values(given.get("axes")) or [attributes.get("axis", 0)]
     needed = [axis + 1 if axis >= 0 else -axis for axis in axes]
-    needed.append(ANALYSES[call.op].least_rank)
+    needed.append(OPERATORS[call.op].least_rank)
     if call.takes_tuples:
         needed.append((_last_dim(given["indices"]) or 1) + attributes.get("batch_dims", 0))
     return min(max(*needed, _last_dim(given.get("starts")) or 0), 12)

@@ -14,7 +14,7 @@ from refops_conformance.suites.forms import Misfit
 from refops_conformance.suites.scatter_nd import draw_updates
 from refops_conformance.survey.arguments import Lengths, cropped
 from refops_conformance.survey.pattern import STAND_IN, Call, Derivation, Fate, Neighbour, Operand
-from refops_conformance.tensors import FLOATS, INTEGERS, dtype_name, tensor_of
+from refops_conformance.tensors import NUMBERS, dtype_name, tensor_of, to_array
 
 MOST_DATA_ELEMENTS = 2**22
 _MOST_OPEN_ELEMENTS = 2**12
@@ -35,9 +35,15 @@ def _give(draft: Draft, name: str, operand: Operand, tensor: Tensor) -> str:
     return draft.give(name, Source(tensor, "input", None if declared == tensor.shape else declared))
 
 
-def add_data(draft: Draft, dice: Dice, operand: Operand, shape: Shape, flavour: Flavour) -> str:
+def add_data(
+    draft: Draft, dice: Dice, operand: Operand, shape: Shape, flavour: Flavour, small: bool = False
+) -> str:
+    """`small` floats fit in float16, so that a neighbour does not round them."""
     after = sum(math.prod(source.tensor.shape) for source in draft.sources.values())
-    tensor = fill(dice, operand.dtype, shape, flavour, after)
+    if small and operand.dtype in ("float32", "float64"):
+        tensor = tensor_of(to_array(fill(dice, "float16", shape, flavour, after)), operand.dtype)
+    else:
+        tensor = fill(dice, operand.dtype, shape, flavour, after)
     return _give(draft, "data", operand, tensor)
 
 
@@ -91,7 +97,11 @@ def add_neighbour(draft: Draft, lengths: Lengths, neighbour: Neighbour, value: s
             shape = tuple(d if isinstance(d, int) else n for d, n in zip(dims, like, strict=True))
             other = operand._replace(dtype=dtype_name(array))
             shape = cropped(shape, MOST_DATA_ELEMENTS)
-            inputs.append(add_data(draft, lengths.dice, other, shape, "plain"))
+            if OPERATORS[call.op].is_variadic or other.dtype not in NUMBERS:
+                inputs.append(add_data(draft, lengths.dice, other, shape, "plain", small=True))
+            else:  # a term or a factor
+                ones_and_twos = tensor_of(lengths.dice.bulk.integers(1, 3, shape), other.dtype)
+                inputs.append(_give(draft, "operand", other, ones_and_twos))
     return draft.add(call.op, *inputs, **dict(call.attributes))
 
 
@@ -116,7 +126,7 @@ def _counts(lengths: Lengths, operand: Operand, data: Shape) -> Tensor:
     dice, shape = lengths.dice, cropped(lengths.shape(operand), _MOST_OPEN_ELEMENTS)
     if operand.dtype == "bool":
         return tensor_of(dice.bulk.random(shape) < 0.5, "bool")
-    if operand.dtype not in (*FLOATS, *INTEGERS):
+    if operand.dtype not in NUMBERS:
         raise Misfit
     return tensor_of(dice.bulk.integers(1, dice.pick(data or (1,)) + 2, shape), operand.dtype)
 
@@ -125,6 +135,6 @@ def add_fate(draft: Draft, value: str, fate: Fate) -> str:
     if fate.is_output:
         draft.outputs.append(value)
     if fate.is_shared:
-        is_number = dtype_name(draft.value(value)) in (*FLOATS, *INTEGERS)
+        is_number = dtype_name(draft.value(value)) in NUMBERS
         draft.outputs.append(draft.add(STAND_IN if is_number else "onnx.Identity", value))
     return value

@@ -3,12 +3,11 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.draft import Draft
 from refops_conformance.model import Case, Port, Tensor, UsageError
-from refops_conformance.suites.data import Flavour, Shape
+from refops_conformance.suites.data import Flavour
 from refops_conformance.suites.dice import Dice
 from refops_conformance.suites.forms import Misfit
 from refops_conformance.survey.arguments import DRAWS, Lengths, cropped, least_rank, with_room
@@ -20,7 +19,7 @@ from refops_conformance.survey.building import (
     add_neighbour,
     add_node,
 )
-from refops_conformance.survey.pattern import ALONE, STAND_IN, Call, Context
+from refops_conformance.survey.pattern import ALONE, STAND_IN, Call, Context, Observed, stand_in
 
 _ELEMENTS_PER_DRAW = 60_000  # on average, so that a pattern with large data gets fewer draws
 _ELEMENTS_FOR_THREADS = 2**14  # from which a runtime may share the work among them
@@ -29,14 +28,6 @@ _TRIES_OF_A_DERIVATION = 3
 _FLAVOURS: tuple[Flavour, ...] = ("plain", "plain", "plain", "signed", "special")
 _USUAL_DTYPES = ("float32", "float16", "int64")  # where the model does not say
 _NO_CASE = (Misfit, InvalidArgument, UnspecifiedResult, UsageError)
-
-
-class Observed(NamedTuple):
-    """What a node was given in a real run: the data's dtype and shape, and the indices."""
-
-    dtype: str
-    shape: Shape
-    arguments: tuple[tuple[str, Tensor], ...]
 
 
 def observed_case(call: Call, seen: Observed, dice: Dice) -> Case | None:
@@ -50,23 +41,39 @@ def observed_case(call: Call, seen: Observed, dice: Dice) -> Case | None:
 
 
 def swept_cases(call: Call, context: Context, dice: Dice, draws: int) -> Iterator[Case]:
-    """The cases need not be valid."""
-    budget = draws * _ELEMENTS_PER_DRAW
+    """Those of the node alone need not be valid."""
+    budget, ladder = draws * _ELEMENTS_PER_DRAW, _ever_plainer(call, context)
     for number in range(draws):
         is_large = number % 24 == 5 and context == ALONE
-        # Not all that a model computes is valid for drawn inputs, so the last try draws arguments.
-        tries = [context] * _TRIES_OF_A_DERIVATION if context.derivations else []
-        for tried in (*tries, context._replace(derivations=())):
+        for tried in ladder:
             lengths = Lengths.large(dice) if is_large else Lengths.usual(dice)
-            # A neighbour does not round plain values.
             flavour = "plain" if is_large or context != ALONE else dice.pick(_FLAVOURS)
-            with contextlib.suppress(*_NO_CASE):
-                case = _draw(call, tried, lengths, flavour)
-                budget -= _elements(case)
-                yield _on_threads_if_large(case)
-                break
-        if budget < 0 and number >= 3:
+            draft = Draft(call.opset)
+            try:
+                case = _draw(draft, call, tried, lengths, flavour)
+            except _NO_CASE:
+                continue
+            finally:
+                budget -= draft.elements
+            yield _on_threads_if_large(case)
+            break
+        if budget < 0 and (number >= 3 or context != ALONE):
             return
+
+
+def _ever_plainer(call: Call, context: Context) -> list[Context]:
+    """Return what to try in turn, as drawn inputs need not suit a derivation or a neighbour."""
+    plain = context._replace(derivations=())
+    before, after = (each and stand_in(call) for each in (context.before, context.after))
+    plainer = [
+        plain,
+        plain._replace(after=after),
+        plain._replace(before=before),
+        plain._replace(before=before, after=after),
+    ]
+    return [context] * (_TRIES_OF_A_DERIVATION if context.derivations else 0) + [
+        *dict.fromkeys(plainer)
+    ]
 
 
 def _elements(case: Case) -> int:
@@ -80,8 +87,8 @@ def _on_threads_if_large(case: Case) -> Case:
     )
 
 
-def _draw(call: Call, context: Context, lengths: Lengths, flavour: Flavour) -> Case:
-    dice, draft, own = lengths.dice, Draft(call.opset), call.by_name["data"]
+def _draw(draft: Draft, call: Call, context: Context, lengths: Lengths, flavour: Flavour) -> Case:
+    dice, own = lengths.dice, call.by_name["data"]
     first = own if context.before is None else context.before.call.operands[0]
     assert first is not None
     if context.before and context.before.call.op == STAND_IN:  # which keeps the shape
@@ -90,7 +97,7 @@ def _draw(call: Call, context: Context, lengths: Lengths, flavour: Flavour) -> C
     shape = with_room(call, shape, dice) if first.dims == own.dims else shape
     shape = cropped(shape, MOST_DATA_ELEMENTS)
     dtype = first.dtype or own.dtype or dice.pick(_USUAL_DTYPES)
-    data = add_data(draft, dice, first._replace(dtype=dtype), shape, flavour)
+    data = add_data(draft, dice, first._replace(dtype=dtype), shape, flavour, context != ALONE)
     if context.before is not None:
         data = add_fate(draft, add_neighbour(draft, lengths, context.before, data), context.data)
         shape = draft.value(data).shape
@@ -101,9 +108,9 @@ def _draw(call: Call, context: Context, lengths: Lengths, flavour: Flavour) -> C
         given |= DRAWS[call.op](call, lengths, shape)
     given |= {n: add_derivation(draft, lengths, each, data) for n, each in context.derivations}
     result = add_node(draft, dice, call, data, given, flavour)
-    if context.derivations:
-        draft.value(result)  # raises if what they gave is not valid
     if context.after is not None:
         add_fate(draft, result, context.result)
         result = add_neighbour(draft, lengths, context.after, result)
+    if context != ALONE:
+        draft.value(result)  # raises if the graph has no one answer
     return draft.case(result)

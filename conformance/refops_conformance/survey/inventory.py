@@ -8,23 +8,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
-from refops_conformance.expectation.onnx_operators import DISPUTE, DISPUTED_RULE, ONNX_OPERATORS
-from refops_conformance.expectation.operator import Role
+from refops_conformance.expectation.graph import Expectation, Returns, expect
+from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
 from refops_conformance.model import PROFILES, Case, UsageError
 from refops_conformance.results import Pattern
 from refops_conformance.suites.dice import Dice
 from refops_conformance.survey.building import MOST_DATA_ELEMENTS
 from refops_conformance.survey.cases import (
-    Observed,
     observed_case,
     swept_cases,
 )
 from refops_conformance.survey.loading import read_model, without_weights
 from refops_conformance.survey.nodes import indexing_nodes
 from refops_conformance.survey.observing import observe
-from refops_conformance.survey.pattern import ALONE, Call, Context, Use
-from refops_conformance.triage.notation import call_lines
+from refops_conformance.survey.pattern import ALONE, Call, Context, Observed, Use
+from refops_conformance.survey.warnings import warnings_for
 
 _DRAWS = dict(zip(PROFILES, (24, 96, 800), strict=True))  # of the node alone
 _DRAWS_OF_A_FIXED_NODE = 12  # only the values differ
@@ -92,7 +90,8 @@ def _entry(
     is_fixed = _is_fixed(call)
     draws = _DRAWS_OF_A_FIXED_NODE if is_fixed else draws
     alone = _answers(swept_cases(call, ALONE, dice, draws))
-    groups, own = [(pattern.nodes, alone, is_fixed)], _grounds_for_warnings(call, alone)
+    groups = [(pattern.nodes, alone, is_fixed)]
+    own, swept = (alone, {}) if is_fixed else ({}, alone)
     for seen, nodes in by_run.items():
         real = _answers(filter(None, [observed_case(call, seen, dice)]))
         groups.append((nodes, real, True))
@@ -106,7 +105,7 @@ def _entry(
         if (cases := _valid(answers))
     ]
     why = "" if parts else "no input that was tried has one right answer"
-    return Entry(replace(pattern, warnings=_unread(call) + _warnings(own), unchecked=why), parts)
+    return Entry(replace(pattern, warnings=warnings_for(call, own, swept), unchecked=why), parts)
 
 
 def _valid(answers: Mapping[Case, Expectation]) -> tuple[Case, ...]:
@@ -129,38 +128,3 @@ def _is_fixed(call: Call) -> bool:
     size = math.prod(dim for dim in data.dims or () if isinstance(dim, int))
     is_whole = data.dtype and data.is_static and size <= MOST_DATA_ELEMENTS
     return bool(is_whole) and call.has_fixed_arguments
-
-
-def _grounds_for_warnings(call: Call, swept: dict[Case, Expectation]) -> dict[Case, Expectation]:
-    """Not a drawn argument, which the model may never compute, nor a length that does not fit."""
-    if _is_fixed(call) or not call.has_fixed_arguments:
-        return swept if call.has_fixed_arguments else {}
-    some_fit = bool(_valid(swept))
-    return {
-        case: answer
-        for case, answer in swept.items()
-        if not (isinstance(answer, Invalid) and (some_fit or answer.rule.endswith("/index")))
-    }
-
-
-def _unread(call: Call) -> list[str]:
-    return [
-        f"not read: {name} is a constant, but its data is missing or too long, so it was drawn"
-        for name, operand in call.by_name.items()
-        if operand.form != "input" and not operand.value and call.role(name) is not Role.DATA
-    ]
-
-
-def _warnings(answers: Mapping[Case, Expectation]) -> list[str]:
-    """Return one for each corner in which runtimes may differ, with the first case that has it."""
-    found: dict[str, str] = {}
-    for case, answer in answers.items():
-        if not isinstance(answer, Returns):
-            kind = "invalid" if isinstance(answer, Invalid) else "unspecified"
-            rule, text = answer.rule, f"{kind}: {answer.message}"
-        elif answer.disputed:
-            rule, text = DISPUTED_RULE, f"disputed: {DISPUTE}"
-        else:
-            continue
-        found.setdefault(rule, f"{text}, as in {call_lines(case)[0]}")
-    return list(found.values())

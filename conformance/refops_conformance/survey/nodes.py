@@ -29,6 +29,7 @@ def _uses(
             if data and not (own := scope.get(data, Operand())).dtype:  # the result has the same
                 scope[data] = own._replace(dtype=scope.get(result, own).dtype)
             call, obstacle = call_of(node, scope, opset)
+            call = call.without_weights()
             if obstacle:
                 yield Use(name, call, obstacle=obstacle)
             else:

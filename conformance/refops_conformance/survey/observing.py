@@ -14,14 +14,13 @@ from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.expectation.operator import Role
 from refops_conformance.isolation.child import Child
 from refops_conformance.model import UsageError
-from refops_conformance.survey.cases import Observed
 from refops_conformance.survey.loading import (
     external_file,
     read_external_indices,
     read_model,
     stored_tensors,
 )
-from refops_conformance.survey.pattern import Use
+from refops_conformance.survey.pattern import Observed, Use
 from refops_conformance.tensors import Array, dtype_name, to_tensor
 
 _MOST_BYTES = 2**30

@@ -1,12 +1,14 @@
 """One way in which a model uses an operator. It holds no weights: data is only a dtype and dims."""
 
+import math
 from typing import Any, Literal, NamedTuple
 
 from refops_conformance.draft import Form
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.expectation.operator import Role
 from refops_conformance.model import Dims, Tensor
-from refops_conformance.triage.notation import literal, typed
+from refops_conformance.notation import literal, typed
+from refops_conformance.tensors import NUMBERS
 
 
 class Operand(NamedTuple):
@@ -41,6 +43,16 @@ class Call(NamedTuple):
     @property
     def takes_tuples(self) -> bool:
         return Role.TUPLES in OPERATORS[self.op].inputs.values()
+
+    def without_weights(self, most_kept: int = 0) -> "Call":
+        """Drop the values of data that has more elements than this."""
+        role = OPERATORS[self.op].role
+        operands = list(self.operands)
+        for position, each in enumerate(operands):
+            is_data = role(position) is Role.DATA
+            if is_data and each and each.value and max(math.prod(each.value.shape), 1) > most_kept:
+                operands[position] = each._replace(value=None)
+        return self._replace(operands=tuple(operands))
 
     def __str__(self) -> str:
         parts = [f"{name}={_shown(operand)}" for name, operand in self.by_name.items()]
@@ -80,7 +92,25 @@ class Context(NamedTuple):
 
 
 ALONE = Context()
-STAND_IN = "onnx.Abs"  # for a neighbour that the kit cannot evaluate
+STAND_IN = "onnx.Abs"
+
+
+def stand_in(call: Call) -> Neighbour | None:
+    """Return the node that takes the place of a neighbour which the kit cannot evaluate."""
+    data = call.by_name["data"]
+    return (
+        Neighbour(Call(STAND_IN, call.opset, (data,), ()), 0)
+        if data.dtype in ("", *NUMBERS)
+        else None
+    )
+
+
+class Observed(NamedTuple):
+    """What a node was given in a real run: the data's dtype and shape, and the indices."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    arguments: tuple[tuple[str, Tensor], ...]
 
 
 class Use(NamedTuple):

@@ -8,7 +8,7 @@ from onnx import numpy_helper
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.expectation.graph import OPERATORS, compute
-from refops_conformance.expectation.operator import Kind, Latitude, Role
+from refops_conformance.expectation.operator import Kind, Latitude
 from refops_conformance.model import (
     ATTRIBUTES_BEFORE,
     MOST_AXES,
@@ -87,7 +87,7 @@ def _evaluated(node: onnx.NodeProto, scope: Scope, opset: int) -> Operand | None
         return _stored(value.t, "node") if value.name == "value" else None
     if op_of(node) not in OPERATORS:
         return None
-    call, obstacle = call_of(node, scope, opset, keeps_data=True)
+    call, obstacle = call_of(node, scope, opset)
     first = next(iter(call.operands), None)
     if obstacle or first is None:
         return None
@@ -107,14 +107,15 @@ def _evaluated(node: onnx.NodeProto, scope: Scope, opset: int) -> Operand | None
         return None
     if isinstance(result, Latitude) or result.dtype.name not in _INDEX_DTYPES:
         return None
-    return _known(to_tensor(result)) if result.size <= MOST_LITERAL_ELEMENTS else None
+    # What follows from an input's default can be overridden too.
+    is_open = any(each.form == "input" for each in call.operands if each)
+    form = "input" if is_open else "initializer"
+    return _known(to_tensor(result), form) if result.size <= MOST_LITERAL_ELEMENTS else None
 
 
-def call_of(
-    node: onnx.NodeProto, scope: Scope, opset: int, keeps_data: bool = False
-) -> tuple[Call, str]:
+def call_of(node: onnx.NodeProto, scope: Scope, opset: int) -> tuple[Call, str]:
     """Return the node as the kit spells it, and what the kit cannot express of it."""
-    op, operator = op_of(node), OPERATORS[op_of(node)]
+    op = op_of(node)
     given = {attribute.name: _attribute(attribute) for attribute in node.attribute}
     operands = [scope.get(name, Operand()) if name else None for name in node.input]
     since, names = ATTRIBUTES_BEFORE.get(op, (0, ()))
@@ -122,11 +123,7 @@ def call_of(
         value = given.pop(name, None)
         operands += [_known(index_list(value))] if isinstance(value, tuple) else []
     symbols: dict[object, str] = {}
-    for position, operand in enumerate(operands):
-        if operand is not None:
-            is_weight = operator.role(position) is Role.DATA and not keeps_data
-            kept = None if is_weight else operand.value
-            operands[position] = operand._replace(dims=_renamed(operand.dims, symbols), value=kept)
+    operands = [each and each._replace(dims=_renamed(each.dims, symbols)) for each in operands]
     call = Call(op, opset, tuple(operands), tuple(sorted(given.items(), key=str)))
     return call, _obstacle(call)
 

@@ -9,18 +9,19 @@ import onnx
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.expectation.operator import Role
 from refops_conformance.survey.pattern import (
-    STAND_IN,
     Call,
     Context,
     Derivation,
     Fate,
     Neighbour,
     Operand,
+    stand_in,
 )
 from refops_conformance.survey.scope import Scope, call_of, op_of
-from refops_conformance.tensors import FLOATS, INTEGERS
 
 _MOST_STEPS = 10  # in the derivation of one argument
+_MOST_INPUTS = 8
+_MOST_BOUNDS = 16  # in a constant that an argument is made from; a longer one may be a weight
 
 
 class Wiring:
@@ -34,15 +35,13 @@ class Wiring:
                 self._takers[name].append(node)
 
     def around(self, node: onnx.NodeProto, call: Call, result: str) -> Context:
-        data, operand = node.input[0], call.by_name["data"]
-        stand_in = None
-        if operand.dtype in ("", *FLOATS, *INTEGERS):
-            stand_in = Neighbour(Call(STAND_IN, call.opset, (operand,), ()), 0)
+        data = node.input[0]
         before = after = None
-        if data in self._makers and operand.form == "input":
-            before = self._neighbour(self._makers[data], "") or stand_in
+        if data in self._makers and call.by_name["data"].form == "input":
+            before = self._neighbour(self._makers[data], 0) or stand_in(call)
         if takers := self._takers[result] if result else ():
-            after = next(filter(None, (self._neighbour(each, result) for each in takers)), stand_in)
+            afters = (self._neighbour(each, list(each.input).index(result)) for each in takers)
+            after = next(filter(None, afters), stand_in(call))
         derivations = {
             parameter: self._derivation(name, data, iter(range(_MOST_STEPS)))
             for parameter, name in zip(OPERATORS[call.op].parameters, node.input, strict=False)
@@ -59,25 +58,27 @@ class Wiring:
     def _fate(self, name: str) -> Fate:
         return Fate(name in self._outputs, len(self._takers[name]) > 1)
 
-    def _neighbour(self, node: onnx.NodeProto, through: str) -> Neighbour | None:
-        """`through` is the input that joins it to the indexing node, if it comes after."""
-        if op_of(node) not in OPERATORS:
+    def _neighbour(self, node: onnx.NodeProto, position: int) -> Neighbour | None:
+        call = self._evaluable(node)
+        if call and call.has_fixed_arguments and OPERATORS[call.op].role(position) is Role.DATA:
+            return Neighbour(call.without_weights(), position)
+        return None
+
+    def _evaluable(self, node: onnx.NodeProto) -> Call | None:
+        if op_of(node) not in OPERATORS or len(node.input) > _MOST_INPUTS:
             return None
         call, obstacle = call_of(node, self._scope, self._opset)
-        position = list(node.input).index(through) if through else 0
-        if obstacle or OPERATORS[call.op].role(position) is not Role.DATA:
-            return None
-        return Neighbour(call, position) if call.has_fixed_arguments else None
+        return None if obstacle else call
 
     def _derivation(self, name: str, data: str, steps: Iterator[int]) -> Derivation | None:
         """Follow a computed value back, until the steps are used up."""
         node = self._makers.get(name)
-        if node is None or op_of(node) not in OPERATORS or self._scope.get(name, Operand()).value:
+        if node is None or self._scope.get(name, Operand()).value:
             return None
-        call, obstacle = call_of(node, self._scope, self._opset, keeps_data=True)
-        if obstacle or next(steps, None) is None:
+        call = self._evaluable(node)
+        if call is None or next(steps, None) is None:
             return None
         inputs: list[Derivation | Literal["data"] | None] = [
             "data" if each == data else self._derivation(each, data, steps) for each in node.input
         ]
-        return Derivation(call, tuple(inputs), self._fate(name))
+        return Derivation(call.without_weights(_MOST_BOUNDS), tuple(inputs), self._fate(name))

@@ -26,7 +26,6 @@ class Analysis(NamedTuple):
     traits: Callable[[Site], set[str]]
     # Also told whether the data has the shape of a source, so that it may change.
     edits: Callable[[Site, bool], Iterator[Edit]]
-    least_rank: int = 1
 
 
 def _renamed(analysis: Analysis, **ours: str) -> Analysis:
@@ -40,7 +39,7 @@ def _renamed(analysis: Analysis, **ours: str) -> Analysis:
         for edit in analysis.edits(as_ours(site), owns_data):
             yield edit._replace(inputs={theirs.get(k, k): v for k, v in edit.inputs.items()})
 
-    return Analysis(lambda site: analysis.traits(as_ours(site)), edits, analysis.least_rank)
+    return Analysis(lambda site: analysis.traits(as_ours(site)), edits)
 
 
 def _writing(analysis: Analysis, reader: str, value: str) -> Analysis:
@@ -83,7 +82,7 @@ _SCATTER = Analysis(scatter_nd.traits, scatter_nd.edits)
 _GATHER = Analysis(gather.traits, gather.edits)
 _GATHER_ND = Analysis(gather.tuple_node_traits, gather.tuple_node_edits)
 _ELEMENTS = Analysis(elements.traits, elements.edits)
-_TRILU = Analysis(trilu.traits, trilu.edits, least_rank=2)
+_TRILU = Analysis(trilu.traits, trilu.edits)
 
 ANALYSES = {
     "onnx.Slice": _SLICE,

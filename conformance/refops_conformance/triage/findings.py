@@ -10,11 +10,11 @@ import numpy as np
 
 from refops_conformance.expectation.graph import Returns
 from refops_conformance.model import Case, Trouble, Varied
+from refops_conformance.notation import call_lines, numpy_notation, shown
 from refops_conformance.results import Finding, Known
 from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.causes import Cause
 from refops_conformance.triage.confirm import Example
-from refops_conformance.triage.notation import call_lines, numpy_notation, shown
 from refops_conformance.triage.signature import related, strongest, summarise
 from refops_conformance.triage.traits import blamed_op
 from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing

@@ -64,6 +64,7 @@ def traits(site: Site) -> set[str]:
         ignored_values=any(given[:3] != plain[:3] for given, plain in pairs),
         bits_past_the_end=any(past),
         short_masks=is_short,
+        no_items=not positions,
         steps_left_out="strides" not in site.inputs,
         int32_indices=site.inputs["begin"].dtype == np.int32,
     )

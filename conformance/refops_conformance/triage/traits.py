@@ -68,10 +68,9 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
         found.add(f"opset:{graph.opset}")
     for node in graph.nodes:
         if node.op in ANALYSES and node.output in values:
-            analysis, site = ANALYSES[node.op], Site.of(node, values)
-            found |= analysis.traits(site) | _shape_traits(
-                site.inputs["data"].shape, analysis.least_rank
-            )
+            site = Site.of(node, values)
+            found |= ANALYSES[node.op].traits(site)
+            found |= _shape_traits(site.inputs["data"].shape, OPERATORS[node.op].least_rank)
             found |= true_ones(empty_input_name="" in node.inputs)
             for array in map(values.__getitem__, inputs_of(node, Role.DATA)):
                 is_small = array.size < 200

@@ -35,6 +35,7 @@ _PLAIN = """
     axis_left_out scalar_index batched smaller_indices longer_indices version_3 open_start open_end
     new_axis ellipsis shrink index_array mask bool_index several_arrays separated_arrays
     overridden_bits ignored_values bits_past_the_end short_masks broadcast_value scalar_value
+    no_items
 """
 _VALUES = """
     negative zero negative_zero nan infinity subnormal fraction huge past_2^24 past_2^31 past_2^53

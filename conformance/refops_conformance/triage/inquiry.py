@@ -1,0 +1,195 @@
+"""Put each failure down to a cause, with experiments where its signature is not enough."""
+
+from collections.abc import Callable, Sequence
+
+from refops_conformance.model import Case, Trouble
+from refops_conformance.notation import is_subscript
+from refops_conformance.results import Known
+from refops_conformance.triage.causes import Cause, Causes, Entry, Failure, signature_of
+from refops_conformance.triage.confirm import Bench, Example
+from refops_conformance.triage.shrink import Studied, size_in_bytes
+from refops_conformance.triage.signature import Signature, essential, related
+from refops_conformance.triage.traits import AFTER_EARLIER_RUNS
+from refops_conformance.trial import Judged
+from refops_conformance.verdict import FATAL, Verdict
+
+_MOST_SHRINKS = 250
+_SMALL_BYTES = 2000
+# The traits that a race needs. The others of a large case are chance, and cannot be shrunk away.
+_OF_A_RACE = frozenset({"duplicates", "reduction", "several_threads"})
+
+
+class Triage:
+    def __init__(
+        self,
+        bench: Bench | None,
+        baseline: Sequence[Known],
+        guess: Callable[[Signature], Signature] = lambda s: s._replace(traits=essential(s.traits)),
+    ) -> None:
+        """`guess` gives the signature of a failure that cannot be run again, or not in time."""
+        self._guess = guess
+        self._bench = bench
+        self._causes = Causes(baseline)
+        self._shrinks = 0
+
+    @property
+    def causes(self) -> list[Cause]:
+        return self._causes.met
+
+    def stop_experiments(self) -> None:
+        self._bench = None
+
+    def explain(self, failure: Failure) -> Cause | None:
+        """Return the cause, or None for a failure that does not happen again and may be chance."""
+        seen = failure.signature
+        cause = self._cause_of(failure)
+        if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
+            cause.verdicts.add(failure.judged.verdict)
+        if cause and self._bench:
+            cause.cost += failure.cases * self._bench.cost_of(failure.judged.outcome)
+        origin = failure.case.origin
+        if cause and origin and any(map(is_subscript, origin.graph.nodes)):
+            self._illustrate(cause, origin, failure.judged)
+        return cause
+
+    def _cause_of(self, failure: Failure) -> Cause | None:
+        bench, seen = self._bench, failure.signature
+        match = self._causes.match(seen)
+        if isinstance(match, Cause) and not match.intermittent:
+            return match
+        example = Example(Studied.of(failure.case), failure.judged)
+        if match is None:
+            return self._investigate(failure, example)
+        if bench is None:
+            return self._causes.adopt(match, example)
+        if isinstance(match, Entry) and not match.intermittent:
+            return self._if_truly_known(bench, match, example) or self._investigate(
+                failure, example
+            )
+        # A race has so few traits that it would hide a fault which is the same every time.
+        is_other = _is_race(match) and self._shrinks < _MOST_SHRINKS and bench.never_varies(example)
+        other = self._steady(bench, seen, example, is_no_race=True) if is_other else None
+        return other or self._causes.adopt(match, example)
+
+    def _illustrate(self, cause: Cause, origin: Case, judged: Judged) -> None:
+        """Give the cause's finding one subscript. That of a new finding is shrunk."""
+        own = cause.signatures[0]
+        if not any(c.subscript and related(c.signatures[0], own) for c in self.causes):
+            if self._bench and not cause.known and not cause.intermittent:
+                origin = self._bench.shrunk_before_lowering(origin, judged)
+            cause.subscript = origin
+
+    def _if_truly_known(self, bench: Bench, entry: Entry, example: Example) -> Cause | None:
+        """A case can have an entry's traits by chance, so the first to match is shrunk to see."""
+        small = bench.shrunk(example, briefly=True)
+        signature = _signature_of_example(small)
+        if entry.covers(signature) or any(related(own, signature) for own in entry.signatures):
+            return self._causes.adopt(entry, small)
+        return None
+
+    def _investigate(self, failure: Failure, example: Example) -> Cause | None:
+        bench, seen = self._bench, failure.signature
+        if bench is None or self._shrinks >= _MOST_SHRINKS or example.studied.case.earlier:
+            return self._causes.add(Cause([self._guess(seen)], example))
+        times = 1 if seen.kind in FATAL else 3
+        again = [] if failure.judged.varied else bench.repeat(example, times)
+        if len(again) == times and not any(run.varied for run in again):
+            cause = self._steady(bench, seen, example)
+            if cause is not None:
+                return cause
+        return self._unsteady(bench, failure, example)
+
+    def _steady(
+        self, bench: Bench, seen: Signature, example: Example, is_no_race: bool = False
+    ) -> Cause | None:
+        """Return None if it turns out that the case does not fail alone, every time."""
+        self._shrinks += 1
+        small = bench.shrunk(example)
+        if is_no_race and not bench.never_varies(small):  # it was shrunk into the race
+            small = example
+        lead = seen._replace(traits=small.studied.traits | _context_of(seen))
+        if "computed:data" in lead.traits:
+            small = bench.alone_with_open_dims(small) or small
+        signature = _signature_of_example(small)
+        match = self._causes.match(signature)
+        if match is not None and not (is_no_race and match.intermittent):
+            cause = self._causes.adopt(match, small)
+            cause.leads_here.append(lead)
+            return cause
+        steady = (other.signatures[0] for other in self.causes if not other.intermittent)
+        if not any(related(signature, other) for other in steady):
+            # The bench has run many cases by now, and a new finding must not rest on that.
+            if not bench.repeat(small, 1, new_process=True):
+                return None
+            times = 2 if bench.is_slow else 8
+            if seen.kind not in FATAL and len(bench.repeat(small, times)) < times:
+                return None
+        modes = bench.failing_modes(small)
+        small = Example(small.studied, small.judged._replace(modes=modes))
+        dtypes = signature.dtypes
+        if seen.kind is not Verdict.UNSUPPORTED:
+            dtypes = bench.failing_dtypes(small)
+        cause = Cause([signature._replace(dtypes=dtypes, modes=frozenset(modes))], small)
+        cause.leads_here.append(lead)
+        return self._causes.add(cause)
+
+    def _unsteady(self, bench: Bench, failure: Failure, example: Example) -> Cause | None:
+        """The case passes at times, or needs earlier runs. An operator gets one such cause."""
+        seen = failure.signature
+        anything = Signature(seen.op, seen.kind, frozenset({seen.op}))
+        in_company = anything._replace(traits=frozenset({seen.op, AFTER_EARLIER_RUNS}))
+        for other in self.causes:
+            own = other.signatures[0]
+            if own == in_company or (
+                other.intermittent and not other.known and own[:2] == anything[:2]
+            ):
+                return other
+        if match := self._causes.match(in_company):
+            return self._causes.adopt(match, example)
+        varying = self._causes.known_to_vary(anything)
+
+        bench.forget()
+        tries = bench.patience(example)
+        fails = len(bench.repeat(example, tries))
+        if not failure.judged.varied and fails in (0, tries):
+            if found := bench.in_company(example, failure.company):
+                small = bench.shrunk(found, keep=in_company.traits)
+                confirmed = small if bench.repeat(small, 1, new_process=True) else found
+                return self._causes.add(Cause([in_company], confirmed))
+            if not fails and (
+                _could_be_the_machine(failure.judged) or self._could_be_damage(failure)
+            ):
+                return None
+            unsteady = Cause([self._guess(seen)], example, intermittent=True)
+            return self._causes.adopt(varying, example) if varying else self._causes.add(unsteady)
+        if varying:
+            return self._causes.adopt(varying, example)
+        small = bench.shrunk(example, tries)
+        traits = small.studied.traits
+        if size_in_bytes(small.studied.case) > _SMALL_BYTES:
+            traits = anything.traits | traits & _OF_A_RACE
+        return self._causes.add(Cause([anything._replace(traits=traits)], small, intermittent=True))
+
+    def _could_be_damage(self, failure: Failure) -> bool:
+        """A runtime that writes out of bounds on one case can fail on any later one."""
+        crashes = any(Verdict.CRASH in cause.verdicts for cause in self.causes)
+        return failure.follows_a_failure or (crashes and failure.signature.kind is Verdict.CRASH)
+
+
+def _is_race(match: Cause | Entry) -> bool:
+    traits = match.signatures[0].traits - {match.signatures[0].op}
+    return match.intermittent and traits <= _OF_A_RACE
+
+
+def _signature_of_example(example: Example) -> Signature:
+    return signature_of(example.studied.case, example.studied.traits, example.judged)
+
+
+def _context_of(seen: Signature) -> frozenset[str]:
+    """A refusal that was a wrong inner value is one only where the node has a consumer."""
+    return seen.traits & {"not_last"} if seen.kind is Verdict.REJECTED_VALID else frozenset()
+
+
+def _could_be_the_machine(judged: Judged) -> bool:
+    killed = isinstance(judged.outcome, Trouble) and "SIGKILL" in judged.outcome.message
+    return killed or judged.verdict is Verdict.TIMEOUT
