@@ -1,6 +1,7 @@
 """The examples in the README and the manual run."""
 
 import doctest
+import importlib
 import re
 import shlex
 import shutil
@@ -12,12 +13,14 @@ import onnx
 import pytest
 
 from command import ROOT, refops
+from refops import dialects
 from refops_conformance.files.baseline import read_baseline
 from refops_conformance.files.cases import read_cases
 from refops_conformance.files.project import read_project_settings
 from refops_conformance.suites.catalogue import SUITES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
 def blocks(language, pages=PAGES):
@@ -84,3 +87,16 @@ def test_links_lead_somewhere_and_every_family_is_described():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     search = (ROOT / "docs" / "search.md").read_text()
     assert [name for suite in SUITES.values() for name in suite if f"`{name}`" not in search] == []
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        "refops",
+        *(f"refops.dialects.{name}" for name in dialects.__all__),
+        *(f"refops_conformance{name}" for name in ("", ".strategies", ".testing")),
+    ],
+)
+def test_every_public_name_is_in_the_manual(module):
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", MANUAL))))
+    assert set(importlib.import_module(module).__all__) <= shown
