@@ -8,6 +8,7 @@ from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Supervisor
 from refops_conformance.lowering.graph import lower
 from refops_conformance.model import Case
+from refops_conformance.notation import is_subscript
 from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.moves import isolated, retyped
 from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
@@ -114,6 +115,8 @@ class Bench:
         """Return the plainest case in the dialect of `origin` whose ONNX nodes fail in this way."""
 
         def still_fails(candidate: Studied) -> bool | None:
+            if not any(map(is_subscript, candidate.case.graph.nodes)):
+                return False
             lowered = Studied.of(lower(candidate.case))
             if not isinstance(lowered.expectation, Returns):
                 return False

@@ -9,7 +9,7 @@ from refops_conformance.triage.causes import Cause, Causes, Entry, Failure, sign
 from refops_conformance.triage.confirm import Bench, Example
 from refops_conformance.triage.shrink import Studied, size_in_bytes
 from refops_conformance.triage.signature import Signature, essential, related
-from refops_conformance.triage.traits import AFTER_EARLIER_RUNS
+from refops_conformance.triage.traits import AFTER_EARLIER_RUNS, blamed_op
 from refops_conformance.trial import Judged
 from refops_conformance.verdict import FATAL, Verdict
 
@@ -165,10 +165,12 @@ class Triage:
         if varying:
             return self._causes.adopt(varying, example)
         small = bench.shrunk(example, tries)
-        traits = small.studied.traits
+        if match := self._causes.match(_signature_of_example(small)):
+            return self._causes.adopt(match, small)
+        op, traits = blamed_op(small.studied.case.graph), small.studied.traits
         if size_in_bytes(small.studied.case) > _SMALL_BYTES:
-            traits = anything.traits | traits & _OF_A_RACE
-        return self._causes.add(Cause([anything._replace(traits=traits)], small, intermittent=True))
+            traits = traits & _OF_A_RACE | {op}
+        return self._causes.add(Cause([Signature(op, seen.kind, traits)], small, intermittent=True))
 
     def _could_be_damage(self, failure: Failure) -> bool:
         """A runtime that writes out of bounds on one case can fail on any later one."""
@@ -177,8 +179,8 @@ class Triage:
 
 
 def _is_race(match: Cause | Entry) -> bool:
-    traits = match.signatures[0].traits - {match.signatures[0].op}
-    return match.intermittent and traits <= _OF_A_RACE
+    own = match.signatures[0]
+    return match.intermittent and not own.without and own.traits - {own.op} <= _OF_A_RACE
 
 
 def _signature_of_example(example: Example) -> Signature:
