@@ -1,7 +1,7 @@
 """Compile several graphs as one model, for a backend whose compiler is slow to start.
 
 Only a pass is taken from a merged model. Every other case is run again alone, and if they all pass
-there, the merged model becomes a case itself.
+there, a merged model that fails again in the same way becomes a case itself.
 """
 
 import itertools
@@ -31,8 +31,11 @@ def run_merged(
     rest = [each for position, each in enumerate(ready) if position not in merger.passed]
     alone = iter(run_alone(rest, supervisor, deadline))
     results = [merger.passed.get(position) or next(alone) for position in range(len(ready))]
-    more = merger.unexplained(results)
-    return ready + more, results + run_alone(more, supervisor, deadline)
+    if unexplained := merger.unexplained(results):
+        merged, outcomes = unexplained
+        if run_alone([merged], supervisor, deadline) == [outcomes]:
+            return [*ready, merged], [*results, outcomes]
+    return ready, results
 
 
 class _Merger:
@@ -41,7 +44,7 @@ class _Merger:
     def __init__(self, ready: Sequence[Ready], supervisor: Supervisor, deadline: float) -> None:
         self._ready, self._supervisor, self._deadline = ready, supervisor, deadline
         self.passed: dict[int, Outcomes] = {}
-        self._failed_runs: list[_Positions] = []
+        self._failed_runs: list[tuple[_Positions, Outcomes]] = []
 
     def run(self, most_graphs: int) -> None:
         batches = list(self._batches(most_graphs))
@@ -52,15 +55,15 @@ class _Merger:
         if self._failed_runs:
             self._supervisor.renew()  # what failed may have written out of bounds
 
-    def unexplained(self, results: Sequence[Outcomes | None]) -> list[Ready]:
+    def unexplained(self, results: Sequence[Outcomes | None]) -> tuple[Ready, Outcomes] | None:
         """Return the smallest merged run that failed though all its parts pass, if there is one."""
-        for members in sorted(self._failed_runs, key=len):
+        for members, outcomes in sorted(self._failed_runs, key=lambda run: len(run[0])):
             if all(self._passes(position, results[position]) for position in members):
                 graph = _merged([self._ready[position].case.graph for position in members])
                 case = Case(graph, self._feeds(members))
                 if isinstance(expectation := expect(case), Returns):
-                    return [Ready(case, expectation)]
-        return []
+                    return Ready(case, expectation), outcomes
+        return None
 
     def _batches(self, most: int) -> Iterator[list[_Positions]]:
         ready = self._ready
@@ -91,7 +94,7 @@ class _Merger:
             # Several graphs may need more time or memory than one is allowed.
             is_too_much = any(self._supervisor.cost_of(each) >= 1 for each in outcomes)
             if not is_too_much and not (has_answers and self._take_passes(members, outcomes)):
-                self._failed_runs.append(members)
+                self._failed_runs.append((members, outcomes))
         return ran
 
     def _take_passes(self, members: _Positions, outcomes: Outcomes) -> bool:
