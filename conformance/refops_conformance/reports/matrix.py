@@ -1,5 +1,6 @@
 """The cases of a report by operator and dtype."""
 
+import re
 from typing import NamedTuple
 
 from refops_conformance.results import Report
@@ -13,6 +14,11 @@ class Square(NamedTuple):
 
 def operators(report: Report) -> list[str]:
     return sorted({cell.op for cell in report.cells})
+
+
+def heading(op: str) -> str:
+    """Return its name in words, which can wrap in a narrow column."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", op.rpartition(".")[2])
 
 
 def matrix(report: Report) -> dict[str, list[Square]]:
