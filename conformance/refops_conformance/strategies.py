@@ -44,9 +44,7 @@ def slice_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     return _arguments(slice.SUBJECT, dtypes, {"axes": None, "steps": None})
 
 
-def strided_slice_arguments(
-    dtypes: _Dtypes = ("float32",),
-) -> _Strategy:
+def strided_slice_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     """For `refops.strided_slice`: data, begin, end, strides (or None) and the five bit masks."""
     return _arguments(strided_slice.SUBJECT, dtypes, {"strides": None, **Masks()._asdict()})
 
@@ -68,9 +66,7 @@ def gather_nd_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     return _arguments(gather.GATHER_ND_SUBJECT, dtypes, {"batch_dims": 0})
 
 
-def gather_elements_arguments(
-    dtypes: _Dtypes = ("float32",),
-) -> _Strategy:
+def gather_elements_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
     """For `refops.gather_elements`: data, indices and axis."""
     return _arguments(elements.GATHER_SUBJECT, dtypes, {"axis": 0})
 

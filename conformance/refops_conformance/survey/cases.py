@@ -71,9 +71,8 @@ def _ever_plainer(call: Call, context: Context) -> list[Context]:
         plain._replace(before=before),
         plain._replace(before=before, after=after),
     ]
-    return [context] * (_TRIES_OF_A_DERIVATION if context.derivations else 0) + [
-        *dict.fromkeys(plainer)
-    ]
+    derived = [context] * _TRIES_OF_A_DERIVATION if context.derivations else []
+    return [*derived, *dict.fromkeys(plainer)]
 
 
 def _elements(case: Case) -> int:
@@ -82,9 +81,8 @@ def _elements(case: Case) -> int:
 
 
 def _on_threads_if_large(case: Case) -> Case:
-    return (
-        case._replace(runs=_RUNS_ON_THREADS) if _elements(case) >= _ELEMENTS_FOR_THREADS else case
-    )
+    is_large = _elements(case) >= _ELEMENTS_FOR_THREADS
+    return case._replace(runs=_RUNS_ON_THREADS) if is_large else case
 
 
 def _draw(draft: Draft, call: Call, context: Context, lengths: Lengths, flavour: Flavour) -> Case:

@@ -14,10 +14,7 @@ from refops_conformance.model import PROFILES, Case, UsageError
 from refops_conformance.results import Pattern
 from refops_conformance.suites.dice import Dice
 from refops_conformance.survey.building import MOST_DATA_ELEMENTS
-from refops_conformance.survey.cases import (
-    observed_case,
-    swept_cases,
-)
+from refops_conformance.survey.cases import observed_case, swept_cases
 from refops_conformance.survey.loading import read_model, without_weights
 from refops_conformance.survey.nodes import indexing_nodes
 from refops_conformance.survey.observing import observe

@@ -63,9 +63,8 @@ class Triage:
         if bench is None:
             return self._causes.adopt(match, example)
         if isinstance(match, Entry) and not match.intermittent:
-            return self._if_truly_known(bench, match, example) or self._investigate(
-                failure, example
-            )
+            known = self._if_truly_known(bench, match, example)
+            return known or self._investigate(failure, example)
         # A race has so few traits that it would hide a fault which is the same every time.
         is_other = _is_race(match) and self._shrinks < _MOST_SHRINKS and bench.never_varies(example)
         other = self._steady(bench, seen, example, is_no_race=True) if is_other else None
