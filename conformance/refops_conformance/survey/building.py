@@ -61,8 +61,7 @@ def add_node(
         name = OPERATORS[call.op].parameter(position)
         if operand is None:
             inputs.append("")
-            continue
-        if call.role(name) is Role.DATA:
+        elif call.role(name) is Role.DATA:
             due = _shape_of_updates(call, array.shape, draft.value(inputs[1]).shape)
             require_size("updates", due)
             how = attributes.get("reduction", "none")

@@ -48,5 +48,6 @@ def _corners(answers: Answers) -> list[str]:
             rule, text = DISPUTED_RULE, f"disputed: {DISPUTE}"
         else:
             continue
-        found.setdefault(rule, f"{text}, as in {call_lines(case)[0]}")
+        if rule not in found:
+            found[rule] = f"{text}, as in {call_lines(case)[0]}"
     return list(found.values())
