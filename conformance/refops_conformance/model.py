@@ -94,6 +94,7 @@ class Mishap(StrEnum):
     MUTATED = "mutated"
     CRASHED = "crashed"
     TIMED_OUT = "timed_out"
+    NOT_ASKED = "not_asked"  # our own adapter raised an error, which says nothing of the runtime
 
 
 class Trouble(NamedTuple):

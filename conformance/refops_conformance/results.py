@@ -71,6 +71,8 @@ class Shown(Struct, frozen=True):
 class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
     """A cause, as a baseline describes it. A failure matches if it has all that is listed."""
 
+    id: str = ""  # by which pins name it
+    title: str = ""
     op: str
     other_ops: list[str] = []  # that have the same fault
     verdicts: list[Verdict]
@@ -82,6 +84,8 @@ class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
     example: list[str] = []  # the smallest, as a finding shows it
     reason: str = ""
     link: str = ""
+    deliberate: bool = False  # its maintainers document it or mean it: a difference, not a fault
+    root: str = ""  # entries with the same one, of any backend, are one fault
     seen_in: str = ""
     profile: str = "standard"  # the smallest that is known to meet it
     seed: int | None = None  # that met it, if it is so rare that another may not
@@ -89,6 +93,7 @@ class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
 
 class Finding(Struct, frozen=True, kw_only=True):
     id: str
+    title: str = ""
     op: str
     verdict: Verdict
     known: bool

@@ -38,6 +38,7 @@ FATAL = (Verdict.TIMEOUT, Verdict.CRASH)
 
 _OF_MISHAP = {
     Mishap.UNSUPPORTED: Verdict.UNSUPPORTED,
+    Mishap.NOT_ASKED: Verdict.UNSUPPORTED,
     Mishap.RAISED: Verdict.REJECTED_VALID,
     Mishap.MALFORMED: Verdict.WRONG_SHAPE,
     Mishap.MUTATED: Verdict.MUTATED_INPUT,

@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import inspect
 import mmap
 import operator
 import os
@@ -10,19 +9,16 @@ import resource
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from refops_conformance.backends import builtin
+from refops_conformance.backends.errors import trouble_of
 from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, about
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.onnx_model import to_model
-from refops_conformance.backends.user import place_of
 from refops_conformance.isolation import wire
 from refops_conformance.model import (
     INFERRED,
@@ -36,10 +32,8 @@ from refops_conformance.model import (
 )
 from refops_conformance.tensors import Array, to_array, to_fields, to_tensor
 
-_LONGEST_MESSAGE = 2000
 _LOADING_SECONDS = 600
 _DEVICES = ("device", "provider")
-_ADAPTERS = Path(inspect.getfile(builtin)).parent
 _DATA = operator.itemgetter(2)
 _BYTES: Any = np.ndarray.tobytes
 
@@ -95,7 +89,7 @@ class _Server:
         try:
             return self._backend.modes[mode](model, parallel)
         except BaseException as error:  # the runtime's own call
-            return self._trouble(error)
+            return trouble_of(error, self._backend)
 
     def _repeat(self, first: Outcome, runs: int, *call: Any) -> Outcome:
         for _ in range(runs - 1):
@@ -122,7 +116,7 @@ class _Server:
         try:
             returned = run(given.copy())
         except BaseException as error:  # the runtime's own call
-            outcome = self._trouble(error)
+            outcome = trouble_of(error, self._backend)
         else:
             outcome = self._answer(graph, returned)
         if list(map(_BYTES, given.values())) != list(map(_DATA, feeds)):  # as strings always do
@@ -132,19 +126,6 @@ class _Server:
                     given.update(self._feed(list(given), feeds))
                     return Trouble(Mishap.MUTATED, f"the input {name!r} was changed")
         return outcome
-
-    def _trouble(self, error: BaseException) -> Trouble:
-        message = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
-        message = message.encode(errors="backslashreplace").decode()
-        if isinstance(error, (KeyError, NameError, AttributeError)):
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            if Path(place.filename).parent == _ADAPTERS:  # our mistake must not read as theirs
-                raise UsageError(f"refops cannot drive this release of the backend: {message}")
-        if isinstance(error, MemoryError):
-            return Trouble(Mishap.CRASHED, f"out of memory: {message}")
-        if self._backend.is_refusal(error):
-            return Trouble(Mishap.UNSUPPORTED, message)
-        return Trouble(Mishap.RAISED, message + place_of(error))
 
 
 def _shapes(_graph: Graph, returned: Any) -> Outcome:

@@ -16,6 +16,7 @@ from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.causes import Cause
 from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.signature import related, strongest, summarise
+from refops_conformance.triage.titles import title_of
 from refops_conformance.triage.traits import blamed_op
 from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
 
@@ -71,6 +72,7 @@ def _tell(group: list[Cause]) -> Told:
         cause = msgspec.structs.replace(cause, op=op, other_ops=others)
     finding = Finding(
         id=identity,
+        title=title_of(lead.example, cause),
         op=cause.op if cause.op in suites or not suites else suites[0],
         verdict=judged.verdict,
         known=lead.known is not None,
