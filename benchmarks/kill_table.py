@@ -22,18 +22,20 @@ import numpy as np
 
 import planted
 from node_tests import node_tests
-from refops_conformance.engine.job import Order, work
+from refops_conformance.engine.build import Build
+from refops_conformance.engine.checking import Order, check_unit
+from refops_conformance.engine.gate import Gate
 from refops_conformance.engine.ledger import Ledger
 from refops_conformance.engine.plan import Unit, plan
 from refops_conformance.engine.ready import Ready, ready_cases
 from refops_conformance.engine.settings import Selection, cores
 from refops_conformance.engine.tally import Rules
+from refops_conformance.files.baseline import Baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
-from refops_conformance.reports.wording import cause_title
+from refops_conformance.pins import Pins
 from refops_conformance.results import BackendInfo, Known, Report
 from refops_conformance.triage.confirm import Bench
-from refops_conformance.triage.inquiry import Triage
 
 COLUMNS = ("faults", "node tests", "refops", "1 or 2 findings")
 
@@ -66,12 +68,13 @@ def standard(op: str, seed: int) -> list[tuple[Unit, list[Ready]]]:
 def check(fault: str, op: str, seed: int, baseline: Sequence[Known] = ()) -> Report:
     backend = BackendSpec("planted", (("fault", fault),), (str(Path(__file__).parent),))
     with (
-        closing(Supervisor(backend, Limits())) as worker,
+        closing(Build(backend, Limits())) as build,
         closing(Supervisor(backend, Limits())) as bench,
     ):
-        ledger = Ledger(Selection(ops=[op], seed=seed), Triage(Bench(bench, math.inf), baseline))
+        gate = Gate(Bench(bench, math.inf), Baseline([*baseline]))
+        ledger = Ledger(Selection(ops=[op], seed=seed), gate)
         for unit, cases in standard(op, seed):
-            ledger.enter(unit, work(Order(unit, seed, Rules()), cases, worker))
+            ledger.enter(unit, check_unit(Order(unit, seed, Rules()), cases, build, Pins()))
     return ledger.result([], backend=BackendInfo("planted", "")).report
 
 
@@ -92,8 +95,7 @@ def print_row(name: str, row: Row, causes: bool) -> None:
         flush=True,
     )
     for finding in row.report.findings if causes else ():
-        cause = finding.cause
-        print(f"    {finding.verdict}: {cause_title(cause)}", *cause.dtypes)
+        print(f"    {finding.title}")
 
 
 def main() -> int:

@@ -31,6 +31,9 @@ class CommonSettings(TypedDict, total=False):
     opset: int | None
     cases: Sequence[str | Path]
     baseline: str | Path | None
+    against: BackendLike | None
+    against_python: str | Path | None
+    against_options: Mapping[str, str | int | float | bool] | None
     strict: bool
     timeout: float
     memory_limit: int
@@ -69,9 +72,12 @@ def settings_of(backend: BackendLike, given: Mapping[str, Any], allowed: type) -
         raise UsageError(f"there is no setting {name!r}; use {', '.join(allowed.__annotations__)}")
     try:
         plain = {**given, "backend": _backend_name(backend)}
+        if given.get("against") is not None:
+            plain["against"] = _backend_name(given["against"])
         plain = msgspec.to_builtins(plain, builtin_types=[bytes], enc_hook=_plain)
-        if isinstance(plain.get("options"), dict):
-            plain["options"] = as_options(plain["options"])
+        for name in ("options", "against_options"):
+            if isinstance(plain.get(name), dict):
+                plain[name] = as_options(plain[name])
         return msgspec.convert(plain, Settings)
     except (TypeError, msgspec.ValidationError) as error:
         raise UsageError(f"a setting has the wrong type: {error}") from None

@@ -10,6 +10,7 @@ DEFAULT_OPSET = 18  # with IR 8, the newest that every runtime we know of loads
 NEWEST_OPSET = 29
 PROFILES = ("smoke", "standard", "exhaustive")
 PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
+RAN_BEFORE = "ran before"  # the name of a case whose refusal is a finding
 INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 for an unknown dim
 MOST_ELEMENTS = 2**24
 MOST_AXES = 32

@@ -27,9 +27,12 @@ class Counts(Struct, frozen=True):
     unsupported: int = 0
     unspecified: int = 0
     unconfirmed: int = 0  # failed once and not again, where something else may be to blame
-    failed_in_neighbour: int = 0  # through an operator that was not selected, or does not index
+    failed_in_neighbour: int = 0  # always 0; reports of release 0.1 have others
     skipped: int = 0
-    known: int = 0  # of the failed
+    not_asked: int = 0  # our adapter raised an error
+    known: int = 0  # of the failed, those that do not fail the run
+    loosely_known: int = 0  # of the known, those that only their traits vouch for
+    better: int = 0  # of the passed, those that did not pass before
     trivial: int = 0  # of the checked, those whose right answer is empty or an input unchanged
 
 
@@ -69,7 +72,7 @@ class Shown(Struct, frozen=True):
 
 
 class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
-    """A cause, as a baseline describes it. A failure matches if it has all that is listed."""
+    """A cause, as a baseline describes it. Its traits decide only for a case without a pin."""
 
     id: str = ""  # by which pins name it
     title: str = ""
@@ -96,7 +99,9 @@ class Finding(Struct, frozen=True, kw_only=True):
     title: str = ""
     op: str
     verdict: Verdict
-    known: bool
+    known: bool  # it does not fail the run
+    unreviewed: bool = False  # known only in that the baseline's release could not have found it
+    before: str = ""  # what its cases did in the baseline or the previous build, if not the same
     reproducer: str
     cases: int
     families: list[str]
@@ -142,18 +147,21 @@ class Report(Struct, frozen=True, kw_only=True):
     model: str = ""
     strict: bool = False
     baseline: str = ""
+    against: BackendInfo | None = None  # the previous build
     shard: tuple[int, int] | None = None
     missing_shards: list[int] = []  # of a merged report
     stopped: str = ""  # why the run ended before its last case
     seconds: float = 0
     counts: Counts = field(default_factory=Counts)
     findings: list[Finding] = []
+    fixed: list[Finding] = []  # of the previous build, on cases that pass now
     stale: list[Known] = []
     unmet: list[Known] = []  # by this shard; stale if no other shard meets them
     notes: list[Note] = []
     limits: list[str] = []  # what the backend documents that it cannot do, and was not asked to
     supported: dict[str, list[str]] = {}  # the dtypes in which a plain case ran, by operator
     refusal: str = ""  # an example of what the backend said of an unsupported case
+    adapter_error: str = ""  # an example, if `counts.not_asked`
     cells: list[Cell] = []
     patterns: list[Pattern] = []
 
@@ -167,7 +175,7 @@ class Report(Struct, frozen=True, kw_only=True):
             return 130
         if self.new_findings:
             return 1
-        return 0 if self.counts.checked and not self.missing_shards else 2
+        return 2 if not self.counts.checked or self.missing_shards or self.counts.not_asked else 0
 
 
 INTERRUPTED = "interrupted"

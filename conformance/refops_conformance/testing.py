@@ -53,9 +53,10 @@ def conformance_tests(
         report = check(family)
         if report.new_findings:
             pytest.fail("\n\n".join(map(terminal.render_finding, report.new_findings)), False)
+        if report.counts.not_asked:
+            pytest.fail(wording.outcome_line(report), False)
         if report.findings:
-            causes = [finding.cause for finding in report.findings]
-            pytest.xfail("; ".join(cause.reason or wording.cause_title(cause) for cause in causes))
+            pytest.xfail("; ".join(map(wording.excuse, report.findings)))
         if not report.counts.checked:
             pytest.skip(wording.printable(report.refusal) or "no case has one right answer")
 

@@ -1,13 +1,14 @@
 """The calls to a backend that a case becomes, and its verdict over the backend's modes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from refops_conformance.backends.optimised import CONTROL
-from refops_conformance.expectation.graph import Expectation, Returns, expect
+from refops_conformance.expectation.graph import Expectation, Returns, Unspecified, expect
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.isolation.wire import Call
 from refops_conformance.model import Case, Graph, Mishap, Outcome, Port, Tensor, Trouble, Varied
+from refops_conformance.pins import NOT_RUN, PASSED, VARIES, Pin, digest
 from refops_conformance.verdict import GRAVITY, Verdict, judge, worst_run
 
 _INHERITED = Trouble(Mishap.UNSUPPORTED, "the runtime fails on the model as it was, too")
@@ -50,6 +51,11 @@ def under_test(modes: Sequence[str]) -> tuple[str, ...]:
     return tuple(mode for mode in modes if mode != CONTROL)
 
 
+def like_mode(mode: str, modes: Sequence[str]) -> str:
+    """Return the one among the modes of another build that this mode is compared with."""
+    return mode if mode in modes else under_test(modes)[-1]
+
+
 def run_and_judge(
     supervisor: Supervisor,
     case: Case,
@@ -65,18 +71,59 @@ def run_and_judge(
     return judge_modes(expectation, modes, outcomes)
 
 
-def judge_modes(expectation: Expectation, modes: Sequence[str], outcomes: Outcomes) -> Judged:
+def judge_each(
+    expectation: Expectation, modes: Sequence[str], outcomes: Outcomes
+) -> dict[str, Judged]:
+    """Judge each mode that was run."""
     ran = {m: _named(each) for m, each in zip(modes, outcomes, strict=True) if each is not None}
     if CONTROL in ran:
         control = ran.pop(CONTROL)
         is_sound = judge(expectation, control) is Verdict.PASS
         if not ran or not (is_sound or judge(expectation, ran[""]) is Verdict.PASS):
-            return Judged(Verdict.UNSUPPORTED, ("",), _INHERITED, False)
-    by_outcome = {outcome: judge(expectation, outcome) for outcome in ran.values()}
-    outcome = max(by_outcome, key=lambda each: GRAVITY[by_outcome[each]])
-    verdict = by_outcome[outcome]
-    alike = tuple(mode for mode, each in ran.items() if by_outcome[each].kind is verdict.kind)
-    return Judged(verdict, alike, worst_run(expectation, outcome), isinstance(outcome, Varied))
+            ran = {"": control if was_not_asked(control) else _INHERITED}
+    judged = {
+        outcome: (judge(expectation, outcome), worst_run(expectation, outcome))
+        for outcome in set(ran.values())
+    }
+    return {
+        mode: Judged(judged[each][0], (mode,), judged[each][1], isinstance(each, Varied))
+        for mode, each in ran.items()
+    }
+
+
+def gravest(judged: Iterable[Judged]) -> Judged:
+    """Return the gravest, with every mode that has its kind of verdict."""
+    every = list(judged)
+    worst = max(every, key=lambda each: GRAVITY[each.verdict])
+    alike = [each for each in every if each.verdict.kind is worst.verdict.kind]
+    return worst._replace(modes=tuple(mode for each in alike for mode in each.modes))
+
+
+def judge_modes(expectation: Expectation, modes: Sequence[str], outcomes: Outcomes) -> Judged:
+    return gravest(judge_each(expectation, modes, outcomes).values())
+
+
+def pin_of(expectation: Expectation, judged: Judged) -> Pin:
+    verdict, outcome = judged.verdict, judged.outcome
+    if isinstance(expectation, Unspecified) or outcome == _INHERITED or was_not_asked(outcome):
+        return NOT_RUN
+    if not isinstance(expectation, Returns):  # to refuse invalid input is to reject it
+        return PASSED if verdict in (Verdict.PASS, Verdict.UNSUPPORTED) else Pin(verdict)
+    if verdict is Verdict.PASS:
+        return PASSED
+    if judged.varied:
+        return Pin(verdict, VARIES)
+    return Pin(verdict) if isinstance(outcome, Trouble) else Pin(verdict, digest(outcome, 6))
+
+
+def pins_of(
+    expectation: Expectation, judged: Mapping[str, Judged], modes: Sequence[str]
+) -> dict[str, Pin]:
+    return {m: pin_of(expectation, judged[m]) if m in judged else NOT_RUN for m in modes}
+
+
+def was_not_asked(outcome: Outcome) -> bool:
+    return isinstance(outcome, Trouble) and outcome.mishap is Mishap.NOT_ASKED
 
 
 def _named(outcome: Outcome) -> Outcome:

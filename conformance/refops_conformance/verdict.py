@@ -8,9 +8,6 @@ from refops_conformance.expectation.graph import Expectation, Invalid, Returns
 from refops_conformance.model import INFERRED, Mishap, Outcome, Port, Tensor, Trouble, Varied
 from refops_conformance.tensors import COMPLEX, FLOATS, Array, to_array
 
-# Every runtime takes these, and gives them the only meaning that they could have.
-_TOLERATED_RULES = frozenset({"onnx.Trilu/k-rank"})
-
 
 class Verdict(StrEnum):
     """In order of gravity."""
@@ -24,6 +21,7 @@ class Verdict(StrEnum):
     WRONG_DTYPE = "wrong_dtype"
     MUTATED_INPUT = "mutated_input"
     REJECTED_VALID = "rejected_valid"
+    LEAK = "leak"  # of a run, never of one case
     TIMEOUT = "timeout"
     CRASH = "crash"
 
@@ -31,6 +29,11 @@ class Verdict(StrEnum):
     def kind(self) -> "Verdict":
         """One slip in an index gives a wrong shape here and wrong values there."""
         return Verdict.WRONG_VALUES if self is Verdict.WRONG_SHAPE else self
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether the user of a runtime would get a wrong answer, and no sign of it."""
+        return self in (Verdict.WRONG_VALUES, Verdict.WRONG_SHAPE, Verdict.WRONG_DTYPE)
 
 
 GRAVITY = {verdict: rank for rank, verdict in enumerate(Verdict)}
@@ -57,7 +60,7 @@ def judge(expectation: Expectation, outcome: Outcome) -> Verdict:
             return verdict
         if verdict is Verdict.REJECTED_VALID:
             return Verdict.PASS
-    if isinstance(expectation, Invalid) and expectation.rule not in _TOLERATED_RULES:
+    if isinstance(expectation, Invalid):
         return Verdict.ACCEPTED_INVALID
     if not isinstance(expectation, Returns):
         return Verdict.PASS

@@ -3,6 +3,7 @@
 import click
 
 from refops_conformance.cli.common import Command
+from refops_conformance.cli.output import say
 
 
 @click.command(cls=Command)
@@ -24,5 +25,5 @@ def backends() -> int:
         if point.dist and name not in BUILT_IN
     ]
     for name, version, remark in rows:
-        click.echo(printable(f"{name:21} {version:13} {remark}"))
+        say(printable(f"{name:21} {version:13} {remark}"))
     return 0

@@ -1,5 +1,7 @@
 """refops check, which is also refops-check."""
 
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,12 +14,16 @@ from refops_conformance.cli.common import (
     judging_options,
     selection_options,
 )
+from refops_conformance.cli.output import say
 from refops_conformance.cli.progress import progress
 from refops_conformance.model import UsageError
 
 if TYPE_CHECKING:
+    from refops_conformance.engine.recorder import Recorder
     from refops_conformance.engine.settings import Settings
     from refops_conformance.results import Result
+
+_AGAINST = "against"
 
 
 @click.command(cls=Command, context_settings=HELP)
@@ -38,6 +44,15 @@ if TYPE_CHECKING:
     help="For the backend; NAME.KEY=VALUE for one of several. Repeatable.",
 )
 @click.option("--python", metavar="PATH", help="Run the backend in this interpreter.")
+@click.option(
+    "--against",
+    metavar="BACKEND",
+    help="The previous build: only what is worse than there fails the run. "
+    "-o against.KEY=VALUE is for it alone.",
+)
+@click.option(
+    "--against-python", metavar="PATH", help="The interpreter that has the previous build."
+)
 @click.option("--model", metavar="FILE", help="Check only what this ONNX model does.")
 @click.option("--inputs", metavar="FILE", help="An .npz of the model's inputs, for one real run.")
 @selection_options("standard")
@@ -73,52 +88,84 @@ def check(
         raise UsageError("name a runtime with --backend; `refops backends` lists the built-in ones")
     if len(backends) > 1 and (baseline or write_baseline):
         raise UsageError("a baseline belongs to one backend, so check one at a time")
+    has_previous = given["against"] is not None or given["against_python"] is not None
     flagged = {n for n in ctx.params if ctx.get_parameter_source(n) is ParameterSource.COMMANDLINE}
+    if has_previous and write_baseline:
+        if flagged & {"against", "against_python"}:
+            raise UsageError("a baseline records one build, so write it without --against")
+        given |= {"against": None, "against_python": None}
+    if given["against"] is not None and len(backends) > 1:
+        raise UsageError(
+            "--against names the previous build of one backend, so check one at a time"
+        )
     if "model" in flagged:  # the project's selection is of the suites
         given |= {name: None for name in ("ops", "cases", "opset") if name not in flagged}
     if "cases" in flagged:  # a replay is not narrowed by the project, and spares its report
         report = report if "report" in flagged else None
         given["ops"] = given["ops"] if "ops" in flagged else ()
     conclusion = Conclusion(report, baseline, write_baseline)
-    runs = [
-        Settings(
-            backend=backend,
-            options=_options(ctx.default_map or {}, backend, backends, pairs),
-            baseline=conclusion.baseline,
-            **{name: value for name, value in given.items() if value is not None},
+    runs, project = [], ctx.default_map or {}
+    for backend in backends:
+        previous = given["against"] or backend
+        names = (*backends, previous, _AGAINST)
+        options = _options(project, backend, names, pairs)
+        runs.append(
+            Settings(
+                backend=backend,
+                options=options[None] | options[backend],
+                against_options=options[None] | options[previous] | options[_AGAINST],
+                baseline=conclusion.baseline,
+                **{name: value for name, value in given.items() if value is not None},
+            )
         )
-        for backend in backends
-    ]
     for settings in runs:  # refuse now what would stop a later run
         selected_ops(settings)
-        require_known_options(settings.backend, settings.options)
-        if not settings.python:
-            require_installed(settings.backend)
+        for build in (settings, settings.previous)[: 1 + settings.has_previous]:
+            require_known_options(build.backend, build.options)
+            if not build.python:
+                require_installed(build.backend)
+        if options[_AGAINST] and not settings.has_previous:
+            raise UsageError("-o against.KEY is for a previous build; name one with --against")
     if len(runs) == 1:
-        return conclusion.conclude(_run(runs[0]), _rerun(runs[0], flagged))
+        return conclusion.conclude(
+            _run(runs[0], report, conclusion.recorder), _rerun(runs[0], flagged)
+        )
     results, status = [], 0
     for settings in runs:
         try:
-            results.append(_run(settings))
+            results.append(_run(settings, report))
         except UsageError as error:  # the others' results are still wanted
             status = complain(error)
             continue
         if Conclusion(None, None, None).conclude(results[-1], _rerun(settings, flagged)) == 130:
             break
-        click.echo()
+        say()
     return max(status, conclude_side_by_side(results, report) if results else 0)
 
 
-def _run(settings: "Settings") -> "Result":
-    from refops_conformance.engine.run import Progress, run
+def _run(settings: "Settings", report: str | None, recorder: "Recorder | None" = None) -> "Result":
+    from refops_conformance.engine.coordinator import Progress
+    from refops_conformance.engine.run import run
+    from refops_conformance.reports.folder import withdraw_verdict
+
+    @cache
+    def withdraw() -> None:
+        """Once the run is under way, and no sooner, so that a mistyped command costs nothing."""
+        if report is not None:
+            withdraw_verdict(Path(report))
 
     with progress() as show:
 
         def on_progress(now: Progress) -> None:
+            withdraw()
             new = ", with new findings" if now.has_new else ""
             show(now.units_done, now.units, f"{now.checked:,} cases checked{new}")
 
-        return run(settings, on_progress)
+        try:
+            return run(settings, on_progress, recorder)
+        except KeyboardInterrupt:
+            withdraw()
+            raise
 
 
 def _rerun(settings: "Settings", flagged: set[str]) -> list[str]:
@@ -131,9 +178,12 @@ def _rerun(settings: "Settings", flagged: set[str]) -> list[str]:
 
 
 def _options(
-    project: Any, backend: str, backends: tuple[str, ...], pairs: tuple[str, ...]
-) -> dict[str, str]:
-    """The project's options are for the project's backends, and flags win key by key."""
+    project: Any, backend: str, names: tuple[str, ...], pairs: tuple[str, ...]
+) -> dict[str | None, dict[str, str]]:
+    """Return the options by the name that they begin with, and under None those for all.
+
+    The project's options are for the project's backends, and flags win key by key.
+    """
     from refops_conformance.engine.settings import as_options
 
     stored = project.get("options", {}) if backend in project.get("backends", [backend]) else {}
@@ -143,9 +193,13 @@ def _options(
         if not key or not equals:
             raise UsageError(f"-o takes KEY=VALUE, not {pair!r}")
         given[key] = value
-    options = {}
+    options: dict[str | None, dict[str, str]] = {name: {} for name in (None, *names)}
     for key, value in given.items():
         owner, _, name = key.rpartition(".")
-        if owner == backend or owner not in backends:
-            options[name if owner == backend else key] = value
+        if owner in names:
+            options[owner][name] = value
+        else:
+            options[None][key] = value
+            for own in names:  # the later of two wins
+                options[own].pop(key, None)
     return options

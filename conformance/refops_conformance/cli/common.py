@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import click
 
+from refops_conformance.cli.output import say, stop_on_first_signal
 from refops_conformance.model import PROFILES, UsageError
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
@@ -25,7 +26,7 @@ class Command(click.Command):
     """Takes defaults from pyproject.toml, and turns errors into a line and an exit status."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when CI cancels a job
+        stop_on_first_signal()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -54,8 +55,6 @@ def _guarded(action: Callable[[], Any]) -> Any:
         return action()
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:
-        raise  # click ends quietly on it
     except (UsageError, OSError) as error:
         sys.exit(complain(error))
 
@@ -64,7 +63,7 @@ def complain(error: Exception) -> int:
     """Print the error, and return the exit status for it."""
     from refops_conformance.reports.wording import printable
 
-    click.echo(f"error: {printable(str(error))}", err=True)
+    say(f"error: {printable(str(error))}", err=True)
     return 2
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from refops_conformance.cli.common import Command, judging_options, selection_options
+from refops_conformance.cli.output import say
 from refops_conformance.cli.progress import progress
 
 
@@ -25,7 +26,7 @@ def export(folder: Path, **given: Any) -> int:
             Selection(**given), folder, lambda n, of: show(n, of, "writing")
         )
     cases = sum(model.data_sets for model in manifest.models)
-    click.echo(f"wrote {cases:,} cases in {len(manifest.models):,} models to {folder}")
+    say(f"wrote {cases:,} cases in {len(manifest.models):,} models to {folder}")
     return 0 if cases else 2
 
 
@@ -54,4 +55,5 @@ def verify(
 
     conclusion = Conclusion(report, baseline, write_baseline)
     backend = BackendInfo(name, runtime_version)
-    return conclusion.conclude(verifying.verify(folder, backend, conclusion.baseline, strict))
+    result = verifying.verify(folder, backend, conclusion.baseline, strict, conclusion.recorder)
+    return conclusion.conclude(result)

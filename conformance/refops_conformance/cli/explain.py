@@ -3,6 +3,7 @@
 import click
 
 from refops_conformance.cli.common import HELP, Command
+from refops_conformance.cli.output import say
 from refops_conformance.model import UsageError
 
 _SETTINGS = HELP | {
@@ -46,5 +47,5 @@ def explain(words: tuple[str, ...], shape: str | None, **given: str | None) -> i
         raise UsageError('give either a subscript, such as "x[1:, ::-1]", or --begin and --end')
     if shape is None:
         raise UsageError("give the shape of the data, such as --shape 4,5,6")
-    click.echo(render(from_subscript(shape, words[0]) if words else from_arguments(shape, typed)))
+    say(render(from_subscript(shape, words[0]) if words else from_arguments(shape, typed)))
     return 0

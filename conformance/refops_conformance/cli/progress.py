@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import click
+from refops_conformance.cli.output import say
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -35,6 +35,6 @@ def _log_lines() -> Callable[[int, int, str], None]:
         nonlocal last
         if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            click.echo(f"[{last - started:4.0f} s] {done / total:4.0%}  {text}", err=True)
+            say(f"[{last - started:4.0f} s] {done / total:4.0%}  {text}", err=True)
 
     return line

@@ -25,7 +25,8 @@ _NARROW = {"int64": np.int32, "uint64": np.int32, "uint32": np.int32, "float64":
 class Abilities(NamedTuple):
     default_opset: int = DEFAULT_OPSET
     refused_opsets: frozenset[int] = frozenset()
-    overrides_defaults: bool = True
+    overrides_defaults: bool = True  # or it refuses a feed for an input that has an initializer
+    ignores_feeds: bool = False  # it takes such a feed, and does not use it
     narrowed: tuple[str, ...] = ()  # dtypes that it silently holds in 32 bits
 
     def admit(self, ready: Ready) -> bool:
@@ -88,7 +89,7 @@ def probe(supervisor: Supervisor, backend: About) -> Abilities:
     refused = frozenset(opset for opset, verdict in plain.items() if verdict in refusals)
     nearest = min(running, key=lambda opset: abs(opset - DEFAULT_OPSET))
     graph = cases[nearest].graph._replace(defaults=(("data", distinct("float32", (3,), 9)),))
-    overrides = verdicts({0: cases[nearest]._replace(graph=graph)})[0] is Verdict.PASS
+    fed = verdicts({0: cases[nearest]._replace(graph=graph)})[0]
     default = nearest if DEFAULT_OPSET in refused else DEFAULT_OPSET
 
     def narrows(dtype: str) -> bool:
@@ -98,4 +99,5 @@ def probe(supervisor: Supervisor, backend: About) -> Abilities:
         return verdicts({0: plain, 1: case}) == {0: Verdict.PASS, 1: Verdict.WRONG_VALUES}
 
     narrowed = tuple(filter(narrows, _NARROW)) if backend.may_narrow else ()
-    return Abilities(default, refused, overrides, narrowed)
+    overrides = fed not in (Verdict.UNSUPPORTED, Verdict.REJECTED_VALID)
+    return Abilities(default, refused, overrides, overrides and fed is not Verdict.PASS, narrowed)

@@ -7,11 +7,9 @@ from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.trial import calls_of
 
-_DEATHS_PER_TURN = 2  # then triage gets its turn, and may learn what to avoid
-
 
 def run_alone(
-    ready: Sequence[Ready], supervisor: Supervisor, deadline: float
+    ready: Sequence[Ready], supervisor: Supervisor, deadline: float, most_deaths: float
 ) -> list[Outcomes | None]:
     calls: list[wire.Call] = []
     own_calls, graph = [], None
@@ -22,7 +20,7 @@ def run_alone(
             calls += calls_of(case, expectation)
             graph = case.graph
         own_calls.append(len(calls) - 1)
-    results = supervisor.run(calls, most_deaths=_DEATHS_PER_TURN, deadline=deadline)
+    results = supervisor.run(calls, most_deaths=most_deaths, deadline=deadline)
     if len(calls) > len(ready):  # a death in an earlier run is the case's own
         starts = [0, *(end + 1 for end in own_calls)]
         steps = [results[start : end + 1] for start, end in zip(starts, own_calls, strict=False)]

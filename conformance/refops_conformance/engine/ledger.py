@@ -1,5 +1,6 @@
 """Add up the units of a run, and turn the total into a report."""
 
+import itertools
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 from msgspec.structs import replace
 
 import refops
-from refops_conformance.engine.plan import WRITTEN, Unit, selected_ops
+from refops_conformance.engine.gate import Gate
+from refops_conformance.engine.plan import WRITTEN, Unit, other_operator, selected_ops
+from refops_conformance.engine.recorder import Recorder
 from refops_conformance.engine.settings import Selection
-from refops_conformance.engine.tally import Tally
-from refops_conformance.lowering.graph import LOWERINGS
+from refops_conformance.engine.tally import Failures, Tally
+from refops_conformance.pins import Run
 from refops_conformance.results import Cell, Counts, Known, Note, Report, Result
 from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.causes import Cause, Failure
 from refops_conformance.triage.findings import tell
-from refops_conformance.triage.inquiry import Triage
+from refops_conformance.triage.traits import case_dtype
 from refops_conformance.verdict import Verdict
 
 _JUDGED = ("passed", "failed", "disputed", "invalid_rejected", "invalid_mishandled")
@@ -24,14 +27,15 @@ _CELL_FIELD |= {"skipped": "skipped"}
 
 
 class Ledger:
-    def __init__(self, selection: Selection, triage: Triage) -> None:
+    def __init__(self, selection: Selection, gate: Gate, recorder: Recorder | None = None) -> None:
         self._selection = selection
-        self.triage = triage
+        self.gate = gate
+        self._recorder = recorder
         self._totals: Counter[str] = Counter()
         self._cells: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
         self._notes: Counter[tuple[str, str, Verdict]] = Counter()
         self._supported: defaultdict[str, set[str]] = defaultdict(set)
-        self._refusal = ""
+        self._refusal = self._adapter_error = ""
 
     @property
     def checked(self) -> int:
@@ -39,7 +43,7 @@ class Ledger:
 
     @property
     def has_new(self) -> bool:
-        return any(cause.known is None and cause.seen for cause in self.triage.causes)
+        return any(cause.is_new for cause in self.gate.causes)
 
     def enter(self, unit: Unit, tally: Tally) -> None:
         for (dtype, column), count in tally.counts.items():
@@ -47,34 +51,44 @@ class Ledger:
         self._totals["trivial"] += tally.trivial
         self._notes += tally.notes
         self._refusal = self._refusal or tally.refusal
+        self._adapter_error = self._adapter_error or tally.adapter_error
+        self._totals["better"] += tally.better
         for feature, dtype in tally.supported:
             self._supported[feature].add(dtype)
-        # The plainest first: its signature is likely to cover the others.
-        failures = deque(sorted(tally.failures.values(), key=lambda f: len(f.signature.traits)))
+        failures = deque(_plainest_first(tally.failures))
+        causes: dict[Run, Cause | None] = {}
         try:
             while failures:
-                self._enter_failure(unit, failures[0])
+                causes |= self._enter_failure(unit, failures[0])
                 failures.popleft()
         except KeyboardInterrupt:  # the partial report still tells of them, as they were seen
-            self.triage.stop_experiments()
+            self.gate.stop_experiments()
             for failure in failures:
                 self._enter_failure(unit, failure)
             raise
+        for failure in _plainest_first(tally.fixed):
+            if cause := self.gate.explain_fixed(failure):
+                cause.seen[unit.op, unit.family, case_dtype(failure.case.graph)] += failure.cases
+                self._totals["better"] += failure.counted
+        if tally.outgrown_by and (cause := self.gate.explain_growth(tally.outgrown_by)):
+            cause.seen[unit.op, unit.family, case_dtype(cause.example.studied.case.graph)] += 1
+        if self._recorder and tally.record:
+            self._recorder.enter(unit, tally.record, causes)
 
-    def _enter_failure(self, unit: Unit, failure: Failure) -> None:
+    def _enter_failure(self, unit: Unit, failure: Failure) -> dict[Run, Cause | None]:
         (dtype,) = failure.signature.dtypes
-        cell, cause = (unit.op, unit.family, dtype), self.triage.explain(failure)
-        # What a user wrote counts whole, whichever of its nodes is at fault.
-        other = cause and unit.family != WRITTEN and _other_operator(unit, cause)
+        cell, cause = (unit.op, unit.family, dtype), self.gate.explain(unit, failure)
         if cause is None:
-            self._count(cell, "unconfirmed", failure.cases)
-        elif other and other not in selected_ops(self._selection):
-            self._count(cell, "failed_in_neighbour", failure.cases)
+            self._count(cell, "unconfirmed", failure.counted)
         else:
-            if other and self._selection.model is None:  # whose families lead to its nodes
+            # What a user wrote stays where it is, and a model's families lead to its nodes.
+            is_generated = unit.family != WRITTEN and self._selection.model is None
+            if is_generated and (other := other_operator(unit, cause.signatures[0])):
                 cell = (other, "as_a_neighbour", dtype)
             cause.seen[cell] += failure.cases
-            self._totals["failed"] += failure.cases
+            cause.counted += failure.counted
+            self._totals["failed"] += failure.counted
+        return dict.fromkeys(itertools.product(failure.positions, failure.judged.modes), cause)
 
     def _count(self, cell: tuple[str, str, str], column: str, count: int) -> None:
         self._totals[column] += count
@@ -83,16 +97,18 @@ class Ledger:
     def result(self, may_be_stale: Sequence[Known], **fields: Any) -> Result:
         """`fields` are those of the report that only the caller knows."""
         selection = self._selection
-        told = tell([cause for cause in self.triage.causes if cause.seen])
+        told = tell([cause for cause in self.gate.causes if cause.seen])
         failed: defaultdict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
-        for finding, _, seen in told:
+        for finding, _, seen, _ in told:
             for cell, count in seen.items():
                 failed[cell][finding.id] = count
         findings = [each.finding for each in told]
-        met = [cause.known for cause in self.triage.causes]
+        met = [cause.known for cause in self.gate.causes]
         # Where nothing passes, a fault that did not show is hidden and not fixed.
         unmet = [entry for entry in may_be_stale if entry not in met and self._totals["passed"]]
-        known = sum(finding.cases for finding in findings if finding.known)
+        known = sum(each.counted for each in told if each.finding.known)
+        loosely = sum(cause.loosely for cause in self.gate.causes)
+        fixed = tell([cause for cause in self.gate.fixed if cause.seen])
         report = Report(
             refops=refops.__version__,
             seed=selection.seed,
@@ -101,13 +117,15 @@ class Ledger:
             opset=selection.opset,
             case_files=list(selection.cases),
             shard=selection.shard,
-            counts=Counts(checked=self.checked, known=known, **self._totals),
+            counts=Counts(checked=self.checked, known=known, loosely_known=loosely, **self._totals),
             findings=findings,
+            fixed=[replace(each.finding, reproducer="") for each in fixed],
             stale=[] if selection.shard else unmet,
             unmet=unmet if selection.shard else [],
             notes=[Note(*key, count) for key, count in sorted(self._notes.items())],
             supported={k: sorted(v, key=DTYPES.index) for k, v in sorted(self._supported.items())},
             refusal=self._refusal,
+            adapter_error=self._adapter_error,
             cells=[
                 replace(Cell(*cell), findings=failed[cell], **self._cells[cell])
                 for cell in sorted({*self._cells, *failed})
@@ -117,8 +135,6 @@ class Ledger:
         return Result(report, {each.finding.id: each.case for each in told})
 
 
-def _other_operator(unit: Unit, cause: Cause) -> str | None:
-    """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
-    own = {unit.op, *(LOWERINGS[unit.op][1] if unit.op in LOWERINGS else ())}
-    signature = cause.signatures[0]
-    return signature.op if not own & signature.traits else None
+def _plainest_first(failures: Failures) -> list[Failure]:
+    """Its signature is likely to cover the others."""
+    return sorted(failures.values(), key=lambda failure: len(failure.signature.traits))

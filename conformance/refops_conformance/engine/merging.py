@@ -5,6 +5,7 @@ there, a merged model that fails again in the same way becomes a case itself.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
@@ -23,17 +24,21 @@ _Positions: TypeAlias = list[int]
 
 
 def run_merged(
-    ready: list[Ready], supervisor: Supervisor, most_graphs: int, deadline: float
+    ready: list[Ready],
+    supervisor: Supervisor,
+    most_graphs: int,
+    deadline: float,
+    most_deaths: float = math.inf,
 ) -> tuple[list[Ready], list[Outcomes | None]]:
     """Return the cases, which may have gained one, with their results."""
     merger = _Merger(ready, supervisor, deadline)
     merger.run(most_graphs)
     rest = [each for position, each in enumerate(ready) if position not in merger.passed]
-    alone = iter(run_alone(rest, supervisor, deadline))
+    alone = iter(run_alone(rest, supervisor, deadline, most_deaths))
     results = [merger.passed.get(position) or next(alone) for position in range(len(ready))]
     if unexplained := merger.unexplained(results):
         merged, outcomes = unexplained
-        if run_alone([merged], supervisor, deadline) == [outcomes]:
+        if run_alone([merged], supervisor, deadline, most_deaths) == [outcomes]:
             return [*ready, merged], [*results, outcomes]
     return ready, results
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from refops_conformance.backends.interface import about
+from refops_conformance.engine.baselines import SHIPPED
 from refops_conformance.engine.plan import Unit, selected_ops
 from refops_conformance.engine.settings import Selection
 from refops_conformance.model import UsageError
@@ -31,14 +32,14 @@ def about_the_model(report: Report, model: Path, entries: list[Entry]) -> Report
     judged = {cell.family for cell in report.cells if cell.ran}
     refused = {cell.family for cell in report.cells if cell.unsupported}
     # That everyone knows of a fault does not make this model's results right.
-    accepts = report.baseline != "shipped"
+    accepts = report.baseline != SHIPPED or report.against is not None
     findings = [_with_nodes(finding, entries) for finding in report.findings]
     return replace(
         report,
         model=str(model),
         patterns=[_after_the_run(entry, judged, refused) for entry in entries],
         findings=[replace(finding, known=finding.known and accepts) for finding in findings],
-        counts=replace(report.counts, known=report.counts.known * accepts),
+        counts=report.counts if accepts else replace(report.counts, known=0, loosely_known=0),
     )
 
 

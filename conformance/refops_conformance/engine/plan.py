@@ -10,8 +10,9 @@ from refops_conformance.backends.interface import About, about
 from refops_conformance.engine.settings import Selection
 from refops_conformance.expectation.graph import Returns, expect
 from refops_conformance.files.cases import read_cases
-from refops_conformance.lowering.graph import reaches_onnx
+from refops_conformance.lowering.graph import LOWERINGS, reaches_onnx
 from refops_conformance.model import PROFILES, Case, Graph, UsageError
+from refops_conformance.pins import Place
 from refops_conformance.suites.catalogue import (
     NATIVE_SUITES,
     ONLY_NATIVE,
@@ -20,6 +21,7 @@ from refops_conformance.suites.catalogue import (
     operators_named,
 )
 from refops_conformance.suites.family import Family
+from refops_conformance.triage.signature import Signature
 
 _WRITTEN_PER_UNIT = 20
 _LEAST_GRAPHS = 2
@@ -33,6 +35,7 @@ class Unit(NamedTuple):
     cases: tuple[Case, ...] | None = None  # those that its family does not generate
     most_graphs: int | None = None
     most_cases: int | None = None
+    place: Place | None = None  # of its cases, if they are what is left of a unit
 
 
 def selected_ops(selection: Selection) -> list[str]:
@@ -96,6 +99,12 @@ def runs_natively(backend: About, graph: Graph) -> bool:
 def can_take(backend: About, graph: Graph) -> bool:
     as_onnx = backend.takes_onnx and all(reaches_onnx(node.op) for node in graph.nodes)
     return as_onnx or runs_natively(backend, graph)
+
+
+def other_operator(unit: Unit, cause: Signature) -> str | None:
+    """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
+    own = {unit.op, *(LOWERINGS[unit.op][1] if unit.op in LOWERINGS else ())}
+    return cause.op if not own & cause.traits else None
 
 
 def _written_units(cases: Iterable[Case], ops: list[str] | None, backend: About) -> list[Unit]:

@@ -4,11 +4,10 @@ import contextlib
 import subprocess
 from multiprocessing.connection import wait
 
-from refops_conformance.engine.job import Order
+from refops_conformance.engine.checking import Order
+from refops_conformance.engine.job import Setup
 from refops_conformance.engine.tally import Tally
 from refops_conformance.isolation.child import Child
-from refops_conformance.isolation.supervisor import Limits
-from refops_conformance.isolation.wire import BackendSpec
 from refops_conformance.model import UsageError
 
 _SECONDS_TO_END = 3
@@ -17,6 +16,7 @@ _SECONDS_TO_END = 3
 class Pool:
     def __init__(self) -> None:
         self._idle: list[Child] = []
+        self._new: list[Child] = []  # idle, and not yet set up
         self._busy: dict[Child, int] = {}
 
     def close(self) -> None:
@@ -28,10 +28,15 @@ class Pool:
                 job.process.wait(_SECONDS_TO_END)
             job.kill()
 
-    def grow_to(self, jobs: int, backend: BackendSpec, limits: Limits) -> None:
+    def grow_to(self, jobs: int) -> None:
         for _ in range(jobs - len(self._idle)):
             self._idle.append(Child(["-m", f"{__package__}.job"], log=None))
-            self._idle[-1].connection.send((backend, limits))
+            self._new.append(self._idle[-1])
+
+    def set_up(self, setup: Setup) -> None:
+        """Apart from `grow_to`, so that the jobs start while the backend loads."""
+        while self._new:
+            self._new.pop().connection.send(setup)
 
     @property
     def has_idle(self) -> bool:

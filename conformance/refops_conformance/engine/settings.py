@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from refops_conformance.model import NEWEST_OPSET, PROFILES, UsageError
 
@@ -57,6 +57,10 @@ class Settings(Selection):
     python: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)
     baseline: str | None = None
+    # The previous build. What is not given is as for the present one.
+    against: str | None = None
+    against_python: str | None = None
+    against_options: Mapping[str, str] | None = None
     strict: bool = False
     fail_fast: bool = False
     timeout: float = 10
@@ -73,7 +77,23 @@ class Settings(Selection):
                 raise UsageError(
                     f"the {spelled} is {value}; it must be above 0, at most 10,000,000"
                 )
-        if self.python is not None and not shutil.which(self.python):
-            raise UsageError(f"python is {self.python!r}, which is not a program")
+        for name, python in (("python", self.python), ("against-python", self.against_python)):
+            if python is not None and not shutil.which(python):
+                raise UsageError(f"{name} is {python!r}, which is not a program")
+        if self.against == "":
+            raise UsageError("against is empty; name the backend of the previous build")
         if not 1 <= self.jobs <= _MOST_JOBS:
             raise UsageError(f"jobs is {self.jobs}; it must be from 1 to {_MOST_JOBS}")
+
+    @property
+    def has_previous(self) -> bool:
+        return self.against is not None or self.against_python is not None
+
+    @property
+    def previous(self) -> "Settings":
+        return replace(
+            self,
+            backend=self.against or self.backend,
+            python=self.against_python or self.python,
+            options=self.options if self.against_options is None else self.against_options,
+        )

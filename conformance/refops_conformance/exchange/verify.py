@@ -1,14 +1,21 @@
 """Judge the outputs that a runner wrote into an export."""
 
 import time
+from collections import Counter
 from pathlib import Path
 
-from refops_conformance.engine.baselines import baseline_in_force, stale_candidates
+from msgspec.structs import replace
+
+from refops_conformance.engine.baselines import baseline_in_force, is_unreviewed, stale_candidates
+from refops_conformance.engine.comparing import compare, in_question
+from refops_conformance.engine.gate import Gate
 from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.plan import Unit
+from refops_conformance.engine.plan import Unit, selected_ops
 from refops_conformance.engine.ready import Ready
+from refops_conformance.engine.recorder import Recorder
+from refops_conformance.engine.recording import batch_name, place_of, recall
 from refops_conformance.engine.settings import Settings
-from refops_conformance.engine.tally import Rules, tally_unit
+from refops_conformance.engine.tally import Record, Rules, judge_unit, tally_unit
 from refops_conformance.exchange.manifest import CASES, Model, read_manifest
 from refops_conformance.expectation.graph import expect
 from refops_conformance.expectation.operator import require_size
@@ -16,13 +23,13 @@ from refops_conformance.files.cases import read_cases
 from refops_conformance.files.onnx_layout import data_set
 from refops_conformance.isolation.wire import is_death
 from refops_conformance.model import PROBES, Mishap, Outcome, Tensor, Trouble, UsageError
+from refops_conformance.pins import case_keys
 from refops_conformance.results import OUTPUTS_MISSING, BackendInfo, Result
 from refops_conformance.tensors import to_tensor
 from refops_conformance.triage.causes import signature_of
 from refops_conformance.triage.contrast import Contrast
-from refops_conformance.triage.inquiry import Triage
 from refops_conformance.triage.shrink import Studied, size_in_bytes
-from refops_conformance.trial import judge_modes
+from refops_conformance.trial import judge_modes, pin_of
 from refops_conformance.verdict import Verdict
 
 _MODES = ("",)
@@ -30,7 +37,13 @@ _MOST_BYTES = 2**29
 _LONGEST_MESSAGE = 2000
 
 
-def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict: bool) -> Result:
+def verify(
+    folder: Path,
+    backend: BackendInfo,
+    baseline_file: str | None,
+    strict: bool,
+    recorder: Recorder | None = None,
+) -> Result:
     started, manifest = time.time(), read_manifest(folder)
     if not manifest.complete:
         raise UsageError(f"{folder}: the export was interrupted; export again")
@@ -46,25 +59,43 @@ def verify(folder: Path, backend: BackendInfo, baseline_file: str | None, strict
     )
     baseline_name, baseline = baseline_in_force(settings)
     rules, contrast, tallies = Rules(strict, baseline.supported), Contrast(), []
-    is_cut_short = False
+    is_cut_short, numbers = False, Counter[Unit]()
     for model in manifest.models:
         ready = [Ready(case, expect(case)) for case in read_cases([folder / model.folder / CASES])]
         results = [(_outcome(folder / model.folder, model, n),) for n in range(len(ready))]
+        is_cut_short |= any(map(is_death, results))
+        unit, pins = Unit(model.op, model.family, 0), []
         for (case, expectation), outcomes in zip(ready, results, strict=True):
             judged = judge_modes(expectation, _MODES, outcomes)
+            pins.append(pin_of(expectation, judged))
             if judged.verdict is not Verdict.UNSUPPORTED:
                 contrast.add(signature_of(case, Studied.of(case).traits, judged))
-        tally = tally_unit(ready, results, _MODES, rules, model.family == PROBES)
-        is_cut_short |= any(map(is_death, results))
-        tallies.append((Unit(model.op, model.family, 0), tally))
+        numbers[unit] += 1
+        shard = "/".join(map(str, manifest.shard or (1, 1)))
+        name = batch_name(settings, *unit[:2], f"model {numbers[unit]} of shard {shard}")
+        keys = case_keys(each.case for each in ready)
+        place = place_of(name, keys, ready)
+        past = recall(baseline.pins, _MODES, place, keys, is_unreviewed(baseline, settings, unit))
+        verdicts = judge_unit(ready, results, _MODES)
+        comparisons = compare(ready, in_question(ready, verdicts, rules), past)
+        # A missing output is news whatever the baseline has seen.
+        comparisons = {
+            run: each for run, each in comparisons.items() if not is_death(results[run[0]])
+        }
+        tally = tally_unit(ready, results, verdicts, comparisons, rules, model.family == PROBES)
+        tally.record = Record(place, keys, {"": [*pins]}, past)
+        tallies.append((unit, tally))
 
     # Here a crash is a missing output, which may only mean that the runner never ran.
     acceptable = [entry for entry in baseline.known if Verdict.CRASH not in entry.verdicts]
+    gate = Gate(None, replace(baseline, known=acceptable), guess=contrast.generalise)
+    gate.ops = selected_ops(settings)
+    ledger = Ledger(settings, gate, recorder)
     # Nothing can be run again, so the plainest failure that there is has to serve as the example.
-    ledger = Ledger(settings, Triage(None, acceptable, contrast.generalise))
-    failures = [failure for _, tally in tallies for failure in tally.failures.values()]
-    for failure in sorted(failures, key=lambda f: (len(f.signature.traits), size_in_bytes(f.case))):
-        ledger.triage.explain(failure)
+    failures = [(unit, failure) for unit, tally in tallies for failure in tally.failures.values()]
+    failures.sort(key=lambda pair: (len(pair[1].signature.traits), size_in_bytes(pair[1].case)))
+    for unit, failure in failures:
+        gate.explain(unit, failure._replace(counted=0))
     for unit, tally in tallies:
         ledger.enter(unit, tally)
     return ledger.result(

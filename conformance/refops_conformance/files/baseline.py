@@ -1,6 +1,7 @@
-"""Baselines: the causes that a team has accepted for now, and what their backend supported."""
+"""Baselines: the causes that a team has accepted for now, and the evidence for them."""
 
 import difflib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,29 +9,48 @@ import msgspec
 
 from refops_conformance.backends.interface import known_modes
 from refops_conformance.expectation.graph import OPERATORS
-from refops_conformance.files.document import convert, lower_keys, one_of, read_versioned
+from refops_conformance.files.document import (
+    convert,
+    lower_keys,
+    one_of,
+    read_versioned,
+    toml_value,
+)
+from refops_conformance.files.pins import read_pins, render_pins
 from refops_conformance.model import PROFILES, UsageError
+from refops_conformance.pins import Pins
 from refops_conformance.results import Known
 from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.vocabulary import ABSENT, INVALID, TRAITS
 from refops_conformance.verdict import Verdict
 
+FORMAT = 2
+_HEADER = """\
+# The failures that refops is to accept, an entry for each cause. Say why in `reason`, which
+# --write-baseline keeps. To stop accepting a cause, delete its entry.
+"""
+_SUPPORTED = """\
+# The dtypes in which the plainest case ran. To refuse one of these is a new finding.
+[supported]"""
 _LISTS = ("other_ops", "verdicts", "traits", "dtypes", "modes", "example")
 
 
 class Baseline(msgspec.Struct, frozen=True):
     known: list[Known] = []
     supported: dict[str, list[str]] = {}  # dtypes by operator, or by operator and reduction
+    pins: Pins = msgspec.field(default_factory=Pins)
+    format: int = FORMAT
 
 
 class _FileSpec(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     known: list[dict[str, Any]] = []
     supported: dict[str, list[str]] = {}
+    pins: dict[str, Any] = {}
 
 
 def read_baseline(path: Path) -> Baseline:
-    spec = convert(read_versioned(path), _FileSpec, str(path))
+    spec = convert(read_versioned(path, FORMAT), _FileSpec, str(path))
     known = [_entry(table, f"{path}: entry {n}") for n, table in enumerate(spec.known, 1)]
     supported = {}
     for feature, dtypes in spec.supported.items():
@@ -38,7 +58,19 @@ def read_baseline(path: Path) -> Baseline:
         where = f"{path}: supported"
         name = " ".join([one_of(op, OPERATORS, "op", where), *map(str.lower, reduction)])
         supported[name] = [one_of(dtype, DTYPES, "dtype", where) for dtype in dtypes]
-    return Baseline(known, supported)
+    return Baseline(known, supported, read_pins(spec.pins, f"{path}: pins"), spec.format)
+
+
+def render_baseline(baseline: Baseline) -> str:
+    blocks = [f"{_HEADER}format = {baseline.format}\n"]
+    for entry in baseline.known:
+        table = msgspec.to_builtins(entry) | {"reason": entry.reason}
+        lines = ["[[known]]", *(f"{key} = {toml_value(value)}" for key, value in table.items())]
+        blocks.append("\n".join(lines) + "\n")
+    if baseline.supported:
+        rows = [f"{toml_value(k)} = {toml_value(v)}" for k, v in baseline.supported.items()]
+        blocks.append("\n".join([_SUPPORTED, *rows]) + "\n")
+    return "\n".join([*blocks, *(render_pins(baseline.pins) if baseline.pins != Pins() else ())])
 
 
 def _entry(table: dict[str, Any], where: str) -> Known:
@@ -49,12 +81,17 @@ def _entry(table: dict[str, Any], where: str) -> Known:
     verdicts = convert(table.get("verdicts", []), list[str], f"{where}: verdicts")
     table["verdicts"] = [one_of(name, list(Verdict), "verdict", where) for name in verdicts]
     known = convert(table, Known, where)
+    if not re.fullmatch(r"\w*", known.id.strip()):
+        raise UsageError(
+            f"{where}: the id {known.id!r} is not one word; leave it as it was written"
+        )
     if not known.verdicts:
         raise UsageError(
             f'{where}: the key `verdicts` is needed, as in verdicts = ["wrong_values"]'
         )
     return msgspec.structs.replace(
         known,
+        id=known.id.strip().lower(),
         op=one_of(known.op, OPERATORS, "op", where),
         other_ops=[one_of(op, OPERATORS, "op", where) for op in known.other_ops],
         profile=one_of(known.profile, PROFILES, "profile", where),

@@ -31,16 +31,29 @@ def read_document(path: Path) -> Any:
         raise UsageError(f"{path}: {error}") from None
 
 
-def read_versioned(path: Path) -> dict[str, Any]:
+def read_versioned(path: Path, newest: int = FORMAT) -> dict[str, Any]:
     """Return a document's top table, whose format this release must know."""
     document = lower_keys(read_document(path), str(path))
     if not isinstance(document, dict) or "format" not in document:
-        raise UsageError(f"{path}: the key `format` is missing; begin with format = {FORMAT}")
-    if str(document["format"]) != str(FORMAT):
+        raise UsageError(f"{path}: the key `format` is missing; begin with format = {newest}")
+    known = [str(number) for number in range(1, newest + 1)]
+    if str(document["format"]) not in known:
         raise UsageError(
-            f"{path}: format is {document['format']!r}; this release of refops reads {FORMAT}"
+            f"{path}: format is {document['format']!r}; "
+            f"this release of refops reads {' and '.join(known)}"
         )
-    return document | {"format": FORMAT}
+    return document | {"format": int(document["format"])}
+
+
+def toml_value(value: Any) -> str:
+    """JSON's strings, booleans and lists are TOML too, but for a raw DEL."""
+    if (
+        isinstance(value, list)
+        and len(value) > 1
+        and (isinstance(value[0], list) or " " in value[0])
+    ):
+        return "[\n" + "".join(f"    {toml_value(row)},\n" for row in value) + "]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def lower_keys(table: Any, where: str) -> Any:

@@ -18,6 +18,8 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, ren
     opset: int | None = None
     cases: list[str] | str = []
     baseline: str | None = None
+    against: str | None = None
+    against_python: str | None = None
     report: str | None = None
     strict: bool | None = None
     fail_fast: bool | None = None
@@ -45,13 +47,15 @@ def read_project_settings(folder: Path) -> dict[str, Any]:
     for key in settings.keys() & {"op", "cases", "backend"}:
         settings[key] = [settings[key]] if isinstance(settings[key], str) else settings[key]
     base = Path() if file.parent == folder else file.parent  # paths start at the file
-    for key in settings.keys() & {"baseline", "report", "python"}:
+    for key in settings.keys() & {"baseline", "report", "python", "against_python"}:
         settings[key] = str(base / settings[key])
     if "cases" in settings:
         settings["cases"] = [str(base / path) for path in settings["cases"]]
     if "backend" in settings:
         names = settings["backend"]
         settings["backend"] = [str(base / name) if ".py:" in name else name for name in names]
+    if ".py:" in settings.get("against", ""):
+        settings["against"] = str(base / settings["against"])
     for key in settings.keys() & {"op", "backend"}:
         settings[f"{key}s"] = settings.pop(key)
     return settings

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO
@@ -25,6 +25,7 @@ class Child:
         log: IO[bytes] | None,
         inherit: Sequence[int] = (),
         python: str = "",
+        variables: Mapping[str, str] = {},
     ) -> None:
         """The child's arguments are its socket and the inherited descriptors."""
         if Path(sys.argv[0]) == LAUNCHER:
@@ -42,7 +43,7 @@ class Child:
                 stdout=log,
                 stderr=log,
                 pass_fds=descriptors,
-                env=_ONE_BLAS_THREAD | dict(os.environ),
+                env={**_ONE_BLAS_THREAD, **os.environ, **variables},
                 process_group=0,  # so that whatever it starts can be killed with it
             )
         self.connection = Connection(ours.detach())

@@ -1,6 +1,7 @@
 """Keep a worker alive, and turn its death, hang or memory blow-up into an outcome."""
 
 import contextlib
+import fcntl
 import math
 import mmap
 import os
@@ -18,10 +19,11 @@ from refops_conformance.model import Mishap, Outcome, Trouble, UsageError
 _POLL_SECONDS = 0.05
 _SILENCE_SECONDS = 600.0  # for what is not a call: loading the backend, or passing messages
 _LOG_TAIL = 600
-_COST_OF_A_FORK = 0.04
+_COST_OF_A_FORK = 0.0005
 _NO_MEMORY = "out of memory"
+_FILLED_HEAP = {"MALLOC_PERTURB_": "165"}  # glibc's
 
-# A call's outcome in each mode. After a death, the other modes have None.
+# A call's outcome in each mode. After a death, the later modes have None.
 Outcomes: TypeAlias = tuple[Outcome | None, ...]
 
 
@@ -42,6 +44,8 @@ class Supervisor:
         self._backend = backend
         self.limits = limits
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        # Or else the worker would go on writing at its own offset once the log is truncated.
+        fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._progress_file = tempfile.TemporaryFile()  # noqa: SIM115
         self._progress_file.truncate(wire.PROGRESS_BYTES)
         shared = mmap.mmap(self._progress_file.fileno(), wire.PROGRESS_BYTES)
@@ -49,6 +53,9 @@ class Supervisor:
         self._child: Child | None = None
         self._hello: wire.Hello | None = None
         self._greeted = False
+        self._has_past = False  # whether the worker has run a case
+        # How often a worker passed the memory limit through what it had kept from earlier cases.
+        self.times_outgrown = 0
 
     def close(self) -> None:
         if self._greeted:
@@ -70,7 +77,8 @@ class Supervisor:
             self._progress[wire.CALL] = -1
             self._progress[wire.PID] = 0
             inherit, python = [self._progress_file.fileno()], self._backend.python
-            self._child = Child([str(LAUNCHER)], self._log, inherit, python)
+            variables = _FILLED_HEAP if self._backend.fills_heap else {}
+            self._child = Child([str(LAUNCHER)], self._log, inherit, python, variables)
             self._child.connection.send(self._backend)
             self._greeted = False
         return self._child
@@ -93,7 +101,7 @@ class Supervisor:
         self._greeted = False
 
     def cost_of(self, outcome: Outcome | None) -> float:
-        """Return what a death costs, in starts of a new process."""
+        """Return what a death weighs in a budget: 1 if it needs a new start or a long wait."""
         if not wire.is_death((outcome,)):
             return 0
         assert isinstance(outcome, Trouble)
@@ -117,23 +125,55 @@ class Supervisor:
             part = pending.pop()
             if not part:
                 continue
-            child = self._ready()
+            child, is_new = self._ready(), not self._has_past
+            request = wire.Request(calls[part.start : part.stop], modes, timeout, deadline)
             try:
-                request = wire.Request(calls[part.start : part.stop], modes, timeout, deadline)
                 answers = self._exchange(child, request)
                 results[part.start : part.start + len(answers)] = answers
+                if answers and (self._progress[wire.STOP] or self._is_too_large()):
+                    self.renew()
+                    raise _Died(self._no_memory, len(answers) - 1, 0)
             except _Died as died:
-                most_deaths -= self.cost_of(died.trouble)
-                call, mode = died.call, died.mode
-                if call < 0:  # between calls, so blame the nearest; triage will not confirm it
-                    call, mode = 0, 0
-                trouble = died.trouble
-                results[part[call]] = tuple(
-                    trouble if i == mode else None for i in range(len(modes))
-                )
-                # The results before the death were lost with the worker.
-                pending += [part[call + 1 :], part[:call]]
+                # Between calls, blame the nearest; triage will not confirm it.
+                call, mode = (died.call, died.mode) if died.call >= 0 else (0, 0)
+                if died.trouble == self._no_memory and (call or not is_new):
+                    self.times_outgrown += 1  # only in a new process would it be this case's doing
+                    results[part[call]] = None
+                    pending.append(part[call:])
+                else:
+                    most_deaths -= self.cost_of(died.trouble)
+                    results[part[call]] = self._around(died.trouble, request, call, mode)
+                    pending.append(part[call + 1 :])
+                if results[part[0]] is None:  # the results before it were lost with the worker
+                    pending.append(part[:call])
         return results
+
+    def _around(self, death: Trouble, request: wire.Request, call: int, mode: int) -> Outcomes:
+        """Return a call's outcomes. The modes before its death run again, as they may be wrong."""
+        before = (
+            self.run([request.calls[call]], request.modes[:mode], request.timeout)[0]
+            if mode
+            else ()
+        )
+        return (*(before or (None,) * mode), death, *(None,) * (len(request.modes) - mode - 1))
+
+    @property
+    def megabytes(self) -> float:
+        """What is resident: to cap the address space would break GPU and sanitiser builds."""
+        pid = self._progress[wire.PID] or (self._child and self._child.process.pid)
+        try:
+            pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        except OSError:
+            return 0  # not Linux, or already gone
+        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    def _is_too_large(self) -> bool:
+        return self.megabytes > self.limits.memory
+
+    @property
+    def _no_memory(self) -> Trouble:
+        message = f"{_NO_MEMORY}: the process grew past {self.limits.memory} MB"
+        return Trouble(Mishap.CRASHED, message)
 
     def _ready(self) -> Child:
         child = self.start()
@@ -143,13 +183,14 @@ class Supervisor:
             except _Died as died:
                 name, why = self._backend.name, died.trouble.message
                 raise UsageError(f"backend {name!r} could not be loaded: {why}") from None
-            self._hello, self._greeted = reply, True
+            self._hello, self._greeted, self._has_past = reply, True, False
         return child
 
     def _exchange(self, child: Child, request: wire.Request | None) -> Any:
         try:
             if request is not None:
                 self._log.truncate(0)
+                self._progress[wire.STOP], self._has_past = 0, True
                 child.connection.send(request)
             self._await_reply(child, request)
             reply = child.connection.recv()
@@ -182,12 +223,10 @@ class Supervisor:
                 patience = request.timeout * wire.allowance(request.calls[call])
             if time.monotonic() - since > patience:
                 raise self._died(Trouble(Mishap.TIMED_OUT, f"no result after {patience:.3g} s"))
-            if (
-                _resident_megabytes(self._progress[wire.PID] or child.process.pid)
-                > self.limits.memory
-            ):
-                message = f"{_NO_MEMORY}: the process grew past {self.limits.memory} MB"
-                raise self._died(Trouble(Mishap.CRASHED, message))
+            if self._is_too_large():
+                if self._progress[wire.STOP] or request is None:
+                    raise self._died(self._no_memory)
+                self._progress[wire.STOP] = 1  # if the growth is slow, no result is lost
 
     def _died(self, trouble: Trouble) -> _Died:
         """End a worker that is still busy."""
@@ -217,12 +256,3 @@ class Supervisor:
         is_cut = self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL)) > 0
         printed = "[...] " * is_cut + self._log.read().decode(errors="replace")
         return Trouble(Mishap.CRASHED, f"{cause}\n{printed}".strip())
-
-
-def _resident_megabytes(pid: int) -> float:
-    """Watch what is resident: capping the address space would break GPU and sanitiser builds."""
-    try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    except OSError:
-        return 0  # not Linux, or already gone
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20

@@ -11,8 +11,9 @@ from refops_conformance.model import Graph, Mishap, Outcome, Tensor, Trouble
 Call: TypeAlias = tuple[Graph, tuple[Tensor, ...], int]
 
 # The words of the shared progress file, which outlives a worker that dies.
-STEP, CALL, MODE, PID = range(4)
-PROGRESS_BYTES = 32
+# With STOP the supervisor asks for the results so far.
+STEP, CALL, MODE, PID, STOP = range(5)
+PROGRESS_BYTES = 40
 
 
 class BackendSpec(NamedTuple):
@@ -20,6 +21,7 @@ class BackendSpec(NamedTuple):
     options: tuple[tuple[str, str], ...] = ()
     path: tuple[str, ...] = ()  # more folders to import from
     python: str = ""  # another interpreter than ours
+    fills_heap: bool = False  # with a pattern, where the C library can
 
 
 class Hello(NamedTuple):

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import mmap
-import operator
 import os
 import resource
 import signal
@@ -34,8 +33,6 @@ from refops_conformance.tensors import Array, to_array, to_fields, to_tensor
 
 _LOADING_SECONDS = 600
 _DEVICES = ("device", "provider")
-_DATA = operator.itemgetter(2)
-_BYTES: Any = np.ndarray.tobytes
 
 
 class _Server:
@@ -55,7 +52,7 @@ class _Server:
         compiled: list[Run | Trouble] = []
         for number, (graph, feeds, runs) in enumerate(request.calls):
             now = time.time()
-            if now > request.deadline:
+            if now > request.deadline or (number and progress[wire.STOP]):
                 break
             if now > armed + 1 or graph is not current or runs > 1:
                 # The supervisor times each step. This later alarm ends a hang if it is gone.
@@ -119,12 +116,13 @@ class _Server:
             outcome = trouble_of(error, self._backend)
         else:
             outcome = self._answer(graph, returned)
-        if list(map(_BYTES, given.values())) != list(map(_DATA, feeds)):  # as strings always do
-            for name, feed in zip(given, feeds, strict=True):
-                if to_tensor(given[name]) != feed:
-                    self._arrays.clear()
-                    given.update(self._feed(list(given), feeds))
-                    return Trouble(Mishap.MUTATED, f"the input {name!r} was changed")
+        if tuple(map(to_fields, given.values())) != feeds:
+            pairs = zip(given.items(), feeds, strict=True)
+            name, array, feed = next((n, a, f) for (n, a), f in pairs if to_fields(a) != f)
+            how = "changed" if to_tensor(array).data != feed.data else "reshaped"
+            self._arrays.clear()
+            given.update(self._feed(list(given), feeds))
+            return Trouble(Mishap.MUTATED, f"the input {name!r} was {how}")
         return outcome
 
 

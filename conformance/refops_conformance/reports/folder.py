@@ -51,10 +51,15 @@ def _is_foreign(file: Path) -> bool:
         return _MARKS[file.name] not in text.read(400)
 
 
-def _clear(folder: Path) -> None:
+def withdraw_verdict(folder: Path) -> None:
+    """However a run ends, what an earlier one concluded must not be taken for its result."""
     for name in _MARKS:
         if not _is_foreign(folder / name):
             (folder / name).unlink(missing_ok=True)
+
+
+def _clear(folder: Path) -> None:
+    withdraw_verdict(folder)
     for finding in folder.glob("findings/*"):
         if _ID.fullmatch(finding.name):
             remove_test_data(finding, r"case\.json|repro\.py")

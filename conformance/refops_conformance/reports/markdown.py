@@ -7,6 +7,7 @@ from refops_conformance.reports import coverage, terminal, wording
 from refops_conformance.reports.matrix import operators
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Report
+from refops_conformance.triage.titles import entry_title
 
 _MARK = "<!-- refops -->"
 _MOST_CHARACTERS = 55_000  # a comment holds 65,536
@@ -50,6 +51,7 @@ def render(report: Report) -> str:
         f"**{_text(wording.outcome_line(report))}**",
         _text(f"{wording.counts_line(report)} ({wording.run_title(report)})."),
         *([_text(f"Apart: {apart}.")] if apart else []),
+        *(_text(f"{line}.") for line in wording.gate_lines(report)),
         *(_text(f"Limit: {limit}.") for limit in report.limits),
         _table(["Operator", "Passed", "New failures", "Known failures", "Unsupported"], rows),
     ]
@@ -59,19 +61,21 @@ def render(report: Report) -> str:
             "\n".join(f"- {_text(x)}" for x in coverage.coverage_lines(report) + warnings)
         )
     if report.stale:
-        items = [f"- {_text(f'{e.op}: {wording.cause_title(e)}')}" for e in report.stale[:20]]
+        items = [f"- {_text(entry_title(e))}" for e in report.stale[:20]]
         blocks += ["### Stale baseline entries", "\n".join(items)]
-    for shown, finding in enumerate(report.findings):
-        title = _text(f"{finding.op}: {wording.verdict_title(finding.verdict)}")
-        body = _fenced(terminal.render_finding(finding, finding.reproducer))
+    labelled = [(wording.status(finding), finding) for finding in report.findings]
+    labelled += [("fixed", finding) for finding in report.fixed]
+    for shown, (label, finding) in enumerate(labelled):
+        title = f"{label.capitalize()}: {_text(wording.finding_title(finding))}"
+        body = _fenced(terminal.render_finding(finding, finding.reproducer, label))
         if sum(map(len, blocks)) + len(body) > _MOST_CHARACTERS:
-            left = wording.counted(len(report.findings) - shown, "more finding")
+            left = wording.counted(len(labelled) - shown, "more finding")
             blocks.append(f"See index.html for {left}.")
             break
-        if finding.known:
-            blocks.append(f"<details><summary>Known: {title}</summary>\n\n{body}\n\n</details>")
+        if label == "new":
+            blocks.append(f"### {title}\n\n{body}")
         else:
-            blocks.append(f"### New: {title}\n\n{body}")
+            blocks.append(f"<details><summary>{title}</summary>\n\n{body}\n\n</details>")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -85,11 +89,15 @@ def render_scoreboard(scoreboard: Scoreboard) -> str:
             for name in ("checked", "failed", "unsupported")
         ),
     ]
-    rows = [[f"{row.op}, {row.verdict}: {row.cause}", *row.states] for row in scoreboard.rows[:150]]
+    rows = [
+        [row.title, *row.states, "; ".join([*row.call, row.dtypes_line])]
+        for row in scoreboard.rows[:100]
+    ]
     blocks = [f"{_MARK}\n## refops scoreboard", _table(["", *titles], totals)]
+    blocks += [f"**{_text(scoreboard.outcome)}**"] if scoreboard.outcome else []
     if rows:
         blocks += [
             "New and fixed are against the column to the left.",
-            _table(["Cause", *titles], rows),
+            _table(["Cause", *titles, "Example"], rows),
         ]
     return "\n\n".join(blocks) + "\n"

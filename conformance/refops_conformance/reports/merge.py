@@ -9,6 +9,7 @@ from refops_conformance.model import Case, UsageError
 from refops_conformance.reports.wording import backend_title, run_title
 from refops_conformance.results import INTERRUPTED, Cell, Counts, Finding, Note, Report, Result
 from refops_conformance.tensors import DTYPES
+from refops_conformance.triage.findings import identify
 from refops_conformance.triage.signature import same_cause, signatures_of, summarise
 
 
@@ -38,17 +39,14 @@ def _merge(shards: Sequence[Result]) -> Result:
     assert first.shard is not None
     missing = [number for number in range(1, min(first.shard[1], 10**4) + 1) if number not in given]
 
-    findings: list[Finding] = []
-    merged_id: dict[str, str] = {}
-    every = [finding for report in reports for finding in report.findings]
-    for finding in sorted(every, key=lambda f: (f.known, len(f.call), len(f.traits))):
-        at = next((i for i, lead in enumerate(findings) if _is_same(lead, finding)), len(findings))
-        findings[at : at + 1] = [_joined(findings[at], finding) if findings[at:] else finding]
-        merged_id[finding.id] = findings[at].id
+    findings, merged_id = _merge_findings([f for report in reports for f in report.findings])
     examples: dict[str, Case] = {}
-    for shard in shards:
-        leads = [f for f in shard.report.findings if any(f.call is lead.call for lead in findings)]
-        examples |= {finding.id: shard.examples[finding.id] for finding in leads}
+    cells: list[Cell] = []
+    for report, cases in shards:
+        now = {finding.id: merged_id[id(finding)] for finding in report.findings}
+        leads = [f for f in report.findings if any(f.call is lead.call for lead in findings)]
+        examples |= {now[finding.id]: cases[finding.id] for finding in leads}
+        cells += [_renamed(cell, now) for cell in report.cells]
 
     counts: Counter[str] = Counter()
     notes: Counter[Note] = Counter()
@@ -64,23 +62,46 @@ def _merge(shards: Sequence[Result]) -> Result:
         seconds=round(sum(report.seconds for report in reports), 2),
         counts=Counts(**counts),
         findings=findings,
+        fixed=_merge_findings([finding for report in reports for finding in report.fixed])[0],
         stale=[] if missing else [e for e in first.unmet if all(e in r.unmet for r in reports)],
         unmet=[],
         notes=[replace(note, cases=count) for note, count in notes.items()],
         supported={name: dtypes for report in reports for name, dtypes in report.supported.items()},
         refusal=next((report.refusal for report in reports if report.refusal), ""),
-        cells=_merge_cells([cell for report in reports for cell in report.cells], merged_id),
+        adapter_error=max(report.adapter_error for report in reports),
+        cells=_merge_cells(cells),
     )
     return Result(merged, examples)
 
 
+def _merge_findings(every: list[Finding]) -> tuple[list[Finding], dict[int, str]]:
+    """Return them, and for each that was given, by its `id()`, the id of the one that has it."""
+    findings: list[Finding] = []
+    merged_id = {}
+    for finding in sorted(every, key=lambda f: (f.known, len(f.call), len(f.traits))):
+        at = next((i for i, lead in enumerate(findings) if _is_same(lead, finding)), len(findings))
+        if findings[at:]:
+            findings[at] = _joined(findings[at], finding)
+        else:  # one shard may give to a new finding the id that another gives to a known one
+            identity = finding.id
+            while any(identity == other.id for other in findings):
+                identity = identify(finding.cause, identity)
+            reproducer = finding.reproducer.replace(finding.id, identity)
+            findings.append(replace(finding, id=identity, reproducer=reproducer))
+        merged_id[id(finding)] = findings[at].id
+    return findings, merged_id
+
+
 def _is_same(a: Finding, b: Finding) -> bool:
-    return a.id == b.id or (not a.known and not b.known and same_cause(a.cause, b.cause))
+    if (a.known, a.verdict.is_silent) != (b.known, b.verdict.is_silent):
+        return False
+    is_entry = a.known and (a.cause.id or a.cause.seen_in or b.cause.id or b.cause.seen_in)
+    return a.id == b.id or a.cause == b.cause or (not is_entry and same_cause(a.cause, b.cause))
 
 
 def _joined(lead: Finding, other: Finding) -> Finding:
     cause = lead.cause
-    if lead.id != other.id:
+    if identify(cause) != identify(other.cause) and lead.id != other.id:
         signatures = signatures_of(cause) + signatures_of(other.cause)
         cause = summarise(signatures, cause.verdicts + other.cause.verdicts)
     intermittent = lead.intermittent or other.intermittent
@@ -89,25 +110,31 @@ def _joined(lead: Finding, other: Finding) -> Finding:
         cases=lead.cases + other.cases,
         families=list(dict.fromkeys(lead.families + other.families)),
         dtypes=[dtype for dtype in DTYPES if dtype in lead.dtypes + other.dtypes],
+        unreviewed=lead.unreviewed or other.unreviewed,
+        before=lead.before or other.before,
         intermittent=intermittent,
         cause=replace(cause, intermittent=intermittent),
     )
 
 
-def _merge_cells(cells: Sequence[Cell], merged_id: dict[str, str]) -> list[Cell]:
+def _renamed(cell: Cell, ids: dict[str, str]) -> Cell:
+    findings: Counter[str] = Counter()
+    for identity, count in cell.findings.items():
+        findings[ids.get(identity, identity)] += count
+    return replace(cell, findings=dict(findings))
+
+
+def _merge_cells(cells: Sequence[Cell]) -> list[Cell]:
     merged: dict[tuple[str, str, str], Cell] = {}
     for cell in cells:
         key = (cell.op, cell.family, cell.dtype)
         old = merged.get(key, Cell(*key))
-        findings = Counter(old.findings)
-        for identity, count in cell.findings.items():
-            findings[merged_id.get(identity, identity)] += count
         merged[key] = Cell(
             *key,
             old.passed + cell.passed,
             old.unsupported + cell.unsupported,
             old.apart + cell.apart,
             old.skipped + cell.skipped,
-            dict(findings),
+            dict(Counter(old.findings) + Counter(cell.findings)),
         )
     return [merged[key] for key in sorted(merged)]

@@ -26,10 +26,16 @@ class Row(Struct, frozen=True):
 
     op: str
     verdict: str
-    cause: str
+    title: str
+    cause: str  # its traits
     call: list[str]
+    dtypes: list[str]  # none: every dtype
     states: list[str]  # fails, new, fixed, not found, or not checked
     cases: list[int]
+
+    @property
+    def dtypes_line(self) -> str:
+        return f"in {', '.join(self.dtypes) or 'any dtype'}"
 
 
 class Scoreboard(Struct, frozen=True, kw_only=True):
@@ -37,6 +43,8 @@ class Scoreboard(Struct, frozen=True, kw_only=True):
     refops: str
     columns: list[Column]
     rows: list[Row]
+    outcome: str = ""  # of a comparison of versions
+    exit_status: int = 0
 
 
 def build_scoreboard(reports: Sequence[Report]) -> Scoreboard:
@@ -67,14 +75,47 @@ def build_scoreboard(reports: Sequence[Report]) -> Scoreboard:
         Row(
             lead.op,
             wording.verdict_title(lead.verdict),
-            wording.cause_title(lead.cause),
+            wording.finding_title(lead),
+            ", ".join(lead.cause.traits) or "the plainest case",
             lead.call,
+            lead.cause.dtypes,
             _states(lead, cases, reports),
             cases,
         )
         for lead, cases in causes
     ]
-    return Scoreboard(refops=refops.__version__, columns=columns, rows=rows)
+    status, outcome = max(report.exit_status for report in reports), ""
+    if (
+        status < 2
+        and len(reports) > 1
+        and len({report.backend.name.lower() for report in reports}) == 1
+    ):
+        # Versions of one backend: what failed before too is no news, unless pins say it is worse.
+        worse = _worse_in_last(reports)
+        status = int(bool(worse))
+        outcome = (
+            f"FAILED: {wording.counted(worse, 'cause')} new in the last column."
+            if worse
+            else "OK: nothing got worse in the last column."
+        )
+    return Scoreboard(
+        refops=refops.__version__, columns=columns, rows=rows, outcome=outcome, exit_status=status
+    )
+
+
+def _worse_in_last(reports: Sequence[Report]) -> int:
+    """Count its new findings that the column before it lacks, or that pins show to be worse."""
+    *_, before, last = reports
+    return sum(
+        bool(finding.before) or not any(_is_within(finding, old) for old in before.findings)
+        for finding in last.new_findings
+    )
+
+
+def _is_within(finding: Finding, old: Finding) -> bool:
+    now, then = finding.cause, old.cause
+    has_no_more_dtypes = not then.dtypes or (bool(now.dtypes) and {*now.dtypes} <= {*then.dtypes})
+    return finding.id == old.id or (same_cause(now, then) and has_no_more_dtypes)
 
 
 def _states(lead: Finding, cases: Sequence[int], reports: Sequence[Report]) -> list[str]:

@@ -5,15 +5,20 @@ from collections.abc import Callable
 from refops_conformance.reports import coverage, wording
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Finding, Report
+from refops_conformance.triage.titles import entry_title
 
 _MOST_NOTES = 8
 
 
-def render_finding(finding: Finding, rerun: str = "") -> str:
+def render_finding(finding: Finding, rerun: str = "", label: str = "") -> str:
     """`rerun` is a command, or just the path of the case file."""
-    known = "KNOWN  " if finding.known else ""
-    title = wording.verdict_title(finding.verdict).upper()
-    lines = [f"{known}{title}  {finding.op}  {wording.finding_title(finding)}"]
+    label = label or (wording.status(finding) if finding.known else "")
+    words = [
+        label.upper(),
+        wording.verdict_title(finding.verdict).upper(),
+        wording.finding_title(finding),
+    ]
+    lines = ["  ".join(filter(None, words))]
     details = [*wording.detail_lines(finding), f"seen in   {wording.extent(finding)}"]
     details += [f"{'rerun' if ' ' in rerun else 'case':9} {rerun}"] if rerun else []
     return wording.printable("\n".join([*lines, *(f"  {line}" for line in details)]))
@@ -29,10 +34,11 @@ def render(report: Report, rerun: Callable[[Finding], str], gates: bool = True) 
             for each in report.patterns
         ]
         blocks.append("\n".join(["nodes  checked      result   pattern", *rows]))
-    findings = sorted(report.findings, key=lambda finding: not finding.known)
+    blocks += [render_finding(finding, label="fixed") for finding in report.fixed]
+    findings = sorted(report.findings, key=lambda finding: (not finding.known, finding.unreviewed))
     blocks += [render_finding(finding, rerun(finding)) for finding in findings]
     lines = [
-        f"STALE  {entry.op}  {wording.cause_title(entry)}: in the baseline, but no case failed so"
+        f"STALE  {entry_title(entry)}: in the baseline, but no case failed so"
         for entry in report.stale
     ]
     lines += [f"limit: {limit}" for limit in report.limits]
@@ -43,6 +49,7 @@ def render(report: Report, rerun: Callable[[Finding], str], gates: bool = True) 
     lines += [f"warning: {line}" for line in coverage.warning_lines(report)]
     lines += [*coverage.coverage_lines(report), wording.counts_line(report)]
     lines += [f"apart: {apart}"] if (apart := wording.apart_line(report)) else []
+    lines += wording.gate_lines(report) if gates else []
     if gates or not report.new_findings or report.stopped:
         lines.append(wording.outcome_line(report))
     return wording.printable("\n\n".join([*blocks, "\n".join(lines)]))
@@ -58,5 +65,7 @@ def render_scoreboard(scoreboard: Scoreboard) -> str:
         lines += ["", "".join(f"{n:<13}" for n in range(1, len(scoreboard.columns) + 1)).rstrip()]
     for row in scoreboard.rows:
         states = "".join(f"{state:13}" for state in row.states)
-        lines.append(f"{states}{row.op}, {row.verdict}: {row.cause}")
+        lines.append(f"{states}{row.title}")
+        lines += [f"{'':{len(states)}}  {line}" for line in (*row.call, row.dtypes_line)]
+    lines += ["", scoreboard.outcome] if scoreboard.outcome else []
     return wording.printable("\n".join(lines))

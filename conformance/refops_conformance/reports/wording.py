@@ -3,11 +3,13 @@
 import math
 import re
 import textwrap
+from collections import Counter
 
 from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.notation import nested, typed
 from refops_conformance.reports.coverage import caveats, node_lines
-from refops_conformance.results import Finding, Known, Note, Report, Shown
+from refops_conformance.results import BackendInfo, Finding, Note, Report, Shown
+from refops_conformance.triage.titles import entry_title
 from refops_conformance.verdict import Verdict
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -35,7 +37,10 @@ def verdict_title(verdict: Verdict) -> str:
 
 
 def backend_title(report: Report) -> str:
-    backend = report.backend
+    return build_title(report.backend)
+
+
+def build_title(backend: BackendInfo) -> str:
     version = [] if backend.version == "unknown" else [backend.version]
     return " ".join([backend.name, *version, *(f"{k}={v}" for k, v in backend.options.items())])
 
@@ -47,19 +52,22 @@ def run_title(report: Report) -> str:
     parts += [f"opset {report.opset}"] if report.opset else []
     parts += [f"shard {report.shard[0]}/{report.shard[1]}"] if report.shard else []
     parts += ["strict"] if report.strict else []
+    parts += [f"against {build_title(report.against)}"] if report.against else []
     return ", ".join(parts)
 
 
-def cause_title(cause: Known) -> str:
-    traits = [*cause.traits, *([f"one of {len(cause.any_of)} variants"] if cause.any_of else [])]
-    return ", ".join(traits) or "the plainest case"
-
-
 def finding_title(finding: Finding) -> str:
-    """Name the node at fault too, if the operator was lowered to it or only stood beside it."""
-    cause = finding.cause
-    title = cause_title(cause) + (f" ({cause.dtypes[0]})" if len(cause.dtypes) == 1 else "")
-    return title if cause.op == finding.op else f"in {cause.op}: {title}"
+    """A report of release 0.1 has none."""
+    return finding.title or entry_title(finding.cause)
+
+
+def status(finding: Finding) -> str:
+    return "not yet reviewed" if finding.unreviewed else "known" if finding.known else "new"
+
+
+def excuse(finding: Finding) -> str:
+    """Say why a finding does not fail the run."""
+    return f"{status(finding)}: {finding.cause.reason or finding_title(finding)}"
 
 
 def extent(finding: Finding) -> str:
@@ -92,7 +100,8 @@ def detail_lines(finding: Finding) -> list[str]:
     lines += [f"{label:9} {text}" for label, text in node_lines(finding)]
     message = [_shortened(line) for line in finding.message.splitlines()[:6]]
     lines += [f"{'' if i else 'message':9} {line}" for i, line in enumerate(message)]
-    for label, text in (("reason", finding.cause.reason), ("link", finding.cause.link)):
+    notes = {"before": finding.before, "reason": finding.cause.reason, "link": finding.cause.link}
+    for label, text in notes.items():
         wrapped = textwrap.wrap(text, 86, break_long_words=False, break_on_hyphens=False)
         lines += [f"{'' if i else label:9} {line}" for i, line in enumerate(wrapped)]
     return lines
@@ -134,8 +143,29 @@ def apart_line(report: Report) -> str:
         "failed once and could not be confirmed": counts.unconfirmed,
         "failed in an operator that is not being checked": counts.failed_in_neighbour,
         "skipped after crashes or hangs": counts.skipped,
+        "not run because of an error in refops": counts.not_asked,
     }
     return ", ".join(f"{count:,} {label}" for label, count in apart.items() if count)
+
+
+def gate_lines(report: Report) -> list[str]:
+    """Say how far the verdict rests on evidence, and what has got better."""
+    counts, lines = report.counts, []
+    if counts.loosely_known:
+        lines.append(
+            f"{counted(counts.loosely_known, 'failed case')} accepted loosely, for looking like a "
+            "known cause: the baseline has no record of them failing"
+        )
+    if unreviewed := sum(finding.unreviewed for finding in report.findings):
+        lines.append(
+            f"{counted(unreviewed, 'finding')} not yet reviewed, in cases that the baseline could "
+            "not have seen; fix, or accept with --write-baseline"
+        )
+    if counts.better:
+        better = f"{counted(counts.better, 'case')} better than"
+        hint = "in the baseline; --write-baseline holds the backend to that"
+        lines.append(f"{better} {'in the previous build' if report.against else hint}")
+    return lines
 
 
 def _unsupported_operators(report: Report) -> list[str]:
@@ -145,8 +175,11 @@ def _unsupported_operators(report: Report) -> list[str]:
 
 def outcome_line(report: Report) -> str:
     new = len(report.new_findings)
-    known = f", {len(report.findings) - new} known" if len(report.findings) > new else ""
+    others = Counter(status(finding) for finding in report.findings if finding.known)
+    known = "".join(f", {count} {word}" for word, count in sorted(others.items()))
     stopped = f" Stopped early: {report.stopped}." if report.stopped else ""
+    if report.counts.not_asked:
+        stopped += f" refops cannot drive this release of the backend: {report.adapter_error}."
     if report.missing_shards:
         stopped += f" Missing: shard {', '.join(map(str, report.missing_shards))}."
     stopped += "".join(f" {caveat}" for caveat in caveats(report))

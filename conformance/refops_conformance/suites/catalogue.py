@@ -16,7 +16,7 @@ from refops_conformance.suites import (
 from refops_conformance.suites.contexts import context_families
 from refops_conformance.suites.drawn import drawn_family
 from refops_conformance.suites.family import Family, Subject
-from refops_conformance.suites.single import single_node_families
+from refops_conformance.suites.single import opset_family, single_node_families
 
 
 def _suite(
@@ -36,6 +36,7 @@ def _suite(
     shared = single_node_families(subject, single)
     shared += context_families(subject, contexts) if contexts else []
     families = [*own, *shared, drawn_family(subject, drawn)]
+    families += [opset_family(subject)] if subject.op.startswith("onnx.") else []
     if brief:
         families = [
             family

@@ -46,7 +46,11 @@ class Subject(NamedTuple):
     thrift: int = 1
 
     def draw_opset(self, dice: Dice, percent: int) -> int:
-        """Leave the default this often. Converters also go wrong where nothing changed."""
+        """Leave the default this often. Converters also go wrong where nothing changed.
+
+        The newest is left to the family `opsets`: to draw it here would change the cases that
+        baselines have seen.
+        """
         if not dice.chance(percent):
             return DEFAULT_OPSET
         return dice.pick(self.opsets if dice.chance(65) else range(self.opsets[0], NEWEST_OPSET))

@@ -1,11 +1,21 @@
 """The families of one-node cases that every operator has."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from refops_conformance.draft import symbolic
-from refops_conformance.model import DEFAULT_OPSET, PROBES, Case, Graph, Node, Port, Tensor
+from refops_conformance.model import (
+    DEFAULT_OPSET,
+    NEWEST_OPSET,
+    PROBES,
+    Case,
+    Graph,
+    Node,
+    Port,
+    Tensor,
+)
 from refops_conformance.suites.data import (
     Flavour,
     Shape,
@@ -26,6 +36,7 @@ _MOSTLY_PLAIN = _FLAVOURS[:1] * 5 + _FLAVOURS
 _COMMON = ("float32",) * 6 + ("int64", "int32", "float64", "float16", "uint8")
 _LARGE_DTYPES = ("float32", "float32", "int32", "int64", "uint8", "float16", "float64")
 RUNS_ON_THREADS = 3
+_DRAWS_PER_OPSET = 2
 
 
 def open_graph(
@@ -125,9 +136,11 @@ def _large(subject: Subject, dice: Dice, number: int) -> Iterator[Case]:
             yield case._replace(runs=RUNS_ON_THREADS if (i + number // 5) % 2 else 1)
 
 
-def draw_forms(subject: Subject, dice: Dice, ranks: tuple[int, ...]) -> tuple[Case, Recipe]:
+def draw_forms(
+    subject: Subject, dice: Dice, ranks: tuple[int, ...], opset: int | None = None
+) -> tuple[Case, Recipe]:
     """Draw one node, with any form for each input."""
-    opset = subject.draw_opset(dice, 50)
+    opset = opset or subject.draw_opset(dice, 50)
     scene = Scene(dice, dice.pick((*FORMS, "initializer", None, None, None)), opset)
     dtype, rank = any_dtype(dice, subject, 35), _rank(dice, subject, ranks)
     if dtype == "bfloat16" and opset < 13:
@@ -164,6 +177,19 @@ def _forms(subject: Subject, dice: Dice) -> Iterator[Case]:
         again = case._replace(feeds=feeds)
         if all(map(Port.admits, graph.inputs, feeds)):
             yield again
+
+
+def _opsets(subject: Subject, dice: Dice, _number: int) -> Iterator[Case]:
+    """The newest first, as `smoke` may take no other."""
+    for opset in range(NEWEST_OPSET, subject.opsets[0] - 1, -1):
+        for _ in range(_DRAWS_PER_OPSET):
+            with contextlib.suppress(Misfit):
+                yield draw_forms(subject, dice, (1, 2, 2, 3), opset)[0]
+
+
+def opset_family(subject: Subject) -> Family:
+    """Every opset at which the operator exists, where the other families draw some."""
+    return Family("opsets", partial(_opsets, subject), (1, 1, 1), is_bulk=False)
 
 
 def single_node_families(subject: Subject, weight: float = 1) -> list[Family]:

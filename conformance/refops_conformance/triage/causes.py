@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from refops_conformance.model import Case
+from refops_conformance.pins import Comparison
 from refops_conformance.results import Known
 from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.signature import Signature, signatures_of
@@ -15,14 +16,20 @@ from refops_conformance.verdict import Verdict
 
 
 class Failure(NamedTuple):
-    """Failed cases of one unit that have the same signature, and the smallest of them."""
+    """Failed cases of one unit that look alike and did alike before, and the smallest of them."""
 
     signature: Signature
+    comparison: Comparison
     case: Case
     judged: Judged
-    cases: int
+    positions: list[int]  # in the unit
+    counted: int  # those of its cases that no graver failure has too
     company: tuple[Case, ...] = ()  # what the same process ran just before, and got right
     follows_a_failure: bool = False  # which may have written out of bounds
+
+    @property
+    def cases(self) -> int:
+        return len(self.positions)
 
 
 @dataclass(eq=False)
@@ -37,46 +44,75 @@ class Cause:
     leads_here: list[Signature] = field(default_factory=list)
     cost: float = 0  # of the deaths that it caused
     subscript: Case | None = None  # a getitem or setitem that runs into it, before lowering
+    counted: int = 0  # its share of the run's failed cases
+    loosely: int = 0  # of those, the ones that only their traits put down to a baseline's entry
+    is_new: bool = False  # it fails the run
+    is_unreviewed: bool = False
+    before: set[str] = field(default_factory=set)  # what its cases did then, if they got worse
+    finding: str = ""  # the id of the one that tells of it
 
     def covers(self, signature: Signature) -> bool:
         return any(own.covers(signature) for own in (*self.signatures, *self.leads_here))
 
 
 class Entry(NamedTuple):
-    """One of the baseline, which becomes a cause when a failure is put down to it."""
+    """One of the baseline, which becomes a cause when a failure is put down to it.
+
+    Its wrong answers and its other failures are two entries here, as they are two findings.
+    """
 
     known: Known
     signatures: list[Signature]
-
-    @property
-    def intermittent(self) -> bool:
-        return self.known.intermittent
+    intermittent: bool
 
     def covers(self, signature: Signature) -> bool:
         return any(own.covers(signature) for own in self.signatures)
 
 
 class Causes:
-    def __init__(self, baseline: Sequence[Known]) -> None:
+    def __init__(self, baseline: Sequence[Known], all_vary: bool = False) -> None:
         self.met: list[Cause] = []
-        self._entries = [Entry(known, signatures_of(known)) for known in baseline]
+        self._entries = [
+            Entry(known, signatures, known.intermittent or all_vary)
+            for known in baseline
+            for is_silent in (True, False)
+            if (signatures := [s for s in signatures_of(known) if s.kind.is_silent is is_silent])
+        ]
 
-    def match(self, signature: Signature) -> Cause | Entry | None:
+    def matches(self, signature: Signature) -> list[Cause | Entry]:
         """A steady one comes before an intermittent one, and then one that was met before."""
         every: list[Cause | Entry] = [*self.met, *self._entries]
         matches = (each for each in every if each.covers(signature))
-        return min(matches, key=lambda each: each.intermittent, default=None)
+        return sorted(matches, key=lambda each: each.intermittent)
+
+    def match(self, signature: Signature) -> Cause | Entry | None:
+        return next(iter(self.matches(signature)), None)
+
+    def of_entry(self, known: Known, kind: Verdict) -> Cause | Entry:
+        """Return what stands for the entry's failures of this kind, whatever their traits."""
+        signatures = [s._replace(kind=kind) for s in signatures_of(known)]
+        every: list[Cause | Entry] = [*self.met, *self._entries]
+        own = (each for each in every if each.known is known)
+        return next(
+            (each for each in own if each.signatures[0].kind.is_silent is kind.is_silent),
+            Entry(known, signatures, known.intermittent),
+        )
 
     def known_to_vary(self, signature: Signature) -> Entry | None:
         """Return an intermittent entry of that operator and verdict, whatever its traits."""
         for entry in self._entries:
-            if entry.intermittent and any(own[:2] == signature[:2] for own in entry.signatures):
+            if entry.known.intermittent and any(
+                own[:2] == signature[:2] for own in entry.signatures
+            ):
                 return entry
         return None
 
     def adopt(self, match: Cause | Entry, example: Example) -> Cause:
         if isinstance(match, Cause):
             return match
+        for cause in self.met:
+            if cause.signatures is match.signatures:
+                return cause
         return self.add(Cause(match.signatures, example, match.known, match.intermittent))
 
     def add(self, cause: Cause) -> Cause:
@@ -88,6 +124,6 @@ class Causes:
 def signature_of(case: Case, traits: frozenset[str], judged: Judged) -> Signature:
     graph, kind = case.graph, judged.verdict.kind
     if kind is Verdict.UNSUPPORTED:
-        traits = frozenset({blamed_op(graph), WAS_SUPPORTED})
+        traits |= {WAS_SUPPORTED}
     dtypes = frozenset({case_dtype(graph)})
     return Signature(blamed_op(graph), kind, traits, dtypes, frozenset(judged.modes))

@@ -1,7 +1,10 @@
 """Run a failed case again, to learn what it takes to make it fail."""
 
+import copy
+import re
 import time
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Self, TypeAlias
 
 from refops_conformance.draft import Draft
 from refops_conformance.expectation.graph import Returns
@@ -13,7 +16,7 @@ from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.moves import isolated, retyped
 from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
 from refops_conformance.triage.traits import case_dtype
-from refops_conformance.trial import Judged, run_and_judge, under_test
+from refops_conformance.trial import Judged, like_mode, run_and_judge, under_test
 from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700
@@ -30,6 +33,10 @@ class Example(NamedTuple):
     judged: Judged
 
 
+# Says of a shrinker's start and a candidate that fails likewise whether it may take its place.
+Guard: TypeAlias = Callable[[Example, Example], bool]
+
+
 class Bench:
     """A backend process that is kept for experiments."""
 
@@ -37,7 +44,24 @@ class Bench:
         self.is_slow = is_slow
         self._supervisor = supervisor
         self._deadline = deadline
+        self._guard: Guard = lambda _start, _candidate: True
         self.cost_of = supervisor.cost_of
+
+    def guarded(self, guard: Guard) -> Self:
+        other = copy.copy(self)
+        other._guard = guard
+        return other
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return under_test(self._supervisor.hello.modes)
+
+    def mode_like(self, mode: str) -> str:
+        return like_mode(mode, self.modes)
+
+    @property
+    def megabytes(self) -> float:
+        return self._supervisor.megabytes
 
     def run(self, studied: Studied, modes: tuple[str, ...], timeout: float | None = None) -> Judged:
         return run_and_judge(self._supervisor, studied.case, studied.expectation, modes, timeout)
@@ -63,9 +87,10 @@ class Bench:
             )
         )
 
-    def forget(self) -> None:
+    def forget(self, if_cheap: bool = False) -> None:
         """Leave behind whatever the experiments so far have damaged."""
-        self._supervisor.renew()
+        if not if_cheap or self._supervisor.hello.forks:
+            self._supervisor.renew()
 
     def patience(self, example: Example) -> int:
         """Return how many runs to spend on a failure that does not always show."""
@@ -86,7 +111,7 @@ class Bench:
         `briefly` spares a slow backend all but the boldest candidates.
         """
         start, judged = example
-        if not isinstance(start.expectation, Returns) or judged.verdict is Verdict.UNSUPPORTED:
+        if not isinstance(start.expectation, Returns):
             return example
         timeout = None
         if judged.verdict is Verdict.TIMEOUT or size_in_bytes(start.case) < _LARGE_BYTES:
@@ -102,7 +127,7 @@ class Bench:
                     return None
                 result = self.run(candidate, judged.modes[:1], timeout)
                 deaths += self.cost_of(result.outcome)
-                if _same_failure(best, result):
+                if _same_failure(best, result) and self._guard(example, Example(candidate, result)):
                     best = Example(candidate, result)
                     return True
             return False
@@ -137,6 +162,17 @@ class Bench:
                 return self.shrunk(candidate._replace(judged=failed[0]))
         return None
 
+    def fails_in_one_node(self, example: Example, op: str) -> bool:
+        """Return whether a node of this operator goes wrong alone too, on what it is given here."""
+        studied, judged = example
+        for open_dims in (False, True):
+            for draft in isolated(Draft.of(studied.case), studied.values, open_dims):
+                if draft.nodes[0].op == op:
+                    verdict = self.run(Studied.of(draft.case()), judged.modes[:1]).verdict
+                    if verdict not in (Verdict.PASS, Verdict.UNSUPPORTED):
+                        return True
+        return False
+
     def in_company(self, example: Example, company: tuple[Case, ...]) -> Example | None:
         """Find few earlier runs after which the case fails in a new process."""
         case = example.studied.case
@@ -162,7 +198,7 @@ class Bench:
         studied, judged = example
         return tuple(
             mode
-            for mode in under_test(self._supervisor.hello.modes)
+            for mode in self.modes
             if mode == judged.modes[0]
             or self.run(studied, (mode,)).verdict.kind is judged.verdict.kind
         )
@@ -171,7 +207,9 @@ class Bench:
         """Return the dtypes in which the case fails, or none if the dtype does not matter."""
         studied, judged = example
         own = case_dtype(studied.case.graph)
-        if self.cost_of(judged.outcome) >= 1 or size_in_bytes(studied.case) > _LARGE_BYTES:
+        # Of a refusal in another dtype there is no telling whether it is new.
+        is_costly = self.cost_of(judged.outcome) >= 1 or judged.verdict is Verdict.UNSUPPORTED
+        if is_costly or size_in_bytes(studied.case) > _LARGE_BYTES:
             return frozenset() if own == "float32" else frozenset({own})
 
         def fails_in(dtype: str) -> bool | None:
@@ -189,6 +227,12 @@ class Bench:
 
 def _same_failure(example: Example, result: Judged) -> bool:
     kind = example.judged.verdict.kind
+    if kind is Verdict.UNSUPPORTED:  # another message may be that of a limit which it always had
+        return result.verdict is kind and _words(result) == _words(example.judged)
     # A wrong inner value can make the next node refuse; without that node it is a wrong answer.
     upstream = kind is Verdict.REJECTED_VALID and len(example.studied.case.graph.nodes) > 1
     return result.verdict.kind is kind or (upstream and result.verdict.kind is Verdict.WRONG_VALUES)
+
+
+def _words(judged: Judged) -> set[str]:
+    return set(re.findall(r"[A-Za-z]+", getattr(judged.outcome, "message", "")))

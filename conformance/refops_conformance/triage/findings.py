@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 
 from refops_conformance.expectation.graph import Returns
-from refops_conformance.model import Case, Trouble, Varied
+from refops_conformance.model import RAN_BEFORE, Case, Trouble, Varied
 from refops_conformance.notation import call_lines, numpy_notation, shown
 from refops_conformance.results import Finding, Known
 from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.causes import Cause
 from refops_conformance.triage.confirm import Example
-from refops_conformance.triage.signature import related, strongest, summarise
+from refops_conformance.triage.signature import is_one_finding, strongest, summarise
 from refops_conformance.triage.titles import title_of
 from refops_conformance.triage.traits import blamed_op
 from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
@@ -27,6 +27,7 @@ class Told(NamedTuple):
     finding: Finding
     case: Case
     seen: Counter[tuple[str, str, str]]
+    counted: int
 
 
 def tell(causes: Sequence[Cause]) -> list[Told]:
@@ -36,7 +37,10 @@ def tell(causes: Sequence[Cause]) -> list[Told]:
         near = [group for group in groups if any(_belong_together(cause, c) for c in group)]
         groups = [group for group in groups if group not in near]
         groups.append([*(other for group in near for other in group), cause])
-    told = [_tell(group) for group in groups]
+    taken: set[str] = set()
+    # In an order that no run changes, as two findings may ask for one id.
+    groups.sort(key=lambda group: (not group[0].known, not _is_silent(group[0]), _is_new(group)))
+    told = [_tell(group, taken) for group in groups]
     return sorted(
         told, key=lambda t: (t.finding.known, -GRAVITY[t.finding.verdict], -t.finding.cases)
     )
@@ -44,14 +48,27 @@ def tell(causes: Sequence[Cause]) -> list[Told]:
 
 def _belong_together(a: Cause, b: Cause) -> bool:
     if a.known or b.known:
-        return a.known is b.known
-    return related(a.signatures[0], b.signatures[0])
+        return a.known is b.known and _is_silent(a) is _is_silent(b) and a.is_new is b.is_new
+    is_alike = (a.is_new or a.is_unreviewed) is (b.is_new or b.is_unreviewed)
+    return is_alike and is_one_finding(a.signatures[0], b.signatures[0])
 
 
-def _tell(group: list[Cause]) -> Told:
+def _is_silent(cause: Cause) -> bool:
+    return cause.signatures[0].kind.is_silent
+
+
+def _is_new(group: list[Cause]) -> bool:
+    return any(cause.is_new for cause in group)
+
+
+def _tell(group: list[Cause], taken: set[str]) -> Told:
     lead = min(
         group,
-        key=lambda c: (len(c.example.studied.case.graph.nodes), len(c.example.studied.traits)),
+        key=lambda c: (
+            not c.is_new,
+            len(c.example.studied.case.graph.nodes),
+            len(c.example.studied.traits),
+        ),
     )
     (case, _, values, traits), judged = lead.example
     seen: Counter[tuple[str, str, str]] = sum((cause.seen for cause in group), Counter())
@@ -67,6 +84,13 @@ def _tell(group: list[Cause]) -> Told:
     # A runtime sees StridedSlice only as Slice, which may not be among the operators asked for.
     suites = [op for op, _, _ in seen]
     identity = identify(cause)
+    while identity in taken:
+        identity = identify(cause, identity)
+    taken.add(identity)
+    for each in group:
+        each.finding = identity
+    if judged.verdict is Verdict.UNSUPPORTED:  # so that a replay fails too
+        case = case._replace(name=RAN_BEFORE)
     if (op := blamed_op(case.graph)) in cause.other_ops:  # tell of the one that the example has
         others = [cause.op if other == op else other for other in cause.other_ops]
         cause = msgspec.structs.replace(cause, op=op, other_ops=others)
@@ -75,7 +99,9 @@ def _tell(group: list[Cause]) -> Told:
         title=title_of(lead.example, cause),
         op=cause.op if cause.op in suites or not suites else suites[0],
         verdict=judged.verdict,
-        known=lead.known is not None,
+        known=not _is_new(group),
+        unreviewed=not _is_new(group) and any(each.is_unreviewed for each in group),
+        before=" or ".join(sorted({said for each in group for said in each.before})),
         reproducer=f"findings/{identity}/case.json",
         cases=seen.total(),
         families=[name for name, _ in _totals(seen, lambda k: f"{k[0]}/{k[1]}").most_common()],
@@ -89,7 +115,7 @@ def _tell(group: list[Cause]) -> Told:
         subscript=min((call_lines(c.subscript) for c in group if c.subscript), key=len, default=[]),
         **_comparison(lead.example),
     )
-    return Told(finding, case, seen)
+    return Told(finding, case, seen, sum(each.counted for each in group))
 
 
 def _totals(seen: Counter[tuple[str, str, str]], key: Any) -> Counter[str]:
@@ -99,11 +125,14 @@ def _totals(seen: Counter[tuple[str, str, str]], key: Any) -> Counter[str]:
     return totals
 
 
-def identify(cause: Known) -> str:
-    """Return an id that depends on what the cause is, not on what was written about it."""
+def identify(cause: Known, taken: str = "") -> str:
+    """Return an id that depends on what the cause is, not on what was written about it.
+
+    Given one that is `taken`, return the next.
+    """
     kinds = sorted({verdict.kind for verdict in cause.verdicts})
     facts = (cause.op, kinds, sorted(cause.traits), cause.any_of, cause.dtypes, cause.modes)
-    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:12]
+    return hashlib.sha256(msgspec.json.encode(facts) + taken.encode()).hexdigest()[:12]
 
 
 def _comparison(example: Example) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Put each failure down to a cause, with experiments where its signature is not enough."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import TypeAlias
 
 from refops_conformance.model import Case, Trouble
 from refops_conformance.notation import is_subscript
@@ -19,30 +20,51 @@ _SMALL_BYTES = 2000
 _OF_A_RACE = frozenset({"duplicates", "reduction", "several_threads"})
 
 
+# Gives the signature of a failure that cannot be run again, or not in time.
+Guess: TypeAlias = Callable[[Signature], Signature]
+
+
+def essential_traits(signature: Signature) -> Signature:
+    return signature._replace(traits=essential(signature.traits))
+
+
 class Triage:
     def __init__(
-        self,
-        bench: Bench | None,
-        baseline: Sequence[Known],
-        guess: Callable[[Signature], Signature] = lambda s: s._replace(traits=essential(s.traits)),
+        self, bench: Bench | None, causes: Causes, guess: Guess = essential_traits
     ) -> None:
-        """`guess` gives the signature of a failure that cannot be run again, or not in time."""
         self._guess = guess
         self._bench = bench
-        self._causes = Causes(baseline)
+        self._causes = causes
         self._shrinks = 0
 
     @property
     def causes(self) -> list[Cause]:
         return self._causes.met
 
+    def covers(self, signature: Signature) -> bool:
+        return any(cause.covers(signature) for cause in self.causes)
+
     def stop_experiments(self) -> None:
         self._bench = None
 
     def explain(self, failure: Failure) -> Cause | None:
         """Return the cause, or None for a failure that does not happen again and may be chance."""
+        return self._noted(failure, self._cause_of(failure))
+
+    def explain_as(self, known: Known, failure: Failure) -> Cause | None:
+        """The failure is pinned to this entry. It is shrunk only to have a small example."""
+        match = self._causes.of_entry(known, failure.signature.kind)
+        if isinstance(match, Entry):
+            example = Example(Studied.of(failure.case), failure.judged)
+            if self._bench and not match.intermittent:
+                small = self._bench.shrunk(example, briefly=True)
+                is_same = small.judged.verdict.is_silent is failure.signature.kind.is_silent
+                example = small if is_same and _looks_like(match, small) else example
+            match = self._causes.adopt(match, example)
+        return self._noted(failure, match)
+
+    def _noted(self, failure: Failure, cause: Cause | None) -> Cause | None:
         seen = failure.signature
-        cause = self._cause_of(failure)
         if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
             cause.verdicts.add(failure.judged.verdict)
         if cause and self._bench:
@@ -54,7 +76,7 @@ class Triage:
 
     def _cause_of(self, failure: Failure) -> Cause | None:
         bench, seen = self._bench, failure.signature
-        match = self._causes.match(seen)
+        match = next((m for m in self._causes.matches(seen) if self._could_be(m, failure)), None)
         if isinstance(match, Cause) and not match.intermittent:
             return match
         example = Example(Studied.of(failure.case), failure.judged)
@@ -70,6 +92,15 @@ class Triage:
         other = self._steady(bench, seen, example, is_no_race=True) if is_other else None
         return other or self._causes.adopt(match, example)
 
+    def _could_be(self, match: Cause | Entry, failure: Failure) -> bool:
+        """A fault of one node has the traits of every graph with such a node, so ask the node."""
+        bench = self._bench
+        if bench is None or self._shrinks >= _MOST_SHRINKS or not _is_outgrown(match, failure.case):
+            return True
+        example = Example(Studied.of(failure.case), failure.judged)
+        is_costly = bench.cost_of(failure.judged.outcome) >= 1
+        return is_costly or bench.fails_in_one_node(example, match.signatures[0].op)
+
     def _illustrate(self, cause: Cause, origin: Case, judged: Judged) -> None:
         """Give the cause's finding one subscript. That of a new finding is shrunk."""
         own = cause.signatures[0]
@@ -81,10 +112,10 @@ class Triage:
     def _if_truly_known(self, bench: Bench, entry: Entry, example: Example) -> Cause | None:
         """A case can have an entry's traits by chance, so the first to match is shrunk to see."""
         small = bench.shrunk(example, briefly=True)
-        signature = _signature_of_example(small)
-        if entry.covers(signature) or any(related(own, signature) for own in entry.signatures):
-            return self._causes.adopt(entry, small)
-        return None
+        if not _looks_like(entry, small):
+            return None
+        is_same = small.judged.verdict.is_silent is example.judged.verdict.is_silent
+        return self._causes.adopt(entry, small if is_same else example)
 
     def _investigate(self, failure: Failure, example: Example) -> Cause | None:
         bench, seen = self._bench, failure.signature
@@ -110,7 +141,8 @@ class Triage:
         if "computed:data" in lead.traits:
             small = bench.alone_with_open_dims(small) or small
         signature = _signature_of_example(small)
-        match = self._causes.match(signature)
+        matches = self._causes.matches(signature)
+        match = next((m for m in matches if not _is_outgrown(m, small.studied.case)), None)
         if match is not None and not (is_no_race and match.intermittent):
             cause = self._causes.adopt(match, small)
             cause.leads_here.append(lead)
@@ -125,9 +157,7 @@ class Triage:
                 return None
         modes = bench.failing_modes(small)
         small = Example(small.studied, small.judged._replace(modes=modes))
-        dtypes = signature.dtypes
-        if seen.kind is not Verdict.UNSUPPORTED:
-            dtypes = bench.failing_dtypes(small)
+        dtypes = bench.failing_dtypes(small)
         cause = Cause([signature._replace(dtypes=dtypes, modes=frozenset(modes))], small)
         cause.leads_here.append(lead)
         return self._causes.add(cause)
@@ -175,6 +205,18 @@ class Triage:
         """A runtime that writes out of bounds on one case can fail on any later one."""
         crashes = any(Verdict.CRASH in cause.verdicts for cause in self.causes)
         return failure.follows_a_failure or (crashes and failure.signature.kind is Verdict.CRASH)
+
+
+def _is_outgrown(match: Cause | Entry, case: Case) -> bool:
+    """Return whether the case has several nodes, and a cause that this run found needs only one."""
+    if not isinstance(match, Cause) or match.known or match.intermittent:
+        return False
+    return len(match.example.studied.case.graph.nodes) == 1 < len(case.graph.nodes)
+
+
+def _looks_like(entry: Entry, example: Example) -> bool:
+    signature = _signature_of_example(example)
+    return entry.covers(signature) or any(related(own, signature) for own in entry.signatures)
 
 
 def _is_race(match: Cause | Entry) -> bool:

@@ -101,6 +101,11 @@ def related(a: Signature, b: Signature) -> bool:
     return ours <= theirs or theirs <= ours or 2 * len(ours & theirs) >= len(ours | theirs)
 
 
+def is_one_finding(a: Signature, b: Signature) -> bool:
+    """A wrong answer is never told under a refusal or a crash, which would hide the worse."""
+    return a.kind.is_silent is b.kind.is_silent and related(a, b)
+
+
 def summarise(
     signatures: Sequence[Signature], verdicts: Sequence[Verdict], is_rare: bool = False
 ) -> Known:
@@ -144,4 +149,4 @@ def strongest(traits: frozenset[str]) -> list[str]:
 
 
 def same_cause(a: Known, b: Known) -> bool:
-    return any(related(x, y) for x in signatures_of(a) for y in signatures_of(b))
+    return any(is_one_finding(x, y) for x in signatures_of(a) for y in signatures_of(b))

@@ -1,0 +1,85 @@
+"""How each failure or refusal compares with the past: a baseline's pins, or the previous build."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from refops_conformance.engine.build import Build, Pinned
+from refops_conformance.engine.ready import Ready
+from refops_conformance.engine.tally import Rules, Verdicts
+from refops_conformance.pins import (
+    NOT_RUN,
+    PASSED,
+    REFUSED,
+    UNSEEN,
+    VARIES,
+    Comparison,
+    Pin,
+    Run,
+    Standing,
+    is_worse,
+)
+from refops_conformance.trial import pin_of
+
+# By mode, what each case did. None where there is no telling.
+Past: TypeAlias = dict[str, list[Pin | None]]
+
+
+def in_question(ready: Sequence[Ready], verdicts: Verdicts, rules: Rules) -> dict[Run, Pin]:
+    """Return the runs that would fail the gate if they were new."""
+    return {
+        (position, mode): pin
+        for position, modes in verdicts.items()
+        for mode, judged in modes.items()
+        if (pin := pin_of(ready[position].expectation, judged)) == REFUSED
+        or rules.is_fault(ready[position], judged.verdict)
+    }
+
+
+def compare(
+    ready: Sequence[Ready],
+    now: Mapping[Run, Pin],
+    past: Past,
+    build: Build | None = None,
+    previous: Build | None = None,
+) -> dict[Run, Comparison]:
+    """What looks worse is run again, if there is a build to run it on, and on the previous one."""
+    found = {run: _at_first_sight(pin, past[run[1]][run[0]]) for run, pin in now.items()}
+    if build is None:
+        return found
+    suspects = [run for run, each in found.items() if each.standing is Standing.WORSE]
+    positions = sorted({position for position, _ in suspects})
+    ours = build.rerun(ready, positions)
+    theirs = previous.rerun(ready, positions) if previous else {}
+    for run in suspects:
+        position, mode = run
+        thens = {past[mode][position] or NOT_RUN}
+        if previous:
+            thens |= _in_mode(theirs[position], previous.mode_like(mode))
+        nows = {now[run], *_in_mode(ours[position], mode)}
+        found[run] = found[run]._replace(standing=_after_reruns(nows, thens))
+    return found
+
+
+def _in_mode(reruns: Sequence[Pinned], mode: str) -> set[Pin]:
+    return {pins[mode] for pins in reruns} - {NOT_RUN}
+
+
+def _at_first_sight(now: Pin, then: Pin | None) -> Comparison:
+    if then is None:
+        return UNSEEN
+    if then == NOT_RUN:
+        return Comparison(Standing.UNREVIEWED)
+    standing = Standing.WORSE if is_worse(now, then) else Standing.AS_BEFORE
+    # Without the answer's hash, so that failures which compare alike stay together.
+    return Comparison(standing, then if then.answer == VARIES else then._replace(answer=""))
+
+
+def _after_reruns(nows: set[Pin], thens: set[Pin]) -> Standing:
+    if len(thens) > 1:  # the previous build does not repeat itself, so it sets no standard
+        return Standing.AS_BEFORE
+    (then,) = thens
+    is_always_worse = all(is_worse(now, then) for now in nows)
+    if not is_always_worse and (then.failed or nows <= {PASSED, REFUSED}):
+        return Standing.AS_BEFORE
+    is_steady = len(nows) == 1 and all(now.answer != VARIES for now in nows)
+    return Standing.WORSE if is_steady else Standing.UNSTEADY

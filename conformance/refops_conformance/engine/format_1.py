@@ -1,0 +1,66 @@
+"""What release 0.1, which wrote baselines of format 1, could not have found.
+
+Such a baseline does not say what it has seen. So that an upgrade alone does not turn its gate red,
+these findings are shown as not yet reviewed.
+"""
+
+from collections.abc import Collection, Iterable
+
+from refops_conformance.engine.plan import WRITTEN, Unit, other_operator
+from refops_conformance.model import Trouble
+from refops_conformance.triage.causes import Cause, Failure
+from refops_conformance.verdict import FATAL
+
+_OPERATORS = frozenset(
+    f"{dialect}.{name}"
+    for dialect, names in {
+        "onnx": "Slice ScatterND Trilu Gather GatherND GatherElements ScatterElements",
+        "numpy": "getitem setitem",
+        "tensorflow": "StridedSlice TensorStridedSliceUpdate Slice GatherV2 GatherNd "
+        "TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax",
+        "openvino": "StridedSlice Slice SliceScatter ScatterNDUpdate",
+        "mindspore": "getitem setitem StridedSlice ScatterNdUpdate Tril",
+    }.items()
+    for name in names.split()
+)
+_FAMILIES = """
+    written invalid_and_unspecified dtypes arguments forms values long_rows large hypothesis
+    neighbours sandwiches casts chains siblings shared_arguments inferred_shape bounds selections
+    deep_selections every_bound constant_bounds inferred_bounds lookalikes mostly_whole tiles
+    space_to_depth concat_undone pad_undone of_shape computed_bounds one_element same_axis_twice
+    masks every_mask depths reductions special_pairs index_pairs collisions covering written_back
+    computed_operands offsets constant_offsets halves every_index regular_indices unstacked
+    values_by_rank index_widths twins cropped read_back mixes sequences
+"""
+
+
+def had(op: str, family: str | None = None) -> bool:
+    return op in _OPERATORS and (family is None or family in _FAMILIES.split())
+
+
+def overlooked(
+    unit: Unit,
+    failure: Failure,
+    cause: Cause,
+    ops: Collection[str],
+    met: Iterable[Cause],
+    ignores_feeds: bool,
+) -> bool:
+    """Return whether that release would have set the failure aside, in a run of these operators."""
+    other = unit.family != WRITTEN and other_operator(unit, cause.signatures[0])
+    seen, outcome = failure.signature, cause.example.judged.outcome
+    # It skipped the cases that look like a known crash, even where a crash is cheap.
+    crashes = [
+        signature
+        for each in met
+        if each.known and 0 < each.cost < 1 and not each.intermittent
+        for signature in each.signatures
+        if signature.kind in FATAL
+    ]
+    return (
+        bool(other and not (other in ops and had(other)))
+        or any(signature.is_met_by(seen.traits, seen.dtypes) for signature in crashes)
+        # It took a feed that is ignored for a limit, and did not look at an input's shape.
+        or (ignores_feeds and "input_with_default" in seen.traits)
+        or (isinstance(outcome, Trouble) and outcome.message.endswith("was reshaped"))
+    )

@@ -1,0 +1,72 @@
+"""What the previous build does with the cases of a unit."""
+
+import math
+from collections.abc import Iterable
+
+from refops_conformance.engine.build import Build
+from refops_conformance.engine.comparing import Past, compare, in_question
+from refops_conformance.engine.plan import can_take
+from refops_conformance.engine.ready import Ready
+from refops_conformance.engine.tally import Failures, Rules, Verdicts, failures_of, judge_unit
+from refops_conformance.isolation.supervisor import Outcomes
+from refops_conformance.pins import PASSED, Standing
+from refops_conformance.trial import pins_of, under_test
+
+# After deaths that cost this much, it is asked only about what fails or is refused now.
+_MOST_DEATHS = 8
+
+
+class PreviousRun:
+    """It runs every case, and not only those that fail now, to learn what got better."""
+
+    def __init__(
+        self, build: Build, ready: list[Ready], modes: Iterable[str], rules: Rules, deadline: float
+    ) -> None:
+        """`modes` are those of the present build."""
+        self._build, self._ready, self._rules = build, ready, rules
+        self._verdicts: Verdicts = {}
+        self._done: set[int] = set()
+        self.past: Past = {mode: [None] * len(ready) for mode in modes}
+        if build.deaths < _MOST_DEATHS:
+            positions = self._possible(range(len(ready)))
+            _, results = build.run([ready[n] for n in positions], deadline)
+            self._enter(positions, results[: len(positions)])
+
+    def complete(self, ready: list[Ready], needed: Iterable[int]) -> None:
+        """Run these cases at any cost. `ready` may have gained one."""
+        for pins in self.past.values():
+            pins += [None] * (len(ready) - len(pins))
+        self._ready = ready
+        positions = self._possible(sorted({*needed} - self._done))
+        _, results = self._build.run([ready[n] for n in positions], math.inf, math.inf)
+        self._enter(positions, results[: len(positions)])
+
+    def fixed(self, passing: Iterable[int], present: Build) -> Failures:
+        """Return its failures and refusals on the cases that pass now, as far as they repeat."""
+        verdicts = {n: self._verdicts[n] for n in passing if n in self._verdicts}
+        theirs = in_question(self._ready, verdicts, self._rules)
+        ours: Past = {mode: [PASSED] * len(self._ready) for mode in self._build.modes}
+        comparisons = compare(self._ready, theirs, ours, self._build, present)
+        failures = failures_of(self._ready, verdicts, comparisons, self._rules)
+        return {key: each for key, each in failures.items() if key[1].standing is Standing.WORSE}
+
+    def _possible(self, positions: Iterable[int]) -> list[int]:
+        return [n for n in positions if can_take(self._build.about, self._ready[n].case.graph)]
+
+    def _enter(self, positions: list[int], results: list[Outcomes | None]) -> None:
+        build, ready = self._build, [self._ready[n] for n in positions]
+        verdicts = judge_unit(ready, results, build.modes)
+        passed = dict.fromkeys(under_test(build.modes), PASSED)
+        alike = {mode: build.mode_like(mode) for mode in self.past}
+        for at, position in enumerate(positions):
+            if results[at] is None:
+                continue
+            self._done.add(position)
+            pins = passed
+            if at in verdicts:
+                self._verdicts[position] = verdicts[at]
+                pins = pins_of(ready[at].expectation, verdicts[at], list(passed))
+            for mode, own in alike.items():
+                self.past[mode][position] = pins[own]
+        if verdicts:
+            build.forget()

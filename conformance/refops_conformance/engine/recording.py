@@ -1,0 +1,58 @@
+"""Between a unit and its batch in a baseline: what it recalls, and what it leaves there."""
+
+from collections.abc import Iterable, Sequence
+
+from refops_conformance.engine.build import Build
+from refops_conformance.engine.comparing import Past
+from refops_conformance.engine.ready import Ready
+from refops_conformance.engine.settings import Selection
+from refops_conformance.engine.tally import Record, Tally
+from refops_conformance.expectation.graph import Returns
+from refops_conformance.isolation.supervisor import Outcomes
+from refops_conformance.pins import GIVEN, NOT_RUN, VARIES, ModePins, Pins, Place, digest
+
+
+def batch_name(selection: Selection, op: str, family: str, number: object) -> str:
+    if selection.cases or selection.model is not None:
+        return GIVEN
+    opset = f" opset {selection.opset}" if selection.opset else ""
+    return f"{op}/{family}/{number} {selection.profile} seed {selection.seed}{opset}".lower()
+
+
+def place_of(name: str, keys: Sequence[str], ready: Iterable[Ready]) -> Place:
+    """The hash has the right answers too: a pass under another oracle is no evidence."""
+    answers = [each[0] if type(each) is Returns else each.rule for _, each in ready]  # type: ignore[union-attr]
+    return Place(
+        name, "" if name == GIVEN else digest((keys, answers)), len(keys), range(len(keys))
+    )
+
+
+def recall(
+    pins: Pins, modes: Iterable[str], place: Place, keys: Sequence[str], is_unreviewed: bool
+) -> Past:
+    past = {mode: pins.modes.get(mode, ModePins()).recall(place, keys) for mode in modes}
+    if is_unreviewed:
+        return {mode: [pin or NOT_RUN for pin in own] for mode, own in past.items()}
+    return past
+
+
+def record_of(
+    place: Place,
+    keys: list[str],
+    ready: Sequence[Ready],
+    results: Sequence[Outcomes | None],
+    past: Past,
+    tally: Tally,
+    build: Build,
+) -> Record:
+    """The failed cases run again, to learn which of them do not repeat themselves."""
+    pinned = [got and build.pins(each, got) for each, got in zip(ready, results, strict=True)]
+    failed = {position for failure in tally.failures.values() for position in failure.positions}
+    cheap = [n for n in sorted(failed) if sum(map(build.supervisor.cost_of, results[n] or ())) < 1]
+    for position, reruns in build.rerun(ready, cheap).items():
+        pins = pinned[position] or {}
+        for mode, pin in pins.items():
+            if pin.failed and any(rerun[mode] not in (pin, NOT_RUN) for rerun in reruns):
+                pins[mode] = pin._replace(answer=VARIES)
+    now = {mode: [pins[mode] if pins else None for pins in pinned] for mode in past}
+    return Record(place, keys, now, past)
