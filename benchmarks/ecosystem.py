@@ -9,8 +9,9 @@ With --reproduce it also runs each finding's repro.py, and fails if one shows no
 import argparse
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import refops_cases
 from refops_conformance.backends.interface import BUILT_IN
@@ -25,40 +26,103 @@ _INTRODUCTION = """\
 `benchmarks/ecosystem.py` writes this page from the
 [shipped baselines](../cases/refops_cases/baselines) and from runs of `standard` with one job on
 shared x86-64 cores; two jobs take about half as long. A line is one cause, model-labelled from the
-failing cases. Two lines may have one root in the backend's source, and a stated mechanism is
-inferred from behaviour. Each was reproduced without refops. None was reported from here.
+failing cases, and a stated mechanism may be inferred from behaviour. Each was reproduced without
+refops. None was reported from here.
+
+A *difference* is a line that its maintainers document, pin with a test or would not call a bug. It
+is not counted as a fault, but it matters to whoever moves a model between runtimes. Lines that are
+known to have one root are counted once, for a backend and overall, so the total is less than the
+sum of the column. Further lines may share a root.
 """
 
 
+class Line(NamedTuple):
+    """An entry of a shipped baseline, numbered by its place there."""
+
+    backend: str
+    number: int
+    known: Known
+
+    @property
+    def name(self) -> str:
+        return f"{self.backend} {self.number}"
+
+    @property
+    def root(self) -> str:
+        return self.known.root or self.name
+
+
 def known_faults(backend: str) -> list[Known]:
+    """Return every entry of a backend's baseline, the differences included."""
     path = refops_cases.baseline_for(backend)
     return read_baseline(path).known if path else []
 
 
+def fault_count() -> int:
+    """Return the number of distinct roots, over all backends, that are not deliberate."""
+    return _count(BUILT_IN, deliberate=False)
+
+
+def difference_count() -> int:
+    """Return the number of distinct roots, over all backends, that are deliberate."""
+    return _count(BUILT_IN, deliberate=True)
+
+
+def _lines(backends: Iterable[str]) -> list[Line]:
+    return [
+        Line(backend, number, known)
+        for backend in backends
+        for number, known in enumerate(known_faults(backend), 1)
+    ]
+
+
+def _count(backends: Iterable[str], *, deliberate: bool) -> int:
+    return len({line.root for line in _lines(backends) if line.known.deliberate == deliberate})
+
+
 def scoreboard(reports: Sequence[Report]) -> str:
     rows = [
-        f"| {report.backend.name} | {report.backend.version} "
-        f"| {len(known_faults(report.backend.name))} | {counts.checked:,} | {counts.failed:,} "
+        f"| {name} | {report.backend.version} | {_count([name], deliberate=False)} "
+        f"| {_count([name], deliberate=True)} | {counts.checked:,} | {counts.failed:,} "
         f"| {counts.unsupported:,} | {report.seconds:.0f} |"
         for report in sorted(reports, key=lambda report: report.backend.name)
-        for counts in [report.counts]
+        for name, counts in [(report.backend.name, report.counts)]
     ]
-    head = "| Backend | Version | Faults | Cases checked | Failed | Unsupported | Seconds |"
-    return "\n".join([head, "|---" * 7 + "|", *rows]) + "\n"
+    head = (
+        "| Backend | Version | Faults | Differences "
+        "| Cases checked | Failed | Unsupported | Seconds |"
+    )
+    return "\n".join([head, "|---" * 8 + "|", *rows]) + "\n"
 
 
 def fault_tables() -> str:
-    blocks = []
+    """Return the totals, then for each backend a table of faults and one of differences."""
+    lines = _lines(BUILT_IN)
+    blocks = [f"In all, {fault_count()} faults and {difference_count()} differences.\n"]
     for backend in filter(known_faults, BUILT_IN):
-        rows = [
-            f"| {known.op.partition('.')[2] if known.op.startswith('onnx') else known.op}"
-            f"{' and others' * bool(known.other_ops)} | {known.reason}"
-            f"{f' ([report]({known.link}))' * bool(known.link)} | `{'; '.join(known.example)}` |"
-            for known in known_faults(backend)
-        ]
-        head = [f"## {backend}\n", "| Operator | Fault | Smallest example |", "|---|---|---|"]
-        blocks.append("\n".join([*head, *rows]) + "\n")
+        blocks.append(f"## {backend}\n")
+        for kind, deliberate in (("Fault", False), ("Difference", True)):
+            rows = [
+                _row(line, lines)
+                for line in lines
+                if line.backend == backend and line.known.deliberate == deliberate
+            ]
+            if rows:
+                head = [f"| Line | Operator | {kind} | Smallest example |", "|---" * 4 + "|"]
+                blocks.append("\n".join([*head, *rows]) + "\n")
     return "\n".join(blocks)
+
+
+def _row(line: Line, lines: Sequence[Line]) -> str:
+    known = line.known
+    op = known.op.removeprefix("onnx.") + " and others" * bool(known.other_ops)
+    text = f"**{known.title}.** {known.reason}"
+    if known.link:
+        text += f" ([source]({known.link}))"
+    if kin := [other for other in lines if other.root == line.root and other != line]:
+        links = " and ".join(f"[{other.name}](#{other.backend})" for other in kin)
+        text += f" Same root as {links}."
+    return f"| {line.number} | {op} | {text} | `{'; '.join(known.example)}` |"
 
 
 def reproduces(script: Path, python: str, times: int) -> bool:
