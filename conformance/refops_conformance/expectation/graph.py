@@ -91,10 +91,13 @@ def _with_latitude(
 
 
 def _require_old_forms(graph: Graph, node: Node) -> None:
-    for name, tensor, as_node in graph.constants:
-        if as_node and name == node.inputs[0] and tensor.dtype not in FLOATS:
-            require_opset(node.op, f"a Constant node of {tensor.dtype}", graph.opset, 9)
     since, names = ATTRIBUTES_BEFORE.get(node.op, (0, ()))
+    # Arguments that become attributes, or that lowering rewrites, need no Constant node.
+    keeps_arguments = graph.opset >= since and node.op.startswith("onnx.")
+    inputs = node.inputs if keeps_arguments else node.inputs[:1]
+    for name, tensor, as_node in graph.constants:
+        if as_node and name in inputs and tensor.dtype not in FLOATS:
+            require_opset(node.op, f"a Constant node of {tensor.dtype}", graph.opset, 9)
     if graph.opset < since:
         constants = {"", *(constant.name for constant in graph.constants)}
         for name, given in zip(names, node.inputs[1:], strict=False):

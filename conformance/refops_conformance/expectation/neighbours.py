@@ -1,7 +1,10 @@
 """The ONNX operators that surround those under test.
 
 They are not what is being judged, so only their uncontroversial part has an answer here.
-Anything that rounds, overflows or depends on a corner of their own text is unspecified.
+Anything that rounds, overflows or depends on a corner of their own text is unspecified. Only what
+their schemas forbid is invalid.
+
+The suites draw again where there is no answer, so a new answer changes the cases of a seed.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +13,7 @@ import numpy as np
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects.onnx import require_opset
+from refops_conformance.expectation.neighbour_dtypes import require_cast_target, require_dtypes
 from refops_conformance.expectation.operator import (
     AXIS,
     DATA,
@@ -24,16 +28,15 @@ from refops_conformance.expectation.operator import (
 )
 from refops_conformance.tensors import (
     DTYPE_OF_NUMBER,
-    DTYPES,
     FLOATS,
     INTEGERS,
     NUMBERS,
     NUMPY_DTYPE,
-    SIGNED,
     Array,
     dtype_name,
 )
 
+_JUDGED_SINCE = 9  # before it, several have other attributes and do not broadcast
 _SHORT = ("int8", "int16", "uint8", "uint16")
 
 
@@ -43,12 +46,8 @@ def _require(op: str, holds: object, rule: str) -> None:
 
 
 def _require_integers(op: str, name: str, values: Array) -> list[int]:
-    _require(op, values.dtype == np.int64 and values.ndim == 1, f"{name} must be a list of int64")
+    _require(op, values.ndim == 1, f"{name} must be a list")
     return values.tolist()  # type: ignore[no-any-return]
-
-
-def _require_one_dtype(op: str, arrays: Sequence[Array]) -> None:
-    _require(op, len({x.dtype for x in arrays}) == 1, "the inputs must have one dtype")
 
 
 def _plain(op: str, holds: object, otherwise: str) -> None:
@@ -70,18 +69,16 @@ def _reshape(_opset: int, data: Array, shape: Array) -> Array:
 
 
 def _concat(opset: int, *inputs: Array, axis: int) -> Array:
-    _require_one_dtype("onnx.Concat", inputs)
     _require_front_axes("onnx.Concat", opset, [axis])
     require_size("the result of Concat", [sum(x.size for x in inputs)])
     return np.concatenate(inputs, axis)
 
 
-def _pad(opset: int, data: Array, pads: Array) -> Array:
+def _pad(_opset: int, data: Array, pads: Array) -> Array:
     widths = _require_integers("onnx.Pad", "pads", pads)
     _require("onnx.Pad", len(widths) == 2 * data.ndim, "pads must have two entries per axis")
     _plain("onnx.Pad", data.size and min(widths, default=-1) >= 0, "it crops or has no elements")
-    if dtype_name(data) not in FLOATS:
-        require_opset("onnx.Pad", "an integer dtype", opset, 11)
+    _plain("onnx.Pad", dtype_name(data) in NUMBERS, "it pads other values than real numbers")
     before, after = widths[: data.ndim], widths[data.ndim :]
     shape = [sum(parts) for parts in zip(before, data.shape, after, strict=True)]
     require_size("the result of Pad", shape)
@@ -91,11 +88,11 @@ def _pad(opset: int, data: Array, pads: Array) -> Array:
 
 
 def _cast(opset: int, data: Array, to: int) -> Array:
-    target = DTYPE_OF_NUMBER.get(to)
-    if target not in (*NUMBERS, "bool"):
-        raise InvalidArgument("onnx.Cast/arguments", f"to is {to}; it must name a real dtype")
-    if target == "bfloat16":
-        require_opset("onnx.Cast", target, opset, 13)
+    require_cast_target(opset, to)
+    _plain("onnx.Cast", opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
+    target = DTYPE_OF_NUMBER.get(to, "")
+    _plain("onnx.Cast", target, "it casts to a narrow type")
+    _plain("onnx.Cast", "string" not in (target, dtype_name(data)), "it reads or writes strings")
     with np.errstate(all="ignore"):
         result = data.astype(NUMPY_DTYPE[target])
     # The text defines "nonzero is true" and "drop the high bits".
@@ -132,15 +129,17 @@ def _shape(opset: int, data: Array, start: int | None = None, end: int | None = 
 
 def _non_zero(_opset: int, data: Array) -> Array:
     _plain("onnx.NonZero", data.ndim, "the data is a scalar")
-    return np.array(data.nonzero(), np.int64)
+    _plain("onnx.NonZero", dtype_name(data) != "string", "the data holds strings")
+    return np.array((data != 0).nonzero(), np.int64)
 
 
 def _range(_opset: int, start: Array, limit: Array, delta: Array) -> Array:
-    scalars = all(x.ndim == 0 and x.dtype == np.int64 for x in (start, limit, delta))
-    _require("onnx.Range", scalars and delta, "the inputs must be int64 scalars, delta not 0")
+    scalars = all(x.ndim == 0 for x in (start, limit, delta))
+    _require("onnx.Range", scalars and delta, "the inputs must be scalars, delta not 0")
+    _plain("onnx.Range", dtype_name(start) in INTEGERS, "it counts in floats")
     values = range(int(start), int(limit), int(delta))
     require_size("the result of Range", [len(values)])
-    return np.array(values, np.int64)
+    return np.array(values, start.dtype)
 
 
 def _broadcast(op: str, *shapes: Sequence[int]) -> tuple[int, ...]:
@@ -154,21 +153,15 @@ def _expand(_opset: int, data: Array, shape: Array) -> Array:
     return np.broadcast_to(data, _broadcast("onnx.Expand", data.shape, dims))
 
 
-def _where(opset: int, condition: Array, x: Array, y: Array) -> Array:
-    _require("onnx.Where", condition.dtype == bool, "condition must be bool")
-    _require_one_dtype("onnx.Where", (x, y))
-    if dtype_name(x) == "bfloat16":
-        require_opset("onnx.Where", "bfloat16", opset, 16)
+def _where(_opset: int, condition: Array, x: Array, y: Array) -> Array:
     _broadcast("onnx.Where", condition.shape, x.shape, y.shape)
     return np.where(condition, x, y)
 
 
 def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]:
     def compute(opset: int, *inputs: Array) -> Array:
-        _require_one_dtype(op, inputs)
         dtype = dtype_name(inputs[0])
-        if dtype in _SHORT or (op == "onnx.Relu" and dtype in INTEGERS):
-            require_opset(op, dtype, opset, 14)
+        _plain(op, opset >= 14 or dtype not in _SHORT, "it takes short integers before opset 14")
         _broadcast(op, *(x.shape for x in inputs))
         with np.errstate(all="ignore"):
             result = np.asarray(function(*inputs)).astype(inputs[0].dtype)
@@ -186,16 +179,12 @@ def _neighbour(
     compute: Callable[..., Array],
     inputs: Mapping[str, Role] = DATA,
     attributes: Mapping[str, Kind] = {},
-    dtypes: tuple[str, ...] = DTYPES,
-    since: int = 9,
+    judged_since: int = _JUDGED_SINCE,
     is_variadic: bool = False,
 ) -> tuple[str, Operator]:
     def checked(opset: int, *arrays: Array, **given: object) -> Array:
-        require_opset(op, "the operator, as it is known here,", opset, since)
-        dtype = dtype_name(arrays[0])
-        _require(op, dtype in dtypes, f"the dtype is {dtype}; it must be one of {dtypes}")
-        if dtype == "bfloat16":
-            require_opset(op, dtype, opset, 13)
+        require_dtypes(op, opset, [dtype_name(x) for x in arrays if x is not None])
+        _plain(op, opset >= judged_since, f"the opset is below {judged_since}")
         try:
             return compute(opset, *arrays, **given)
         except InvalidArgument:
@@ -208,28 +197,28 @@ def _neighbour(
 
 NEIGHBOURS = dict(
     [
-        _neighbour("onnx.Identity", lambda _, data: data, since=1),
+        _neighbour("onnx.Identity", lambda _, data: data, judged_since=1),
         _neighbour("onnx.Transpose", _transpose, DATA, {"perm": Kind.INTEGERS}),
         _neighbour("onnx.Reshape", _reshape, DATA | lists_named("shape")),
         _neighbour("onnx.Concat", _concat, data_named("inputs"), AXIS, is_variadic=True),
-        _neighbour("onnx.Pad", _pad, DATA | lists_named("pads"), dtypes=NUMBERS),
-        _neighbour("onnx.Cast", _cast, DATA, integers_named("to"), dtypes=(*NUMBERS, "bool")),
-        _neighbour("onnx.Squeeze", _squeeze, DATA | lists_named("axes"), since=1),
-        _neighbour("onnx.Unsqueeze", _unsqueeze, DATA | lists_named("axes"), since=1),
+        _neighbour("onnx.Pad", _pad, DATA | lists_named("pads")),
+        _neighbour("onnx.Cast", _cast, DATA, integers_named("to"), judged_since=1),
+        _neighbour("onnx.Squeeze", _squeeze, DATA | lists_named("axes"), judged_since=1),
+        _neighbour("onnx.Unsqueeze", _unsqueeze, DATA | lists_named("axes"), judged_since=1),
         _neighbour("onnx.Shape", _shape, DATA, integers_named("start", "end")),
-        _neighbour("onnx.NonZero", _non_zero, indices_named("mask"), dtypes=("bool",)),
-        _neighbour("onnx.Range", _range, indices_named("start", "limit", "delta"), since=11),
+        _neighbour("onnx.NonZero", _non_zero, indices_named("mask")),
+        _neighbour("onnx.Range", _range, indices_named("start", "limit", "delta")),
         _neighbour("onnx.Expand", _expand, DATA | lists_named("shape")),
         _neighbour("onnx.Where", _where, indices_named("condition") | data_named("x", "y")),
         *(
-            _neighbour(op, _arithmetic(op, function), inputs, dtypes=dtypes)
-            for op, function, inputs, dtypes in (
-                ("onnx.Add", np.add, data_named("a", "b"), NUMBERS),
-                ("onnx.Sub", np.subtract, data_named("a", "b"), NUMBERS),
-                ("onnx.Mul", np.multiply, data_named("a", "b"), NUMBERS),
-                ("onnx.Abs", np.abs, DATA, NUMBERS),
-                ("onnx.Neg", np.negative, DATA, FLOATS + SIGNED),
-                ("onnx.Relu", lambda x: np.maximum(x, 0), DATA, FLOATS + SIGNED),
+            _neighbour(op, _arithmetic(op, function), inputs)
+            for op, function, inputs in (
+                ("onnx.Add", np.add, data_named("a", "b")),
+                ("onnx.Sub", np.subtract, data_named("a", "b")),
+                ("onnx.Mul", np.multiply, data_named("a", "b")),
+                ("onnx.Abs", np.abs, DATA),
+                ("onnx.Neg", np.negative, DATA),
+                ("onnx.Relu", lambda x: np.maximum(x, 0), DATA),
             )
         ),
     ]
