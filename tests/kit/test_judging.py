@@ -67,8 +67,32 @@ def test_every_order_and_any_higher_precision_passes(dtype, reduction, numbers):
         ("float32", NAN, [1], "max", [1, 8], "wrong_values"),
         ("float32", 0.0, [-0.0], "min", [0.0, 7], "pass"),
         ("int8", 100, [100], "add", [127, 7], "pass"),
-        ("int8", 100, [100], "mean", [-28, 7], "wrong_values"),
+        ("int8", 126, [11], "mean", [-60, 7], "pass"),
+        ("int8", 126, [11], "mean", [68, 8], "wrong_values"),
+        ("int8", 116, [11], "mean", [64, 7], "wrong_values"),
     ],
 )
 def test_latitude_is_no_wider_than_needed(dtype, first, updates, reduction, answer, verdict):
     assert judge(scatter(dtype, first, updates, reduction), (tensor_of(answer, dtype),)) == verdict
+
+
+@pytest.mark.parametrize(
+    ("op", "reduction", "dtype", "first", "update", "is_judged"),
+    [
+        ("onnx.ScatterElements", "mean", "uint8", 250, 6, False),
+        ("onnx.ScatterElements", "mean", "uint8", 250, 5, True),
+        ("onnx.ScatterND", "mean", "int64", -(2**63), -1, False),
+        ("onnx.ScatterND", "max", "int8", 127, 127, True),
+        ("tensorflow.TensorScatterAdd", None, "int8", 126, 11, False),
+        ("tensorflow.TensorScatterSub", None, "int8", -126, 11, False),
+        ("tensorflow.TensorScatterSub", None, "uint64", 2**60, 2**60 + 1, False),
+        ("tensorflow.TensorScatterSub", None, "uint64", 2**60, 2**60, True),
+        ("openvino.ScatterNDUpdate", "sub", "uint8", 1, 2, False),
+        ("openvino.ScatterNDUpdate", "prod", "int8", 12, 11, False),
+    ],
+)
+def test_an_integer_that_overflows_is_not_judged(op, reduction, dtype, first, update, is_judged):
+    indices = tensor_of([0] if op.endswith("Elements") else [[0]], "int64")
+    arguments = {"indices": indices, "updates": tensor_of([update], dtype)}
+    case = open_case(op, tensor_of([first], dtype), arguments, 29, reduction=reduction)
+    assert (judge(expect(case), (tensor_of([42], dtype),)) is not Verdict.PASS) == is_judged

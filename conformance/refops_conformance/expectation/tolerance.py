@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 
 from refops import UnspecifiedResult
-from refops.scatter import Writes, apply_writes
+from refops.scatter import Writes
 from refops_conformance.expectation.operator import Latitude
 from refops_conformance.tensors import Array, float_info
 
@@ -33,17 +33,10 @@ def reduced(
         result, open_elements = unspecified.result, unspecified.where
     if reduction == "none":
         return result
-    slack = reduction_slack(writes(), "add" if reduction == "sub" else reduction, result)
-    if reduction == "sub" and result.dtype.kind == "u":  # it may pass below zero
-        exact = apply_writes("", Writes(*(_wide(x) for x in writes())), "sub")
-        open_elements = exact < 0
+    slack = reduction_slack(writes(), reduction, result)
     if open_elements is not None:
         slack = np.where(open_elements, np.inf, 0 if slack is None else slack)
     return result if slack is None else Latitude(result, slack)
-
-
-def _wide(array: Array) -> Array:
-    return array.astype(np.float64) if array.dtype.kind == "u" else array
 
 
 def reduction_slack(writes: Writes, reduction: str, result: Array) -> Array | None:
@@ -57,13 +50,15 @@ def reduction_slack(writes: Writes, reduction: str, result: Array) -> Array | No
         if kind in "iu":
             slack = _overflow_slack(writes, reduction)
         else:
-            slack = _rounding_slack(writes, reduction, result.reshape(-1))
+            slack = _rounding_slack(
+                writes, "add" if reduction == "sub" else reduction, result.ravel()
+            )
     return slack.reshape(result.shape) if slack is not None and slack.any() else None
 
 
 def _overflow_slack(writes: Writes, reduction: str) -> Array | None:
-    """The text does not say whether integers wrap or saturate."""
-    if reduction not in ("add", "mul"):
+    """The text does not say whether integers wrap or saturate, nor how wide a mean's sum is."""
+    if reduction in ("max", "min"):
         return None
     data, values = (np.abs(x.astype(np.float64)).ravel() for x in (writes.data, writes.values))
     reach = _reach(data, writes.targets, values, reduction)
@@ -71,6 +66,10 @@ def _overflow_slack(writes: Writes, reduction: str) -> Array | None:
     limit = min(np.iinfo(writes.data.dtype).max, 2**63 * (1 - 2**-40))
     slack = np.zeros(data.size)
     slack[writes.targets[reach[writes.targets] > limit]] = np.inf
+    if reduction == "sub" and writes.data.dtype.kind == "u":  # it may pass below zero
+        exact = writes.data.astype(object).ravel()
+        np.subtract.at(exact, writes.targets, writes.values.astype(object))
+        slack[exact < 0] = np.inf
     return slack
 
 
