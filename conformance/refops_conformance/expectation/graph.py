@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects.onnx import require_opset
+from refops_conformance.expectation.exemptions import EXEMPTIONS, TOLERATED_RULES
 from refops_conformance.expectation.neighbours import NEIGHBOURS
 from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
 from refops_conformance.expectation.operator import Latitude
@@ -38,8 +39,23 @@ Expectation: TypeAlias = Returns | Invalid | Unspecified
 
 def expect(case: Case, values: dict[str, Array] | None = None) -> Expectation:
     """Say what the case must give. `values` receives every value that could be computed."""
-    graph = case.graph
     values = {} if values is None else values
+    answer = oracle_answer(case, values)
+    if isinstance(answer, Returns):
+        try:
+            for op, inputs, _, attributes in case.graph.nodes:
+                if op in EXEMPTIONS:
+                    EXEMPTIONS[op](op, *map(values.get, inputs), **dict(attributes))
+        except UnspecifiedResult as unspecified:
+            return Unspecified(unspecified.rule, unspecified.message)
+    elif answer.rule in TOLERATED_RULES:
+        return Unspecified(*answer)
+    return answer
+
+
+def oracle_answer(case: Case, values: dict[str, Array]) -> Expectation:
+    """Say what the oracle gives, before the exemptions."""
+    graph = case.graph
     for port, feed in zip(graph.inputs, case.feeds):  # noqa: B905 (`strict` is slow)
         values[port[0]] = (_small_array if len(feed[2]) <= 64 else to_array)(feed)
     for name, tensor, _ in graph.constants:

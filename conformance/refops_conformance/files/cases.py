@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from refops_conformance.draft import Draft, Source
-from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect
+from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect, oracle_answer
 from refops_conformance.expectation.operator import Kind, require_size
 from refops_conformance.files.document import convert, one_of, read_versioned
 from refops_conformance.files.tensors import build_tensor, read_spec
@@ -198,7 +198,9 @@ def _attribute(kind: Kind, value: Any, where: str) -> str | int | tuple[int, ...
 def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:
     """A written expectation that the specification contradicts is an error in the file."""
     try:
-        expectation = expect(case)
+        # A file may state the oracle's answer also where no runtime is held to it.
+        is_stated = spec.rejects is not None or spec.expect is not None
+        expectation = oracle_answer(case, {}) if is_stated else expect(case)
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
     says = "an answer" if isinstance(expectation, Returns) else ": ".join(expectation)
