@@ -74,6 +74,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         ('name = "a"', 'name = "a"\nrejects = "step"', "the oracle gives an answer"),
         ('name = "a"', 'name = "a"\nexpect = [1]', "the oracle gives"),
         ('name = "a"', "name = ", "line 4"),
+        ('name = "a"', "opset = 30", "`opset` is 30; it must be from 1 to 29"),
+        ('name = "a"', "runs = 0", "`runs` is 0; it must be from 1 to 1,000"),
     ],
 )
 def test_an_error_names_the_file_case_and_key(tmp_path, old, new, said):
@@ -95,6 +97,24 @@ def test_a_node_cannot_grow_a_tensor_past_the_limit(tmp_path):
     text = "format = 1\n[[case]]\nop = 'Expand'\ninputs = { data = [1], shape = [99999, 99999] }"
     with pytest.raises(UsageError, match="limit"):
         read(tmp_path, text)
+
+
+def test_a_graph_has_at_most_200_nodes(tmp_path):
+    def chain(count):
+        node = '[[case.node]]\nop = "Identity"\ninputs = ["x{}"]\noutput = "x{}"\n'
+        nodes = "".join(node.format(n, n + 1) for n in range(count))
+        return f"format = 1\n[[case]]\ninputs.x0 = [1]\n{nodes}"
+
+    assert len(read(tmp_path, chain(200))[0].graph.nodes) == 200
+    with pytest.raises(UsageError, match="the graph has 201 nodes; the limit is 200"):
+        read(tmp_path, chain(201))
+
+
+@pytest.mark.parametrize(("op", "given"), [("Shape", "end = {}"), ("Transpose", "perm = [{}]")])
+def test_an_attribute_must_fit_in_an_int64(tmp_path, op, given):
+    text = f"format = 1\n[[case]]\nop = '{op}'\ninputs.data = [1]\nattributes.{given}"
+    with pytest.raises(UsageError, match="must fit in an int64"):
+        read(tmp_path, text.format(2**63))
 
 
 JUNK = st.recursive(

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
+from refops.arguments import INT64_MAX, INT64_MIN
 from refops_conformance.draft import Draft, Source
 from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect, oracle_answer
 from refops_conformance.expectation.operator import Kind, require_size
@@ -28,6 +29,7 @@ _SUFFIXES = (".toml", ".json")
 _MOST_ELEMENTS_IN_ALL = 4 * MOST_ELEMENTS
 _OF_OUR_OTHER_FILES = {"known", "supported", "refops"}  # a baseline or report among the cases
 _MOST_NODES = 200
+_MOST_RUNS = 1000
 
 
 class _NodeSpec(Struct, forbid_unknown_fields=True):
@@ -40,14 +42,14 @@ class _NodeSpec(Struct, forbid_unknown_fields=True):
 class _CaseSpec(Struct, forbid_unknown_fields=True):
     name: str = ""
     source: str = ""
-    opset: Annotated[int, Meta(ge=1, le=NEWEST_OPSET)] = DEFAULT_OPSET
+    opset: int = DEFAULT_OPSET
     op: str | None = None
     attributes: dict[str, Any] = {}
-    node: Annotated[list[Any], Meta(max_length=_MOST_NODES)] = []
+    node: list[Any] = []
     inputs: dict[str, Any] = {}
     constants: dict[str, Any] = {}
     outputs: list[str] = []
-    runs: Annotated[int, Meta(ge=1, le=1000)] = 1
+    runs: int = 1
     earlier: list[Any] = []
     expect: Any = None
     rejects: str | None = None
@@ -91,6 +93,7 @@ class _Reader:
 
     def _case(self, table: Any, where: str, is_earlier: bool = False) -> Case:
         spec = convert(table, _CaseSpec, where)
+        _require_limits(spec, where)
         draft = Draft(spec.opset, spec.runs)
         for key, written in (("inputs", spec.inputs), ("constants", spec.constants)):
             for name, tensor in written.items():
@@ -136,6 +139,16 @@ class _Reader:
             if default[:2] != tensor[:2]:
                 raise UsageError(f"{where}: `default` must have the dtype and shape of the input")
         return Source(tensor, "input", dims, default)
+
+
+def _require_limits(spec: _CaseSpec, where: str) -> None:
+    for key, value, most in (("opset", spec.opset, NEWEST_OPSET), ("runs", spec.runs, _MOST_RUNS)):
+        if not 1 <= value <= most:
+            raise UsageError(f"{where}: `{key}` is {value}; it must be from 1 to {most:,}")
+    if len(spec.node) > _MOST_NODES:
+        raise UsageError(
+            f"{where}: the graph has {len(spec.node):,} nodes; the limit is {_MOST_NODES}"
+        )
 
 
 def _operator(name: str, where: str) -> str:
@@ -185,14 +198,19 @@ def _node(spec: _NodeSpec, draft: Draft, where: str) -> Node:
 
 
 def _attribute(kind: Kind, value: Any, where: str) -> str | int | tuple[int, ...]:
-    whole = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
     if kind is Kind.TEXT:
         return convert(value, str, where)
     if kind is Kind.WORD:
         return convert(value, str, where).lower()
     if kind is Kind.INTEGERS or (kind is Kind.MASK and isinstance(value, list)):
-        return tuple(convert(value, list[whole], where))
-    return int(value) if isinstance(value, bool) else convert(value, whole, where)
+        return tuple(_int64(each, where) for each in convert(value, list[int], where))
+    return int(value) if isinstance(value, bool) else _int64(convert(value, int, where), where)
+
+
+def _int64(value: int, where: str) -> int:
+    if not INT64_MIN <= value <= INT64_MAX:
+        raise UsageError(f"{where}: a number must fit in an int64, from -2^63 to 2^63 - 1")
+    return value
 
 
 def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:
