@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import refops_cases
 from command import THREE_CASES
 from refops_conformance import UsageError
-from refops_conformance.engine.plan import plan
+from refops_conformance.engine.plan import Unit, plan
 from refops_conformance.engine.ready import ready_cases
 from refops_conformance.engine.settings import Selection
 from refops_conformance.files.cases import read_cases
@@ -115,6 +115,39 @@ def test_an_attribute_must_fit_in_an_int64(tmp_path, op, given):
     text = f"format = 1\n[[case]]\nop = '{op}'\ninputs.data = [1]\nattributes.{given}"
     with pytest.raises(UsageError, match="must fit in an int64"):
         read(tmp_path, text.format(2**63))
+
+
+SPELLED = {
+    "onnx.Slice": "inputs = { data = [1, 2, 3], starts = [0], ends = [2] }",
+    "tensorflow.StridedSlice": "inputs = { data = [1, 2, 3], begin = [1], end = [2] }",
+    "tensorflow.GatherNd": "inputs = { data = [1, 2, 3], indices = [[1]] }",
+    "onnx.Trilu": "inputs.data = [[1]]",
+}
+
+
+@pytest.mark.parametrize(
+    ("op", "earlier", "backend", "opset", "steps"),
+    [
+        ("tensorflow.StridedSlice", "tensorflow.StridedSlice", "", None, [("onnx.Slice", 18)]),
+        ("onnx.Slice", "tensorflow.StridedSlice", "", 13, [("onnx.Slice", 13)]),
+        ("onnx.Slice", "onnx.Slice", "", 11, [("onnx.Slice", 11)]),
+        ("onnx.Slice", "onnx.Trilu", "", 13, []),
+        ("onnx.Slice", "tensorflow.GatherNd", "", None, []),
+        (
+            "tensorflow.StridedSlice",
+            "tensorflow.GatherNd",
+            "tensorflow",
+            None,
+            [("tensorflow.GatherNd", 18)],
+        ),
+    ],
+)
+def test_an_earlier_run_goes_the_way_of_a_case(tmp_path, op, earlier, backend, opset, steps):
+    text = f"format = 1\n[[case]]\nop = '{op}'\n{SPELLED[op]}\n"
+    text += f"[[case.earlier]]\nop = '{earlier}'\n{SPELLED[earlier]}\n" * 2
+    unit = Unit(op, "written", 0, tuple(read(tmp_path, text)))
+    [(case, _)] = ready_cases(unit, 0, opset, backend=backend)
+    assert [(step.graph.nodes[-1].op, step.graph.opset) for step in case.earlier] == steps * 2
 
 
 JUNK = st.recursive(

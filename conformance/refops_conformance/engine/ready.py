@@ -51,6 +51,15 @@ def _ready(
 ) -> Iterator[Ready]:
     feeds_by_graph: dict[Graph, set[object]] = {}
     last, seen = None, set()
+
+    def with_ready_steps(case: Case) -> Case:
+        """An earlier run goes the way of a case, or is left out if the backend cannot take it."""
+        steps = [step for step in case.earlier if can_take(facts, step.graph)]
+        ready = (_ready([step], True, opset, default_opset, facts) for step in steps)
+        return case._replace(earlier=tuple(each.case for step in ready for each in step))
+
+    if are_given:
+        cases = map(with_ready_steps, cases)
     for graph, alike in itertools.groupby(cases, lambda case: case.graph):
         target = opset or (default_opset if graph.opset == DEFAULT_OPSET else graph.opset)
         foreign = any(not node.op.startswith("onnx.") for node in graph.nodes)
