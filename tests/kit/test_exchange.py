@@ -6,9 +6,12 @@ import shutil
 import onnx
 import pytest
 from onnx import numpy_helper
+from onnx.backend.test.runner import Runner
 
 import faulty
 from command import THREE_CASES, refops, smoke
+from refops_conformance.engine.settings import Selection
+from refops_conformance.exchange.export import export
 
 
 def run_export(folder, backend):
@@ -40,6 +43,62 @@ def test_verify_agrees_with_check(tmp_path):
     assert 1 <= len(ran.report["findings"]) <= 2
     assert "negative_step" in ran.report["findings"][0]["cause"]["traits"]
     assert refops(tmp_path, "verify", "out", "--baseline", "known.toml").status == 0
+
+
+def read_arrays(folder, kind):
+    tensors = map(onnx.load_tensor, sorted(folder.glob(f"{kind}_*.pb")))
+    return {tensor.name: numpy_helper.to_array(tensor) for tensor in tensors}
+
+
+def test_onnxruntime_passes_an_export_by_the_comparison_of_onnx(tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # on several, it loses updates
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    refops(tmp_path, "export", "out", "--op", "onnx.ScatterND", "--opset", "18", report=None)
+    compared = 0
+    for model in (tmp_path / "out").glob("*/model.onnx"):
+        elements = {port.type.tensor_type.elem_type for port in onnx.load(model).graph.output}
+        if not elements <= {onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.INT8}:
+            continue
+        try:
+            session = onnxruntime.InferenceSession(model, options)
+        except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented:
+            continue
+        for own in model.parent.glob("test_data_set_*"):
+            expected = read_arrays(own, "output")
+            actual = session.run(list(expected), read_arrays(own, "input"))
+            Runner.assert_similar_outputs(list(expected.values()), actual, rtol=1e-3, atol=1e-7)
+            compared += 1
+    assert compared > 500
+
+
+@pytest.mark.parametrize(
+    ("dtype", "reduction", "terms", "is_exported"),
+    [
+        ("float32", "add", "0.1, 0.2, 0.3", True),
+        ("float32", "add", "nan, 0.2, 0.3", True),
+        ("float32", "add", "1e8, 0.1, -1e8", False),
+        ("float32", "add", "3e38, 3e38, -3e38", False),
+        ("float32", "max", "nan, 1.0, 2.0", False),
+        ("float16", "add", "0.1, 0.2, 0.3", False),
+        ("int8", "add", "100, 100, 1", False),
+    ],
+)
+def test_a_reduction_is_exported_if_one_output_stands_for_every_right_one(
+    tmp_path, dtype, reduction, terms, is_exported
+):
+    first, updates = terms.split(",", 1)
+    (tmp_path / "cases.toml").write_text(f"""format = 1
+        [[case]]
+        op = "onnx.ScatterElements"
+        attributes.reduction = "{reduction}"
+        inputs.data = {{ dtype = "{dtype}", values = [{first}] }}
+        inputs.indices = [0, 0]
+        inputs.updates = {{ dtype = "{dtype}", values = [{updates}] }}
+    """)
+    selection = Selection(cases=[tmp_path / "cases.toml"])
+    assert len(export(selection, tmp_path / "out", lambda *_: None).models) == is_exported
 
 
 def test_right_outputs_pass_and_a_new_export_forgets_them(tmp_path, three):

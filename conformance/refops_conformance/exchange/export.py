@@ -5,19 +5,22 @@ from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 import refops
 from refops_conformance.engine.plan import plan, selected_ops
-from refops_conformance.engine.ready import ready_cases
+from refops_conformance.engine.ready import Ready, ready_cases
 from refops_conformance.engine.settings import Selection
 from refops_conformance.exchange.manifest import CASES, MANIFEST, Manifest, Model, read_manifest
 from refops_conformance.expectation.graph import Returns
 from refops_conformance.files.onnx_layout import remove_test_data, write_test_data
 from refops_conformance.files.reproducers import render_cases
 from refops_conformance.model import Case, Graph, UsageError
+from refops_conformance.tensors import Array, to_array
 
 # With what a runner wrote, which must not be taken for an answer to the new cases.
 _OTHER_FILES = rf"{re.escape(CASES)}|actual_\d+\.pb|error\.txt|unsupported\.txt"
+_RTOL, _ATOL = 1e-3, 1e-7  # the defaults of ONNX's test runner
 
 
 def export(selection: Selection, folder: Path, on_progress: Callable[[int, int], None]) -> Manifest:
@@ -29,11 +32,8 @@ def export(selection: Selection, folder: Path, on_progress: Callable[[int, int],
         for done, unit in enumerate(units):
             on_progress(done, len(units))
             by_graph: dict[Graph, list[Case]] = {}
-            for case, expectation in ready_cases(unit, selection.seed, selection.opset):
-                # The layout has no way to say that an input overrides an initializer.
-                is_onnx = all(node.op.startswith("onnx.") for node in case.graph.nodes)
-                if is_onnx and isinstance(expectation, Returns) and not case.graph.defaults:
-                    by_graph.setdefault(case.graph, []).append(case._replace(runs=1, earlier=()))
+            for case, _ in filter(_fits_layout, ready_cases(unit, selection.seed, selection.opset)):
+                by_graph.setdefault(case.graph, []).append(case._replace(runs=1, earlier=()))
             for graph, cases in by_graph.items():
                 name = f"test_{unit.op.partition('.')[2]}_{unit.family}_{len(models)}".lower()
                 inputs, outputs = ([port.name for port in p] for p in (graph.inputs, graph.outputs))
@@ -56,6 +56,24 @@ def export(selection: Selection, folder: Path, on_progress: Callable[[int, int],
         )
         (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return manifest
+
+
+def _fits_layout(ready: Ready) -> bool:
+    """The layout cannot say that an input overrides an initializer, or give a tolerance."""
+    (graph, *_), expectation = ready
+    if graph.defaults or not isinstance(expectation, Returns):
+        return False
+    return all(node.op.startswith("onnx.") for node in graph.nodes) and all(
+        slack is None or _runner_allows(to_array(output), slack)
+        for output, slack in zip(expectation.outputs, expectation.slack, strict=False)
+    )
+
+
+def _runner_allows(expected: Array, slack: Array) -> bool:
+    """Return whether ONNX's test runner would pass every right answer."""
+    with np.errstate(invalid="ignore"):
+        size = np.nan_to_num(np.abs(expected.astype(np.complex128)), posinf=0)
+    return bool((slack <= _ATOL + _RTOL * size).all())
 
 
 def _clear(folder: Path) -> None:
