@@ -1,25 +1,36 @@
 """Whose an error is, and what it says of the case."""
 
+import os
 import traceback
-from pathlib import Path
 
+from refops_conformance.backends import asking
 from refops_conformance.backends.interface import Backend
 from refops_conformance.backends.user import place_of
 from refops_conformance.model import Mishap, Trouble
 
 _LONGEST_MESSAGE = 2000
-_ADAPTERS = Path(__file__).parent
+_ADAPTERS = asking.__file__.rpartition(os.sep)[0] + os.sep
+_CROSSINGS = (asking.ask.__code__, asking.ask_user.__code__)
 
 
 def trouble_of(error: BaseException, backend: Backend) -> Trouble:
     message = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
     message = message.encode(errors="backslashreplace").decode()
-    if isinstance(error, (KeyError, NameError, AttributeError)):
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        if Path(place.filename).is_relative_to(_ADAPTERS):
-            return Trouble(Mishap.NOT_ASKED, message)
-    if isinstance(error, MemoryError):
+    if isinstance(error, asking.Declined):
+        return Trouble(Mishap.UNSUPPORTED, message)
+    if isinstance(error, asking.Malformed):
+        return Trouble(Mishap.MALFORMED, message)
+    if isinstance(error, MemoryError):  # whoever asked last, it is the runtime that holds it
         return Trouble(Mishap.CRASHED, f"out of memory: {message}")
+    if _is_ours(error):
+        return Trouble(Mishap.NOT_ASKED, message)
     if backend.is_refusal(error):
         return Trouble(Mishap.UNSUPPORTED, message)
     return Trouble(Mishap.RAISED, message + place_of(error))
+
+
+def _is_ours(error: BaseException) -> bool:
+    """Return whether the last thing that an adapter did was anything but to ask the runtime."""
+    passed = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    own = [code for code in passed if code.co_filename.startswith(_ADAPTERS)]
+    return isinstance(error, asking.WrongCall) or (bool(own) and own[-1] not in _CROSSINGS)

@@ -6,6 +6,7 @@ import copy
 import importlib
 from collections.abc import Callable
 
+from refops_conformance.backends.asking import ask, of_type
 from refops_conformance.backends.interface import Model, Modes, Run
 from refops_conformance.backends.ort_session import open_session
 
@@ -14,10 +15,11 @@ CONTROL = "control"
 
 
 def with_control(optimise: Callable[[Model], Model]) -> Modes:
+    """`optimise` is the runtime's own function, or one of ours that asks it."""
     importlib.import_module("onnxruntime")
 
     def prepare(model: Model, _parallel: bool) -> Run:
-        optimised = optimise(copy.deepcopy(model))
+        optimised = of_type(type(model), ask(optimise, copy.deepcopy(model)))
         run = open_session(optimised, optimise=False)
         used = {port.name for port in optimised.graph.input}
         return lambda feeds: run({name: feeds[name] for name in feeds if name in used})

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ctypes
+import math
 from functools import cache, partial
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 
+from refops_conformance.backends.asking import Declined, as_list, ask, of_type
 from refops_conformance.backends.interface import Feeds, Model, Run
+from refops_conformance.backends.raw_memory import array_from
 
 ORT_REFUSALS = (
     r"\[ONNXRuntimeError\] : 9 : NOT_IMPLEMENTED"
@@ -26,19 +29,24 @@ _BFLOAT16 = 16  # in onnx.TensorProto
 
 
 def open_session(model: Model, optimise: bool, threads: int = 1, provider: str = CPU) -> Run:
-    import onnxruntime as ort
-
     options = _session_options(optimise, threads, provider)
-    session = ort.InferenceSession(
-        model.SerializeToString(), options, [provider], enable_fallback=0
-    )
+    session = ask(_session_type(), model.SerializeToString(), options, [provider])
     outputs = model.graph.output
     names = [port.name for port in outputs]
     if any(port.type.tensor_type.elem_type == _BFLOAT16 for port in (*model.graph.input, *outputs)):
         return partial(_run_with_bfloat16, session, names)
     # The native session, since the checks in the Python wrapper add half to a small run.
     native_run = session._sess.run
-    return lambda feeds: native_run(names, feeds, None)
+    return lambda feeds: ask(native_run, names, feeds, None)
+
+
+@cache
+def _session_type() -> type:
+    """A session that fails is never tried again on the CPU. 1.22 ignores `enable_fallback=0`."""
+    import onnxruntime as ort
+
+    never = property(lambda _session: False, lambda _session, _value: None)
+    return type("InferenceSession", (ort.InferenceSession,), {"_enable_fallback": never})
 
 
 @cache
@@ -59,19 +67,27 @@ def _session_options(optimise: bool, threads: int, provider: str) -> Any:
 
 def _run_with_bfloat16(session: Any, names: list[str], feeds: Feeds) -> list[Any]:
     """The NumPy binding has no bfloat16, so such tensors cross as raw memory."""
-    import onnxruntime as ort
+    values = {name: _to_value(array) for name, array in feeds.items()}
+    return list(map(_from_value, as_list(ask(session.run_with_ort_values, names, values))))
 
-    values = {
-        name: ort.OrtValue.ortvalue_from_numpy_with_onnx_type(array.view(np.uint16), _BFLOAT16)
-        if array.dtype == ml_dtypes.bfloat16
-        else ort.OrtValue.ortvalue_from_numpy(array)
-        for name, array in feeds.items()
-    }
-    return [_from_value(value) for value in session.run_with_ort_values(names, values)]
+
+def _to_value(array: Any) -> Any:
+    from onnxruntime import OrtValue
+
+    if array.dtype == object:
+        raise Declined("a limit of the Python binding: it feeds no strings beside bfloat16")
+    if array.dtype != ml_dtypes.bfloat16:
+        return ask(OrtValue.ortvalue_from_numpy, array)
+    return ask(OrtValue.ortvalue_from_numpy_with_onnx_type, array.view(np.uint16), _BFLOAT16)
 
 
 def _from_value(value: Any) -> Any:
-    if value.element_type() != _BFLOAT16:
-        return np.array(value.numpy())
-    data = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
-    return np.ndarray(value.shape(), ml_dtypes.bfloat16, data)
+    from onnxruntime import OrtValue
+
+    if ask(of_type(OrtValue, value).element_type) != _BFLOAT16:
+        return np.array(ask(value.numpy))
+    shape = ask(value.shape)
+    size = 2 * math.prod(shape)
+    address = ask(value.data_ptr) if 0 < size < 2**31 else None
+    data = ctypes.string_at(address, size) if address else b""
+    return array_from(data, shape, ml_dtypes.bfloat16)

@@ -1,11 +1,15 @@
 from __future__ import annotations
 
+import itertools
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from refops_conformance.backends.asking import Declined, as_list, ask
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
+from refops_conformance.backends.raw_memory import array_from
 
 ABOUT = About(
     "LiteRT's builtin operators",
@@ -36,33 +40,53 @@ def load() -> Modes:
 
     def prepare(model: Model, parallel: bool) -> Run:
         content, inputs, outputs = _flatbuffer(schema, model)
-        interpreter = Interpreter(model_content=content, num_threads=4 if parallel else 1)
+        threads = 4 if parallel else 1
+        interpreter = cache(lambda: ask(Interpreter, model_content=content, num_threads=threads))
+        interpreter()
 
         def run(feeds: Feeds) -> list[Any]:
-            for name, (index, _) in inputs.items():
-                interpreter.resize_tensor_input(index, feeds[name].shape)
-            interpreter.allocate_tensors()
-            for name, (index, dtype) in inputs.items():
-                interpreter.set_tensor(index, _as(feeds[name], dtype))
-            interpreter.invoke()
-            details = interpreter.get_output_details()
-            # An empty tensor has no buffer to read.
-            return [
-                interpreter.get_tensor(index)
-                if all(d["shape"])
-                else np.empty(d["shape"], d["dtype"])
-                for index, d in zip(outputs, details, strict=True)
-            ]
+            given = {index: _as(feeds[name], dtype) for name, (index, dtype) in inputs.items()}
+            try:
+                return _invoke(interpreter(), given, outputs)
+            except Exception:
+                interpreter.cache_clear()  # it would repeat this error's text in every later one
+                raise
 
         return run
 
     return {"": prepare}
 
 
+def _invoke(interpreter: Any, given: dict[int, Any], outputs: list[int]) -> list[Any]:
+    for index, array in given.items():
+        ask(interpreter.resize_tensor_input, index, array.shape)
+    ask(interpreter.allocate_tensors)
+    for index, array in given.items():
+        ask(interpreter.set_tensor, index, array)
+    ask(interpreter.invoke)
+    described = as_list(ask(interpreter.get_output_details))
+    # An empty tensor has no buffer to read.
+    return [
+        ask(interpreter.get_tensor, index)
+        if all(details["shape"])
+        else array_from(b"", details["shape"], details["dtype"])
+        for index, details in zip(outputs, described, strict=False)
+    ]
+
+
+def _stored(array: Any) -> bytes:
+    """Strings are stored as their count, where each starts and the last ends, and their text."""
+    if array.dtype != object:
+        return bytes(array.tobytes())
+    texts = [text.encode() for text in array.flat]
+    offsets = itertools.accumulate(map(len, texts), initial=4 * (len(texts) + 2))
+    return np.array([len(texts), *offsets], "<i4").tobytes() + b"".join(texts)
+
+
 def _as(array: Any, dtype: Any) -> Any:
     narrow = array.astype(dtype)
     if dtype != array.dtype and not np.array_equal(narrow, array):
-        raise NotImplementedError("the bounds of STRIDED_SLICE are int32")
+        raise Declined("the bounds of STRIDED_SLICE are int32")
     return narrow
 
 
@@ -79,8 +103,6 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
     ranks = [declared.get(node.output[0], 1) for node in model.graph.node]
 
     def add(dtype: Any, dims: list[int], stored: Any = None) -> int:
-        if dtype.name == "bfloat16" or (dtype.kind == "O" and stored is not None):
-            raise NotImplementedError(f"the Python binding has no such tensor of {dtype}")
         tensor = schema.TensorT()
         tensor.type = getattr(
             schema.TensorType, "STRING" if dtype.kind == "O" else dtype.name.upper()
@@ -89,7 +111,7 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
         if stored is not None:
             tensor.buffer = len(file.buffers)
             file.buffers.append(schema.BufferT())
-            file.buffers[-1].data = np.frombuffer(stored.tobytes(), np.uint8)
+            file.buffers[-1].data = np.frombuffer(_stored(stored), np.uint8)
         graph.tensors.append(tensor)
         dtypes.append(dtype)
         return len(dtypes) - 1
@@ -113,7 +135,7 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
             and dtypes[given[0]].kind == "O"
             and len(graph.tensors[given[0]].shape) > 1
         ):
-            raise NotImplementedError("GATHER takes strings only of rank 1")
+            raise Declined("GATHER takes strings only of rank 1")
         if op == "StridedSlice" and len(given) < 4:
             ones = np.ones(graph.tensors[given[1]].shape, np.int32)
             given = (*given, add(ones.dtype, list(ones.shape), ones))

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from refops_conformance.backends.asking import ask
 from refops_conformance.backends.interface import About, Model, Modes, Run
 
 ABOUT = About("ONNX's reference evaluator", "onnx", "onnx", shares=(0.3, 0.2))
@@ -9,7 +10,7 @@ def load() -> Modes:
     from onnx.reference import ReferenceEvaluator
 
     def prepare(model: Model, _parallel: bool) -> Run:
-        evaluator = ReferenceEvaluator(model)
-        return lambda feeds: evaluator.run(None, feeds)
+        evaluator = ask(ReferenceEvaluator, model)
+        return lambda feeds: ask(evaluator.run, None, feeds)
 
     return {"": prepare}

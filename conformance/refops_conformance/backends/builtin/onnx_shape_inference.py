@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from refops_conformance.backends.asking import ask, of_type
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
 
 ABOUT = About(
@@ -18,9 +19,9 @@ def load() -> Modes:
     from onnx.shape_inference import infer_shapes
 
     def prepare(model: Model, _parallel: bool) -> Run:
-        graph = infer_shapes(model, check_type=True, strict_mode=True, data_prop=True).graph
+        inferred = ask(infer_shapes, model, check_type=True, strict_mode=True, data_prop=True)
         inputs = {port.name: _dims(port) for port in model.graph.input}
-        outputs = list(map(_dims, graph.output))
+        outputs = list(map(_dims, of_type(type(model), inferred).graph.output))
 
         def run(feeds: Feeds) -> list[tuple[int, ...]]:
             # A symbol of an input claims that input's length.

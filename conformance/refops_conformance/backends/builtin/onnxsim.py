@@ -1,6 +1,9 @@
 from __future__ import annotations
 
-from refops_conformance.backends.interface import About, Modes
+from typing import Any
+
+from refops_conformance.backends.asking import ask
+from refops_conformance.backends.interface import About, Model, Modes
 from refops_conformance.backends.optimised import with_control
 from refops_conformance.backends.ort_session import ORT_REFUSALS
 
@@ -17,4 +20,8 @@ ABOUT = About(
 def load() -> Modes:
     import onnxsim
 
-    return with_control(lambda model: onnxsim.simplify(model)[0])
+    def simplify(model: Model) -> Any:
+        result = ask(onnxsim.simplify, model)
+        return result[0] if isinstance(result, tuple) and result else result
+
+    return with_control(simplify)

@@ -2,9 +2,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
+from refops_conformance.backends.asking import Declined, as_list, ask
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.tensors import COMPLEX, ONNX_TYPE
 
 ABOUT = About(
     "OpenCV's DNN module",
@@ -16,8 +19,7 @@ ABOUT = About(
     shares=(0.3, 0.08),
     most_graphs=30,
 )
-# A Mat has no strings or complex numbers, and the Python binding has no bfloat16.
-_NO_MAT = (8, 14, 15, 16)
+_NO_MAT = [ONNX_TYPE[dtype] for dtype in ("string", *COMPLEX)]
 
 
 def load() -> Modes:
@@ -25,22 +27,29 @@ def load() -> Modes:
 
     def prepare(model: Model, parallel: bool) -> Run:
         graph = model.graph
-        if any(
-            port.type.tensor_type.elem_type in _NO_MAT for port in (*graph.input, *graph.output)
-        ):
-            raise NotImplementedError("cv2 has no array of this dtype")
-        cv2.setNumThreads(4 if parallel else 1)
-        net = cv2.dnn.readNetFromONNX(np.frombuffer(model.SerializeToString(), np.uint8))
+        types = {p.name: p.type.tensor_type.elem_type for p in (*graph.input, *graph.output)}
+        if any(number in _NO_MAT for number in types.values()):
+            raise Declined("a Mat has no strings or complex numbers")
+        ask(cv2.setNumThreads, 4 if parallel else 1)
+        net = ask(cv2.dnn.readNetFromONNX, np.frombuffer(model.SerializeToString(), np.uint8))
         names = [port.name for port in graph.output]
+        halves = {n for n, name in enumerate(names) if types[name] == ONNX_TYPE["bfloat16"]}
 
         def run(feeds: Feeds) -> Any:
             for name, array in feeds.items():
                 # Or else the last axis of rank 3 would be taken for an image's channels.
-                net.setInput(
-                    cv2.Mat(array, wrap_channels=False) if array.ndim == 3 else array, name
-                )
-            return list(net.forward(names))
+                mat = ask(cv2.Mat, array, wrap_channels=False) if array.ndim == 3 else array
+                ask(net.setInput, mat, name)
+            outputs = as_list(ask(net.forward, names))
+            return [_as_bfloat16(each) if n in halves else each for n, each in enumerate(outputs)]
 
         return run
 
     return {"": prepare}
+
+
+def _as_bfloat16(output: Any) -> Any:
+    """The binding gives bfloat16 as float32. Values that need more bits stay as they are."""
+    if not isinstance(output, np.ndarray) or output.dtype != np.float32:
+        return output
+    return output if (output.view(np.uint32) & 0xFFFF).any() else output.astype(ml_dtypes.bfloat16)

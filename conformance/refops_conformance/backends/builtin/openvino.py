@@ -6,6 +6,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from refops_conformance.backends.asking import Declined, Malformed, as_list, ask, ask_for, of_type
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
 
@@ -39,19 +40,17 @@ def load(device: str = "CPU", engine: str = "plugin") -> Modes:
         raise ValueError(f"device is {device!r}; this machine has {', '.join(devices)}")
 
     def prepare(model: Model, parallel: bool) -> Run:
-        is_native = model.graph.node[-1].domain
-        built = _build(ov, model) if is_native else core().read_model(model.SerializeToString())
-        names = [parameter.get_friendly_name() for parameter in built.get_parameters()]
-        given = {port.name for port in model.graph.input}
-        names = [
-            name if name in given else min(port.get_names() & given)
-            for name, port in zip(names, built.inputs, strict=True)
-        ]
+        if model.graph.node[-1].domain:
+            built = _build(ov, model)
+        else:
+            built = ask(ask(core).read_model, model.SerializeToString())
+        names = _input_names(built, {port.name for port in model.graph.input})
 
         def evaluate(feeds: Feeds) -> list[Any]:
-            outputs = [ov.Tensor(port.get_element_type(), [0]) for port in built.outputs]
-            if not built.evaluate(outputs, [_tensor(ov, feeds[name]) for name in names]):
-                raise NotImplementedError("the core evaluator declines the model")
+            types = [ask(port.get_element_type) for port in built.outputs]
+            outputs = [ask(ov.Tensor, each, [0]) for each in types]
+            if not ask(built.evaluate, outputs, [_tensor(ov, feeds[name]) for name in names]):
+                raise Declined("the core evaluator declines the model")
             return [_array(ov, tensor) for tensor in outputs]
 
         if engine.lower() == "evaluator":
@@ -60,57 +59,78 @@ def load(device: str = "CPU", engine: str = "plugin") -> Modes:
         settings: dict[str, Any] = {"INFERENCE_PRECISION_HINT": "f32"}
         if device == "CPU":
             settings |= {"INFERENCE_NUM_THREADS": 4 if parallel else 1, "ENABLE_CPU_PINNING": False}
-        request = core().compile_model(built, device, settings).create_infer_request()
+        request = ask(ask(ask(core).compile_model, built, device, settings).create_infer_request)
 
         def infer(feeds: Feeds) -> list[Any]:
             for position, name in enumerate(names):
-                request.set_input_tensor(position, _tensor(ov, feeds[name]))
-            request.infer()
-            return [_array(ov, tensor) for tensor in request.output_tensors]
+                ask(request.set_input_tensor, position, _tensor(ov, feeds[name]))
+            ask(request.infer)
+            return [_array(ov, tensor) for tensor in as_list(ask_for(request, "output_tensors"))]
 
         return infer
 
     return {"": prepare}
 
 
+def _input_names(built: Any, given: set[str]) -> list[str]:
+    """The importer may name a parameter after a node, and keep our name only for its tensor."""
+    names = []
+    for parameter, port in zip(ask(built.get_parameters), built.inputs, strict=False):
+        own = ask(parameter.get_friendly_name)
+        found = {own} & given or ask(port.get_names) & given
+        if not found:
+            raise Malformed(f"the model has gained an input, {own!r}")
+        names.append(min(found))
+    return names
+
+
 def _type(ov: Any, dtype: Any) -> Any:
-    if dtype.kind in "cO":
-        raise NotImplementedError(f"these operators take no {dtype}")
-    return ov.Type.bf16 if dtype == ml_dtypes.bfloat16 else ov.Type(dtype)
+    if dtype.kind == "c":
+        raise Declined("OpenVINO has no tensors of complex numbers")
+    if dtype.kind == "O":
+        return ov.Type.string
+    return ov.Type.bf16 if dtype == ml_dtypes.bfloat16 else ask(ov.Type, dtype)
 
 
 def _tensor(ov: Any, array: Any) -> Any:
-    tensor = ov.Tensor(_type(ov, array.dtype), ov.Shape(array.shape))
-    tensor.data[...] = array.view(tensor.data.dtype)
+    tensor = ask(ov.Tensor, _type(ov, array.dtype), ov.Shape(array.shape))
+    if array.dtype != object:
+        data = ask_for(tensor, "data")
+        data[...] = array.view(data.dtype)
+    elif any(text.endswith("\0") for text in array.flat):
+        raise Declined("a limit of the Python binding: it drops a NUL at the end of a string")
+    elif array.size:
+        ask(ov.Tensor.str_data.__set__, tensor, array.ravel().tolist())
     return tensor
 
 
 def _array(ov: Any, tensor: Any) -> Any:
-    if tensor.element_type == ov.Type.string:
-        return tensor.str_data
-    array = np.array(tensor.data)
-    return array.view(ml_dtypes.bfloat16) if tensor.element_type == ov.Type.bf16 else array
+    element_type = ask_for(of_type(ov.Tensor, tensor), "element_type")
+    if element_type == ov.Type.string:
+        return ask_for(tensor, "str_data")
+    array = np.array(ask_for(tensor, "data"))
+    return array.view(ml_dtypes.bfloat16) if element_type == ov.Type.bf16 else array
 
 
 def _build(ov: Any, model: Model) -> Any:
     inputs = {
-        name: ov.opset15.parameter(ov.PartialShape(dims), _type(ov, dtype), name=name)
+        name: ask(ov.opset15.parameter, ov.PartialShape(dims), _type(ov, dtype), name=name)
         for name, (dtype, dims) in declared_inputs(model).items()
     }
 
     def apply(op: str, *given: Any, version: int = 15, **attributes: Any) -> Any:
         if op == "ScatterNDUpdate":
             opset = ov.opset4 if version == 3 else ov.opset15
-            return opset.scatter_nd_update(*given, **attributes)
+            return ask(opset.scatter_nd_update, *given, **attributes)
         if op != "StridedSlice":
-            return (ov.opset15.slice if op == "Slice" else ov.opset15.slice_scatter)(*given)
+            return ask(ov.opset15.slice if op == "Slice" else ov.opset15.slice_scatter, *given)
         masks = [attributes.get(name, 0) for name in _MASKS]
-        count = given[1].get_output_partial_shape(0)[0].get_min_length()
+        count = ask(ask(given[1].get_output_partial_shape, 0).__getitem__, 0).get_min_length()
         lengths = [len(mask) for mask in masks if isinstance(mask, list)]
         bits = range(max(lengths or [count, *(mask.bit_length() for mask in masks)]))
         lists = [m if isinstance(m, list) else [m >> bit & 1 for bit in bits] for m in masks]
-        factory = ov.utils.node_factory.NodeFactory("opset1")
-        return factory.create(op, list(given), dict(zip(_MASKS, lists, strict=True)))
+        factory = ask(ov.utils.node_factory.NodeFactory, "opset1")
+        return ask(factory.create, op, list(given), dict(zip(_MASKS, lists, strict=True)))
 
-    outputs = walk(model, inputs, lambda array: ov.op.Constant(_tensor(ov, array)), apply)
-    return ov.Model(outputs, list(inputs.values()))
+    outputs = walk(model, inputs, lambda array: ask(ov.op.Constant, _tensor(ov, array)), apply)
+    return ask(ov.Model, outputs, list(inputs.values()))

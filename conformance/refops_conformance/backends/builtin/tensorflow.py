@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from refops_conformance.backends.asking import ask, of_type
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import walk
 
@@ -33,21 +34,23 @@ def load() -> Modes:
     import tensorflow as tf
 
     def constant(array: Any) -> Any:
-        return tf.constant(array, tf.string if array.dtype == object else None)
+        return ask(tf.constant, array, tf.string if array.dtype == object else None)
 
     def apply(op: str, *inputs: Any, **attributes: Any) -> Any:
         given = dict(zip(_PARAMETERS[op], inputs, strict=False))
         if op == "StridedSlice":
-            given.setdefault("strides", tf.ones_like(given["begin"]))
+            given.setdefault("strides", ask(tf.ones_like, given["begin"]))
         if op == "GatherV2":
             attributes.setdefault("axis", 0)
-        return getattr(tf.raw_ops, op)(**given, **attributes)
+        return ask(getattr(tf.raw_ops, op), **given, **attributes)
+
+    def to_array(tensor: Any) -> Any:
+        return np.array(ask(of_type(tf.Tensor, tensor).numpy), tensor.dtype.as_numpy_dtype)
 
     def prepare(model: Model, _parallel: bool) -> Run:
         def run(feeds: Feeds) -> list[Any]:
             inputs = {name: constant(array) for name, array in feeds.items()}
-            outputs = walk(model, inputs, constant, apply)
-            return [np.array(t.numpy(), t.dtype.as_numpy_dtype) for t in outputs]
+            return list(map(to_array, walk(model, inputs, constant, apply)))
 
         return run
 

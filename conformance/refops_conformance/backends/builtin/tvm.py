@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from refops_conformance.backends.asking import Malformed, ask
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
 
 ABOUT = About(
@@ -27,20 +29,27 @@ def load() -> Modes:
     from tvm.relax.frontend.onnx import from_onnx
 
     def prepare(model: Model, _parallel: bool) -> Run:
-        module = tvm.compile(from_onnx(model, keep_params_in_input=False), target="llvm")
-        main = tvm.relax.VirtualMachine(module, tvm.cpu())["main"]
+        imported = ask(from_onnx, model, keep_params_in_input=False)
+        module = ask(tvm.compile, imported, target="llvm")
+        main = ask(ask(tvm.relax.VirtualMachine, module, tvm.cpu()).__getitem__, "main")
         names = [port.name for port in model.graph.input]
         count = len(model.graph.output)
 
         def run(feeds: Feeds) -> list[Any]:
-            result = main(*(tvm.runtime.tensor(feeds[name]) for name in names))
-            return list(map(_to_array, result if count > 1 else [result]))
+            result = ask(main, *(ask(tvm.runtime.tensor, feeds[name]) for name in names))
+            is_several = count > 1 and isinstance(result, Sequence)
+            return [_to_array(tvm, value) for value in (result if is_several else [result])]
 
         return run
 
     return {"": prepare}
 
 
-def _to_array(value: Any) -> Any:
-    """What comes from a Shape is a tuple or a number, and not a tensor."""
-    return value.numpy() if hasattr(value, "numpy") else np.array(value, np.int64)
+def _to_array(tvm: Any, value: Any) -> Any:
+    if isinstance(value, tvm.runtime.Tensor):
+        return ask(value.numpy)
+    # What comes from a Shape is a tuple or a number, and not a tensor.
+    items = value if isinstance(value, Sequence) else [value]
+    if not all(isinstance(item, int | float) and -(2**63) <= item < 2**63 for item in items):
+        raise Malformed(f"an output is a {type(value).__name__}, not a tensor or a shape")
+    return np.array(value, np.int64)
