@@ -13,7 +13,13 @@ from typing import Any
 
 from refops_conformance.backends.interface import BUILT_IN, Backend
 from refops_conformance.backends.ort_session import ORT_REFUSALS
-from refops_conformance.backends.user_calls import import_own, modes_of, parts_of
+from refops_conformance.backends.user_calls import (
+    arguments_of,
+    device_of,
+    import_own,
+    modes_of,
+    parts_of,
+)
 from refops_conformance.model import UsageError
 
 # Code in these is not the user's own.
@@ -49,7 +55,9 @@ def load(name: str, options: Mapping[str, str]) -> Backend:
             raise UsageError(f"backend {name!r}: {module_name} has no {attribute!r}")
         target = getattr(target, part)
     if hasattr(target, "prepare"):
-        _require_signature(name, target.prepare, ("model",), options)
+        arguments, keywords = arguments_of(target, options)
+        _require_signature(name, target.prepare, ("model", *arguments), keywords)
+        _require_device(name, target, device_of(target, options))
     elif callable(target):
         _require_signature(name, target, ("model", "feeds"), options)
     else:
@@ -80,6 +88,21 @@ def _import(module_name: str, name: str) -> ModuleType:
         raise UsageError(
             f"importing backend {name!r} failed: {type(error).__name__}: {error}{place_of(error)}"
         ) from None
+
+
+def _require_device(name: str, target: Any, device: Any) -> None:
+    try:
+        if not hasattr(target, "supports_device") or target.supports_device(device):
+            return
+    except (Exception, SystemExit) as error:  # the user's own code runs here
+        raise UsageError(
+            f"backend {name!r}: supports_device({device!r}) failed: "
+            f"{type(error).__name__}: {error}{place_of(error)}"
+        ) from None
+    raise UsageError(
+        f"backend {name!r} does not support the device {device!r}, says its supports_device; "
+        "name another with -o device=NAME"
+    )
 
 
 def _require_signature(
