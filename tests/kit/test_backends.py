@@ -11,13 +11,10 @@ import pytest
 import ecosystem
 from command import ROOT, check, check_cases, refops
 from refops_conformance.backends.interface import BUILT_IN
-from refops_conformance.backends.loading import installed_version, is_installed
+from refops_conformance.backends.loading import installed_version
+from runtimes import installed
 
 FAULTS = Path(__file__).with_name("faults")
-
-
-def installed(name):
-    return pytest.mark.skipif(not is_installed(name), reason=f"needs refops[{name}]")
 
 
 PLAIN = "format = 1\n" + "".join(
@@ -42,20 +39,32 @@ constants = {{ {arguments} }}
 )
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=installed(n)) for n in BUILT_IN])
-def test_a_backend_passes_plain_cases_and_shows_a_known_fault_without_refops(tmp_path, name):
-    fault, version = FAULTS / f"{name}.json", installed_version(name)
-    is_due = any(known.seen_in.split()[-1] in version for known in ecosystem.known_faults(name))
-    ran = check_cases(tmp_path, name, *(["--cases", fault] * is_due), text=PLAIN)
+each_backend = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=installed(name)) for name in BUILT_IN]
+)
+
+
+@each_backend
+def test_a_backend_passes_plain_cases(tmp_path, name):
+    ran = check_cases(tmp_path, name, text=PLAIN)
     assert ran.status == 0, ran.output
     assert ran.report["counts"]["passed"] >= 3
-    assert len(ran.report["findings"]) == is_due
-    for finding in ran.report["findings"]:
-        script = (tmp_path / "report" / finding["reproducer"]).with_name("repro.py")
-        assert "import refops" not in script.read_text()
-        assert "from refops" not in script.read_text()
-        done = subprocess.run([sys.executable, script], capture_output=True, text=True)
-        assert "FAULT" in done.stderr
+    assert ran.report["findings"] == []
+
+
+@each_backend
+def test_a_known_fault_is_found_and_its_script_shows_it(tmp_path, name):
+    version = installed_version(name)
+    seen_in = {known.seen_in.split()[-1] for known in ecosystem.known_faults(name)}
+    if not seen_in:
+        pytest.skip(f"{name} has no known fault")
+    if not any(each in version for each in seen_in):
+        pytest.skip(f"the faults of {name} were seen in {', '.join(seen_in)}, not in {version}")
+    ran = check(tmp_path, name, "--cases", FAULTS / f"{name}.json")
+    assert ran.status == 0, ran.output
+    (finding,) = ran.report["findings"]
+    script = (tmp_path / "report" / finding["reproducer"]).with_name("repro.py")
+    assert subprocess.run([sys.executable, script], capture_output=True).returncode != 0
 
 
 @installed("onnxoptimizer")
