@@ -144,3 +144,72 @@ def chatters(model, feeds, greeting="hello"):
     print(greeting)
     os.write(1, b"\x80\x04 native noise")
     return right(model, feeds)
+
+
+def refuse(*_):
+    raise NotImplementedError("not any more")
+
+
+def zeroed(outputs, _feeds):
+    return [np.zeros_like(output) for output in outputs]
+
+
+def of_any_length(outputs, _feeds):
+    return [np.zeros(random.randint(50, 5000), x.dtype) for x in outputs]
+
+
+def either(trigger, misbehave, otherwise):
+    return lambda *call: (when(trigger, misbehave) if trigger(*call) else otherwise)(*call)
+
+
+def both(first, second):
+    return lambda *call: first(*call) and second(*call)
+
+
+def has_transpose(*perm):
+    return lambda model, _: any(
+        node.op_type == "Transpose" and [a.ints for a in node.attribute] == [list(perm)]
+        for node in model.graph.node
+    )
+
+
+strides_far = any_argument("Slice", 4, lambda steps: (steps == -3).any())
+in_float32 = any_argument("Slice", 0, lambda data: data.dtype == np.float32)
+
+# Each of these is `wrong`, or a part of it, with one thing more.
+wrong_otherwise = when(walks_backward, zeroed)
+wrong_otherwise_at_one_step = either(strides_far, zeroed, wrong)
+wrong_and_refuses = either(
+    both(has_negative_axis, lambda *c: not walks_backward(*c)), refuse, wrong
+)
+wrong_but_at_one_step = when(both(walks_backward, lambda *c: not strides_far(*c)), rolled)
+wrong_in_float32 = when(both(walks_backward, in_float32), rolled)
+wrong_at_random = when(walks_backward, of_any_length)
+wrong_or_raises = either(strides_far, shout, wrong)
+segfaults_at_one_step = either(strides_far, lambda *_: ctypes.string_at(0), right)
+wrong_at_the_newest_opset = when(lambda model, _: model.opset_import[0].version == 29, rolled)
+wrong_transpose = when(has_transpose(1, 0), zeroed)
+wrong_after_a_node = when(
+    lambda model, _: [node.op_type for node in model.graph.node][-2:] == ["Transpose", "Trilu"],
+    lambda outputs, _: [np.ones_like(x) for x in outputs],
+)
+wrong_transpose_and_fusion = either(has_transpose(1, 0), zeroed, wrong_after_a_node)
+
+KEPT = []
+
+
+def leaks(model, feeds):
+    KEPT.append(np.ones(2**18))
+    return right(model, feeds)
+
+
+def reshapes(model, feeds):
+    outputs = right(model, feeds)
+    for array in feeds.values():
+        array.shape = (-1,)
+    return outputs
+
+
+def talks_then_dies(model, feeds):
+    os.write(2, b"last words\n" if walks_backward(model, feeds) else b"chatter\n" * 20)
+    return segfaults(model, feeds)

@@ -16,7 +16,7 @@ def written(tmp_path_factory):
 
 def test_it_is_short_and_holds_under_another_seed_and_profile(tmp_path, written):
     assert len(read_baseline(written).known) == 1
-    assert len(written.read_text().splitlines()) < 25
+    assert len(written.read_text().partition("[pins]")[0].splitlines()) < 25
     words = ("--op", "slice", "--op", "strided_slice", "--seed", "3", "--shard", "2/12")
     ran = check(tmp_path, "faulty:wrong", "--baseline", written, *words)
     assert (ran.status, [f["known"] for f in ran.report["findings"]]) == (0, [True])
@@ -33,7 +33,8 @@ def test_another_fault_in_the_same_operator_still_fails(tmp_path, written, backe
 
 
 def test_the_entry_for_a_race_does_not_hide_a_fault_that_always_shows(tmp_path, written):
-    race = written.read_text().replace('traits = ["negative_step"]', "intermittent = true")
+    entries = written.read_text().partition("[pins]")[0]
+    race = entries.replace('traits = ["negative_step"]', "intermittent = true")
     (tmp_path / "flaky.toml").write_text(race)
     ran = smoke(tmp_path, "faulty:wrong", "--baseline", "flaky.toml")
     assert [(f["known"], f["intermittent"]) for f in ran.report["findings"]] == [(False, False)]
@@ -89,7 +90,7 @@ def test_a_file_that_is_no_baseline_is_not_overwritten(tmp_path):
 
 def test_as_people_type_it(tmp_path, written):
     text = written.read_text().replace('["negative_step"]', '"Negative_Step"').replace("\n", "\r\n")
-    text = text.replace("wrong_values", "WRONG_VALUES").replace("onnx.Slice", "ONNX.slice")
+    text = text.replace("wrong_values", "WRONG_VALUES").replace('"onnx.Slice"', '"ONNX.slice"')
     (tmp_path / "typed.toml").write_bytes(text.encode("utf-8-sig"))
     assert read_baseline(tmp_path / "typed.toml") == read_baseline(written)
 

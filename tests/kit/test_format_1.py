@@ -5,8 +5,9 @@ import tomllib
 from pathlib import Path
 
 import msgspec
+import pytest
 
-from command import check
+from command import check, smoke
 from refops_conformance.files.baseline import read_baseline
 from refops_conformance.reports.folder import read_folder
 
@@ -36,3 +37,24 @@ def test_the_baseline_still_knows_its_reproducer(tmp_path):
     words = ("--cases", FOLDER / "findings", "--baseline", FOLDER / "baseline.toml")
     ran = check(tmp_path, "faulty:wrong", *words)
     assert (ran.status, ran.report["counts"]["known"]) == (0, 1)
+
+
+def test_it_is_upgraded_with_its_reasons(tmp_path):
+    file = tmp_path / "known.toml"
+    file.write_text(
+        (FOLDER / "baseline.toml").read_text().replace('reason = ""', 'reason = "mine"')
+    )
+    assert smoke(tmp_path, "faulty:wrong_otherwise", "--baseline", file).status == 0  # as it was
+    assert smoke(tmp_path, "faulty:wrong", "--write-baseline", file).status == 0
+    baseline = read_baseline(file)
+    assert (baseline.format, [entry.reason for entry in baseline.known]) == (2, ["mine"])
+    assert smoke(tmp_path, "faulty:wrong_otherwise", "--baseline", file, "--fail-fast").status == 1
+
+
+@pytest.mark.parametrize(
+    "backend", ["wrong_transpose", "ignores_overrides", "reshapes", "wrong_at_the_newest_opset"]
+)
+def test_what_that_release_could_not_find_is_not_yet_reviewed(tmp_path, backend):
+    words = ("--op", "onnx.Trilu", "--baseline", FOLDER / "baseline.toml")
+    ran = check(tmp_path, f"faulty:{backend}", *words)
+    assert (ran.status, {f["unreviewed"] for f in ran.report["findings"]}) == (0, {True})

@@ -115,6 +115,25 @@ def test_the_scoreboard_says_what_is_new_and_what_is_fixed(tmp_path):
     assert "not checked" in refops(tmp_path, "report", "wrong", "few").output
 
 
+def test_two_versions_fail_only_if_the_later_is_worse_and_their_tests_differ(tmp_path):
+    for name in ("wrong_twice", "wrong_in_float32"):
+        (tmp_path / "mine.py").write_text(
+            f"from faulty import {name} as run\n__version__ = '{name}'"
+        )
+        smoke(tmp_path, "mine:run", op="onnx.Slice", report=name)
+    assert refops(tmp_path, "report", "wrong_in_float32", "wrong_twice").status == 1
+    ran = refops(tmp_path, "report", "wrong_twice", "wrong_in_float32")
+    assert (ran.status, "Slice(data=" in ran.output, "in any dtype" in ran.output) == (
+        0,
+        True,
+        True,
+    )
+    suites = list(junitparser.JUnitXml.fromfile(str(tmp_path / "report" / "junit.xml")))
+    names = [(suite.name, test.classname, test.name) for suite in suites for test in suite]
+    assert len({name[1:] for name in names}) == len(names)
+    assert "wrong_" not in str(names)
+
+
 @pytest.fixture
 def page():
     playwright = pytest.importorskip("playwright.sync_api")

@@ -51,10 +51,36 @@ def test_a_finding_is_one_small_case_that_replays(tmp_path):
     assert check(tmp_path, "faulty:right", "--cases", "report", report=None).status == 0
 
 
-def test_a_fault_in_a_neighbour_fails_only_its_own_operator(tmp_path):
-    ran = check(tmp_path, "faulty:wrong", "--op", "trilu", "--shard", "1/4")
-    assert ran.status == 0
-    assert ran.report["counts"]["failed_in_neighbour"] > 0
+def test_a_fault_in_a_neighbour_is_a_finding_and_hides_no_other(tmp_path):
+    ran = check(tmp_path, "faulty:wrong_transpose_and_fusion", "--op", "onnx.Trilu")
+    ops = {finding["cause"]["op"] for finding in ran.report["findings"]}
+    assert (ran.status, ops) == (1, {"onnx.Transpose", "onnx.Trilu"})
+
+
+def test_a_wrong_answer_is_never_told_under_a_refusal(tmp_path):
+    (tmp_path / "known.toml").write_text(
+        'format = 1\n[[known]]\nop = "onnx.Slice"\nverdicts = ["wrong_values", "rejected_valid"]'
+    )
+    for words in ([], ["--baseline", "known.toml"]):
+        findings = smoke(tmp_path, "faulty:wrong_or_raises", *words).report["findings"]
+        assert sorted(f["verdict"] for f in findings) == ["rejected_valid", "wrong_values"]
+        assert len({finding["id"] for finding in findings}) == 2
+
+
+def test_to_ignore_a_feed_or_reshape_one_is_wrong(tmp_path):
+    (finding,) = check(tmp_path, "faulty:ignores_overrides", "--op", "trilu").report["findings"]
+    assert "input_with_default" in finding["cause"]["traits"]
+    (finding,) = check_cases(tmp_path, "faulty:reshapes").report["findings"]
+    assert (finding["verdict"], "reshaped" in finding["message"]) == ("mutated_input", True)
+
+
+def test_an_entry_of_several_operators_counts_for_the_one_that_fails(tmp_path):
+    (tmp_path / "known.toml").write_text(
+        'format = 1\n[[known]]\nop = "onnx.Gather"\nother_ops = "onnx.Slice"\n'
+        'verdicts = "wrong_values"'
+    )
+    report = smoke(tmp_path, "faulty:wrong", "--baseline", "known.toml", op="onnx.Slice").report
+    assert {cell["op"] for cell in report["cells"] if "findings" in cell} == {"onnx.Slice"}
 
 
 def test_a_finding_shows_the_subscript_as_it_is_written(tmp_path):
@@ -92,9 +118,7 @@ def test_after_a_few_crashes_their_like_is_skipped_and_counted(tmp_path):
     assert counts["checked"] + counts["skipped"] == whole.report["counts"]["checked"]
 
 
-@pytest.mark.parametrize(
-    "backend", ["faulty:by_name", "faulty:ignores_overrides", "planted", "onnxruntime.backend"]
-)
+@pytest.mark.parametrize("backend", ["faulty:by_name", "planted", "onnxruntime.backend"])
 def test_no_false_alarm(tmp_path, backend):
     ran = check(tmp_path, backend, "--profile", "smoke", "--op", "trilu", "--op", "ScatterND")
     assert [f for f in ran.report["findings"] if not f["intermittent"]] == []

@@ -6,7 +6,7 @@ the other side.
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 # How pybind11, CPython and OpenCV refuse arguments before a native function starts.
@@ -47,6 +47,14 @@ def ask_for(owner: object, name: str) -> Any:
 def ask_user(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Call a user's backend. We set the interface, so a call that does not fit is theirs too."""
     return function(*arguments, **keywords)
+
+
+def require_overrides(model: Any, kept: Container[str]) -> None:
+    """To drop a feed that the runtime has no input for would make its refusal a wrong answer."""
+    stored = {tensor.name for tensor in model.graph.initializer}
+    for port in model.graph.input if stored else ():
+        if port.name in stored and port.name not in kept:
+            raise Declined(f"it makes a constant of {port.name!r}, an input with an initializer")
 
 
 def as_list(returned: Any) -> list[Any]:

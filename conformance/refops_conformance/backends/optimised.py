@@ -6,7 +6,7 @@ import copy
 import importlib
 from collections.abc import Callable
 
-from refops_conformance.backends.asking import ask, of_type
+from refops_conformance.backends.asking import ask, of_type, require_overrides
 from refops_conformance.backends.interface import Model, Modes, Run
 from refops_conformance.backends.ort_session import open_session
 
@@ -20,8 +20,9 @@ def with_control(optimise: Callable[[Model], Model]) -> Modes:
 
     def prepare(model: Model, _parallel: bool) -> Run:
         optimised = of_type(type(model), ask(optimise, copy.deepcopy(model)))
-        run = open_session(optimised, optimise=False)
         used = {port.name for port in optimised.graph.input}
+        require_overrides(model, used)
+        run = open_session(optimised, optimise=False)
         return lambda feeds: run({name: feeds[name] for name in feeds if name in used})
 
     return {CONTROL: lambda model, _: open_session(model, optimise=False), "": prepare}

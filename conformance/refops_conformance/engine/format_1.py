@@ -47,7 +47,7 @@ def overlooked(
     ignores_feeds: bool,
 ) -> bool:
     """Return whether that release would have set the failure aside, in a run of these operators."""
-    other = unit.family != WRITTEN and other_operator(unit, cause.signatures[0])
+    other = unit.family != WRITTEN and other_operator(unit, cause.signatures, failure.signature)
     seen, outcome = failure.signature, cause.example.judged.outcome
     # It skipped the cases that look like a known crash, even where a crash is cheap.
     crashes = [

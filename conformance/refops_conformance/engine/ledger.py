@@ -83,7 +83,9 @@ class Ledger:
         else:
             # What a user wrote stays where it is, and a model's families lead to its nodes.
             is_generated = unit.family != WRITTEN and self._selection.model is None
-            if is_generated and (other := other_operator(unit, cause.signatures[0])):
+            if is_generated and (
+                other := other_operator(unit, cause.signatures, failure.signature)
+            ):
                 cell = (other, "as_a_neighbour", dtype)
             cause.seen[cell] += failure.cases
             cause.counted += failure.counted

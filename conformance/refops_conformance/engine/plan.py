@@ -1,7 +1,7 @@
 """The units of a run, in order."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,10 +101,11 @@ def can_take(backend: About, graph: Graph) -> bool:
     return as_onnx or runs_natively(backend, graph)
 
 
-def other_operator(unit: Unit, cause: Signature) -> str | None:
+def other_operator(unit: Unit, cause: Sequence[Signature], failure: Signature) -> str | None:
     """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
     own = {unit.op, *(LOWERINGS[unit.op][1] if unit.op in LOWERINGS else ())}
-    return cause.op if not own & cause.traits else None
+    present = [each for each in cause if each.op in failure.traits] or cause
+    return None if any(own & each.traits for each in present) else present[0].op
 
 
 def _written_units(cases: Iterable[Case], ops: list[str] | None, backend: About) -> list[Unit]:

@@ -6,7 +6,15 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from refops_conformance.backends.asking import Declined, Malformed, as_list, ask, ask_for, of_type
+from refops_conformance.backends.asking import (
+    Declined,
+    Malformed,
+    as_list,
+    ask,
+    ask_for,
+    of_type,
+    require_overrides,
+)
 from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
 
@@ -45,6 +53,7 @@ def load(device: str = "CPU", engine: str = "plugin") -> Modes:
         else:
             built = ask(ask(core).read_model, model.SerializeToString())
         names = _input_names(built, {port.name for port in model.graph.input})
+        require_overrides(model, names)
 
         def evaluate(feeds: Feeds) -> list[Any]:
             types = [ask(port.get_element_type) for port in built.outputs]

@@ -1,0 +1,175 @@
+"""A baseline accepts what it saw, and nothing else that merely looks like it."""
+
+import re
+import shutil
+
+import pytest
+
+from command import THREE_CASES, check, check_cases, refops, smoke
+from refops_conformance import UsageError
+from refops_conformance.files.baseline import read_baseline
+from refops_conformance.files.cases import read_cases
+from refops_conformance.pins import VARIES, case_keys
+
+SLICE = {"op": "onnx.Slice"}
+
+
+def accept(folder, backend, *words):
+    ran = smoke(folder, f"faulty:{backend}", "--write-baseline", "known.toml", *words, **SLICE)
+    assert ran.status == 0, ran.output
+    return folder / "known.toml"
+
+
+def gate(folder, backend, baseline, *words):
+    return smoke(folder, f"faulty:{backend}", "--baseline", baseline, *words, **SLICE)
+
+
+def new(ran):
+    return {(f["verdict"], f["before"]) for f in ran.report["findings"] if not f["known"]}
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    return accept(tmp_path_factory.mktemp("pins"), "wrong")
+
+
+@pytest.mark.parametrize("words", [[], ["--jobs", "2"], ["--shard", "2/3"]])
+def test_the_same_build_passes_on_evidence_alone(tmp_path, written, words):
+    ran = gate(tmp_path, "wrong", written, *words)
+    counts = ran.report["counts"]
+    assert (ran.status, counts["loosely_known"], counts["better"]) == (0, 0, 0)
+    assert counts["known"] == counts["failed"] > 0
+
+
+@pytest.mark.parametrize(
+    ("backend", "finding"),
+    [
+        ("wrong_otherwise_at_one_step", ("wrong_values", "gave another wrong answer")),
+        ("wrong_at_random", ("wrong_shape", "gave another wrong answer")),
+        ("wrong_and_refuses", ("unsupported", "passed")),
+    ],
+)
+def test_a_second_fault_fails_the_gate_and_so_does_its_replay(tmp_path, written, backend, finding):
+    ran = gate(tmp_path, backend, written)
+    assert ran.status == 1
+    assert any(verdict == finding[0] and finding[1] in before for verdict, before in new(ran))
+    assert len({f["id"] for f in ran.report["findings"]}) == len(ran.report["findings"])
+    words = ran.output.rpartition("refops-check")[2].splitlines()[0].split()
+    assert refops(tmp_path, "check", *words, report=None).status == 1
+
+
+@pytest.mark.parametrize("narrower", ["wrong_but_at_one_step", "wrong_in_float32"])
+def test_a_fault_that_widens_fails_the_gate(tmp_path, narrower):
+    ran = gate(tmp_path, "wrong", accept(tmp_path, narrower))
+    assert (ran.status, new(ran)) == (1, {("wrong_values", "passed")})
+
+
+def test_a_fix_passes_and_is_held_once_it_is_written(tmp_path, written):
+    file = shutil.copy(written, tmp_path / "known.toml")
+    ran = gate(tmp_path, "wrong_but_at_one_step", file)
+    assert (ran.status, ran.report["counts"]["better"] > 0) == (0, True)
+    accept(tmp_path, "wrong_but_at_one_step")
+    assert gate(tmp_path, "wrong", file).status == 1
+
+
+def test_an_answer_that_varies_is_pinned_by_its_verdict(tmp_path):
+    file = accept(tmp_path, "wrong_at_random")
+    assert {pin.answer for pin in read_baseline(file).pins.modes[""].cases.values()} == {VARIES}
+    ran = gate(tmp_path, "wrong_at_random", file)
+    assert (ran.status, ran.report["counts"]["loosely_known"]) == (0, 0)
+    assert gate(tmp_path, "raises", file, "--fail-fast").status == 1
+
+
+def test_a_known_crash_does_not_shield_the_cases_that_passed(tmp_path):
+    text = "format = 1\n" + "".join(
+        f"[[case]]\nop = 'Slice'\ninputs.data = [1, 2, 3, {n}]\n"
+        f"constants = {{ starts = [3], ends = [0], axes = [0], steps = [{-2 if n > 44 else -3}] }}\n"
+        for n in range(40, 50)
+    )
+    words = ("faulty:segfaults_at_one_step", "--write-baseline", "known.toml")
+    assert check_cases(tmp_path, *words, text=text.replace("-3", "-2", 4)).status == 0
+    file = tmp_path / "known.toml"
+    file.write_text(re.sub(r"traits = .*", "", file.read_text()))  # now all look like the crash
+    ran = check_cases(tmp_path, "faulty:wrong_or_raises", "--baseline", file, text=text)
+    assert ("wrong_values", "passed") in new(ran)
+
+
+def test_another_seed_falls_back_to_causes_and_says_so(tmp_path, written):
+    ran = gate(tmp_path, "wrong", written, "--seed", "1")
+    loosely = ran.report["counts"]["loosely_known"]
+    assert (ran.status, loosely > 0) == (0, True)
+    assert f"{loosely:,} failed cases accepted loosely" in ran.output
+    assert gate(tmp_path, "wrong_twice", written, "--seed", "1").status == 1
+
+
+@pytest.mark.parametrize("words", [["--shard", "1/4"], ["--opset", "13"], ["--seed", "1"]])
+def test_a_narrower_rewrite_keeps_what_it_did_not_look_at(tmp_path, written, words):
+    before = read_baseline(shutil.copy(written, tmp_path / "known.toml"))
+    after = read_baseline(accept(tmp_path, "wrong", *words))
+    assert before.pins.modes[""].batches.items() <= after.pins.modes[""].batches.items()
+    assert before.pins.modes[""].cases.items() <= after.pins.modes[""].cases.items()
+    assert (after.known, after.supported) == (before.known, before.supported)
+
+
+def test_a_rewrite_at_an_old_opset_keeps_the_reductions(tmp_path):
+    for words in ([], ["--opset", "13"]):
+        smoke(tmp_path, "faulty:right", "--write-baseline", "b.toml", *words, op="onnx.ScatterND")
+    assert "onnx.ScatterND max" in read_baseline(tmp_path / "b.toml").supported
+
+
+def test_a_run_that_is_cut_short_pins_only_what_it_saw(tmp_path):
+    words = ("--profile", "exhaustive", "--time-limit", "3", "--write-baseline", "known.toml")
+    ran = check(tmp_path, "faulty:right", *words)
+    counts = ran.report["counts"]
+    assert (ran.status, "the baseline is partial" in ran.output) == (0, True)
+    assert (
+        read_baseline(tmp_path / "known.toml").pins.seen
+        == counts["checked"] + counts["unsupported"]
+    )
+
+
+def test_a_deleted_entry_is_no_longer_accepted(tmp_path, written):
+    text = re.sub(r"\[\[known\]\].*?\n\n", "", written.read_text(), flags=re.DOTALL)
+    (tmp_path / "known.toml").write_text(text)
+    assert gate(tmp_path, "wrong", "known.toml", "--fail-fast").status == 1
+
+
+def test_a_case_file_that_grows_is_still_held_to_its_pins(tmp_path):
+    assert check_cases(tmp_path, "faulty:wrong", "--write-baseline", "known.toml").status == 0
+    more = THREE_CASES + THREE_CASES.partition("\n")[2].replace("5, 4", "6, 4")
+    ran = check_cases(tmp_path, "faulty:wrong", "--baseline", "known.toml", text=more)
+    assert (ran.status, ran.report["counts"]["loosely_known"]) == (0, 1)
+    ran = check_cases(tmp_path, "faulty:wrong_otherwise", "--baseline", "known.toml", text=more)
+    assert new(ran) == {("wrong_values", "gave another wrong answer")}
+
+
+@pytest.mark.parametrize(
+    "as_an_older_release",
+    [
+        lambda text: re.sub(r'(?m)^"onnx\.slice[/"].*\n', "", text),  # without the operator
+        lambda text: re.sub(r'= "[0-9a-f]{12} of', '= "000000000000 of', text),  # with other cases
+    ],
+)
+def test_an_upgrade_alone_does_not_turn_the_gate_red(tmp_path, as_an_older_release):
+    file = accept(tmp_path, "right")
+    file.write_text(as_an_older_release(file.read_text()))
+    ran = gate(tmp_path, "wrong", file)
+    assert (ran.status, [f["unreviewed"] for f in ran.report["findings"]]) == (0, [True])
+    assert "NOT YET REVIEWED" in ran.output
+    accept(tmp_path, "wrong")
+    assert gate(tmp_path, "wrong_otherwise", file, "--fail-fast").status == 1
+
+
+def test_keys_never_change(tmp_path):
+    (tmp_path / "cases.toml").write_text(THREE_CASES)
+    assert case_keys(read_cases([tmp_path / "cases.toml"])) == [
+        "ef7cbce293ec",
+        "547133c24b2e",
+        "58582ec7b67d",
+    ]
+
+
+def test_damaged_pins_are_named_with_the_cure(tmp_path, written):
+    (tmp_path / "bad.toml").write_text(written.read_text().replace(" of ", " off ", 9))
+    with pytest.raises(UsageError, match=r"bad.toml: pins: the line for .*--write-baseline"):
+        read_baseline(tmp_path / "bad.toml")
