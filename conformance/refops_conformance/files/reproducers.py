@@ -1,18 +1,19 @@
 """Write cases as a JSON case file."""
 
 import json
+import math
 from collections.abc import Iterable
 from typing import Any
 
 from refops_conformance.draft import Draft
 from refops_conformance.expectation.graph import Invalid, Returns, expect
 from refops_conformance.files.document import FORMAT
-from refops_conformance.files.tensors import write_tensor
+from refops_conformance.files.tensors import MOST_LISTED, write_tensor
 from refops_conformance.model import Case
 
 
 def render_cases(cases: Iterable[Case]) -> str:
-    """Return a JSON case file, with the oracle's answers."""
+    """Return a JSON case file, with the oracle's answers unless they are too long to read."""
     tables = []
     for case in cases:
         entries = {"name": case.name, **_table(case)}.items()
@@ -37,7 +38,9 @@ def _table(case: Case) -> dict[str, Any]:
         table["runs"] = case.runs
     if case.earlier:
         table["earlier"] = [_table(step._replace(earlier=())) for step in case.earlier]
-    if isinstance(expectation, Returns):
+    if isinstance(expectation, Returns) and all(
+        math.prod(output.shape) <= MOST_LISTED for output in expectation.outputs
+    ):
         outputs = list(map(write_tensor, expectation.outputs))
         table["expect"] = outputs if len(outputs) > 1 else outputs[0]
     elif isinstance(expectation, Invalid):

@@ -1,6 +1,8 @@
 """A tensor as a case file spells it."""
 
+import base64
 import math
+import zlib
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from msgspec import Meta, Struct
 
 from refops_conformance.expectation.operator import require_size
 from refops_conformance.files.document import convert, one_of
-from refops_conformance.model import Tensor, UsageError
+from refops_conformance.model import MOST_ELEMENTS, Tensor, UsageError
 from refops_conformance.tensors import (
     COMPLEX,
     DTYPES,
@@ -19,10 +21,11 @@ from refops_conformance.tensors import (
     to_array,
     to_tensor,
 )
+from refops_conformance.triage.formulas import MOST_FIRST, Count, filled, formula_of
 
 _ONNX_NAMES = {"float": "float32", "double": "float64"}
 _ITEM_TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "bool": (bool, int)}
-_MOST_LISTED = 4096
+MOST_LISTED = 512
 
 
 class TensorSpec(Struct, forbid_unknown_fields=True):
@@ -31,7 +34,9 @@ class TensorSpec(Struct, forbid_unknown_fields=True):
     values: Any = None
     fill: str | int | float | None = None
     first: int = 0
+    period: Annotated[int, Meta(ge=1, le=MOST_ELEMENTS)] | None = None
     hex: str | None = None
+    zlib: str | None = None
     dims: list[int | str | None] | None = None  # of an input
     default: Any = None  # of an input
     node: bool = False  # of a constant
@@ -46,9 +51,11 @@ def build_tensor(spec: TensorSpec, where: str, default_dtype: str | None = None)
     if spec.shape is not None:
         require_size(where, spec.shape)
     is_empty = spec.shape is not None and 0 in spec.shape
-    given = [key for key in ("values", "fill", "hex") if getattr(spec, key) is not None]
+    given = [key for key in ("values", "fill", "hex", "zlib") if getattr(spec, key) is not None]
     if len(given) != 1 and (given or not is_empty):
-        raise UsageError(f"{where}: give exactly one of `values`, `fill` and `hex`")
+        raise UsageError(f"{where}: give exactly one of `values`, `fill`, `hex` and `zlib`")
+    if spec.period and not isinstance(spec.fill, str):
+        raise UsageError(f'{where}: `period` is for fill = "arange"')
     dtype = default_dtype
     if spec.dtype is not None:
         dtype = one_of(_ONNX_NAMES.get(spec.dtype.lower(), spec.dtype), DTYPES, "dtype", where)
@@ -58,6 +65,8 @@ def build_tensor(spec: TensorSpec, where: str, default_dtype: str | None = None)
         raise UsageError(f"{where}: without `values`, the keys `dtype` and `shape` are needed")
     elif spec.hex is not None:
         array = _from_hex(spec.hex, dtype, where)
+    elif spec.zlib is not None:
+        array = _from_zlib(spec.zlib, dtype, math.prod(spec.shape), where)
     else:
         array = _filled(spec, dtype, math.prod(spec.shape), where)
     if spec.shape is None:
@@ -112,27 +121,46 @@ def _from_hex(digits: str, dtype: str, where: str) -> Array:
         raise UsageError(f"{where}: `hex` is not the bytes of {dtype} elements") from None
 
 
+def _from_zlib(text: str, dtype: str, size: int, where: str) -> Array:
+    most = size * NUMPY_DTYPE[dtype].itemsize + 1  # so that a short text cannot fill the memory
+    try:
+        inflater = zlib.decompressobj()
+        data = inflater.decompress(base64.b64decode(text), most)
+        if inflater.eof:
+            return np.frombuffer(data, NUMPY_DTYPE[dtype])
+    except (ValueError, zlib.error):
+        pass
+    raise UsageError(f"{where}: `zlib` is not the packed bytes of {size} {dtype} elements")
+
+
 def _filled(spec: TensorSpec, dtype: str, size: int, where: str) -> Array:
     if not isinstance(spec.fill, str):
         return np.repeat(_from_values([spec.fill] if size else [], dtype, where), size)
     one_of(spec.fill, ["arange"], "fill", where)
-    if abs(spec.first) > 2**62:
+    if abs(spec.first) > MOST_FIRST:
         raise UsageError(f"{where}: `first` is {spec.first}; the limit is 2^62")
-    counts = np.arange(size) + spec.first
-    if dtype == "string":
-        return counts.astype(str).astype(object)
-    with np.errstate(over="ignore"):
-        return counts.astype(NUMPY_DTYPE[dtype])
+    return filled(Count(spec.first, spec.period), dtype, (size,))
+
+
+def packed(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()
 
 
 def write_tensor(tensor: Tensor) -> dict[str, Any]:
-    """Return the table for a JSON file, with hex bytes where JSON cannot hold the values."""
+    """Return the table for a JSON file, with bytes where JSON cannot hold the values."""
     table: dict[str, Any] = {"dtype": tensor.dtype, "shape": list(tensor.shape)}
+    formula = formula_of(tensor)
+    if isinstance(formula, Count):
+        period = {"period": formula.period} if formula.period else {}
+        return table | {"fill": "arange", "first": formula.first} | period
+    if formula is not None:
+        return table | {"fill": int(formula) if tensor.dtype == "bool" else formula}
     flat = to_array(tensor).ravel()
     if isinstance(tensor.data, bytes):
         is_float = tensor.dtype in FLOATS
-        unlistable = tensor.dtype in COMPLEX or (is_float and not np.isfinite(flat).all())
-        if unlistable or flat.size > _MOST_LISTED:
+        if flat.size > MOST_LISTED:
+            return table | {"zlib": packed(tensor.data)}
+        if tensor.dtype in COMPLEX or (is_float and not np.isfinite(flat).all()):
             return table | {"hex": tensor.data.hex()}
         flat = flat.astype(float) if is_float else flat
     return table | {"values": flat.tolist()}

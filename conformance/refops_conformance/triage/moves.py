@@ -1,5 +1,6 @@
 """Every way in which the shrinker may change a case, the boldest first."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,10 +12,12 @@ from refops_conformance.model import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.suites.data import distinct
 from refops_conformance.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
 from refops_conformance.triage.analyses import ANALYSES
+from refops_conformance.triage.formulas import MOST_SHORT, Count, Formula, filled, formula_of
 from refops_conformance.triage.site import Site, edited, other_lengths, resized
 from refops_conformance.triage.traits import PLACEHOLDERS, case_dtype
 
 _MOST_FILLS = 14
+_SHORT_PERIOD = 127  # a prime, which every dtype of numbers holds
 
 
 def moves(case: Case, values: dict[str, Array]) -> Iterator[Draft]:
@@ -194,3 +197,31 @@ def _other_lengths(draft: Draft) -> Iterator[Draft]:
                 if array.shape[axis : axis + 1] == (length,)
             }
             yield _changed(draft, sources)
+
+
+def formula_moves(case: Case) -> Iterator[Draft]:
+    """Give long tensors contents that a formula gives: all of them at once, then one by one."""
+    draft = Draft.of(case)
+    choices = {
+        name: [
+            source._replace(tensor=to_tensor(filled(formula, *source.tensor[:2])))
+            for formula in _formulas_like(to_array(source.tensor))
+        ]
+        for name, source in draft.sources.items()
+        if math.prod(source.tensor.shape) > MOST_SHORT and formula_of(source.tensor) is None
+    }
+    if len(choices) > 1:
+        yield _changed(draft, {name: sources[0] for name, sources in choices.items()})
+    for name, sources in choices.items():
+        yield from (_changed(draft, {name: source}) for source in sources)
+
+
+def _formulas_like(array: Array) -> Iterator[Formula]:
+    """The first keeps to the range of the values, so that indices stay valid."""
+    if array.dtype.kind not in "Oc":
+        with np.errstate(all="ignore"):
+            low, high = float(array.min()), float(array.max())
+        if max(abs(low), abs(high)) < 2**31:
+            yield Count(math.ceil(low), max(int(high) - math.ceil(low), 0) + 1)
+    yield Count(1, _SHORT_PERIOD)
+    yield Count(1, 1)

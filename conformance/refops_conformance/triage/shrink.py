@@ -1,12 +1,13 @@
 """Make a failing case plainer and smaller for as long as it still fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from refops_conformance.draft import Draft
 from refops_conformance.expectation.graph import Expectation, Returns, expect
 from refops_conformance.model import Case, UsageError
 from refops_conformance.tensors import Array
-from refops_conformance.triage.moves import moves
+from refops_conformance.triage.moves import formula_moves, moves
 from refops_conformance.triage.traits import case_dtype, traits_of
 
 # The budget counts small cases; one of this many bytes costs as much as another small case.
@@ -60,31 +61,49 @@ def shrink(
     No step adds a trait, so a failure cannot slide into one with another signature, and a new
     failure never turns into a known one. No step removes a trait in `keep`.
     """
-    best, weight, tried = start, _weight(start), {hash(start.case)}
-    improved = True
-    while improved:
-        improved = False
-        for draft in moves(best.case, best.values):
-            case = draft.case()._replace(earlier=best.case.earlier)
-            if not case.graph.nodes or hash(case) in tried:
-                continue
-            tried.add(hash(case))
+    tried = {hash(start.case)}
+
+    def untried(drafts: Iterable[Draft]) -> Iterator[Case]:
+        for draft in drafts:
+            case = draft.case()._replace(earlier=start.case.earlier)
+            if case.graph.nodes and hash(case) not in tried:
+                tried.add(hash(case))
+                yield case
+
+    def allowed(case: Case) -> Studied | None:
+        try:
+            candidate = Studied.of(case)
+        except UsageError:  # past the size limit
+            return None
+        is_valid = isinstance(candidate.expectation, Returns)
+        return candidate if is_valid and keep <= candidate.traits <= start.traits else None
+
+    def lighter(best: Studied) -> Iterator[Studied]:
+        nonlocal budget
+        weight = _weight(best)
+        for case in untried(moves(best.case, best.values)):
             budget -= size_in_bytes(case) // _BYTES_PER_TRY
             if budget < 0:
-                return best
-            try:
-                candidate = Studied.of(case)
-            except UsageError:  # past the size limit
-                continue
-            if not isinstance(candidate.expectation, Returns):
-                continue
-            if not keep <= candidate.traits <= start.traits or _weight(candidate) >= weight:
-                continue
-            budget -= 1
-            fails = still_fails(candidate)
-            if fails is None:
-                return best
-            if fails:
-                best, weight, improved = candidate, _weight(candidate), True
-                break
+                return
+            if (candidate := allowed(case)) and _weight(candidate) < weight:
+                budget -= 1
+                yield candidate
+
+    def shorter_to_write(best: Studied) -> Iterator[Studied]:
+        """These are few, and outside the budget, which a large case uses up at once."""
+        return filter(None, map(allowed, untried(formula_moves(best.case))))
+
+    return _descend(_descend(start, lighter, still_fails), shorter_to_write, still_fails)
+
+
+def _descend(
+    best: Studied,
+    candidates: Callable[[Studied], Iterator[Studied]],
+    still_fails: Callable[[Studied], bool | None],
+) -> Studied:
+    """Move to the first candidate that fails, until none does."""
+    waiting = candidates(best)
+    while (candidate := next(waiting, None)) and (fails := still_fails(candidate)) is not None:
+        if fails:
+            best, waiting = candidate, candidates(candidate)
     return best
