@@ -12,10 +12,11 @@ from refops_conformance.files.cases import read_cases
 from refops_conformance.files.document import convert, one_of, read_versioned
 from refops_conformance.files.onnx_layout import remove_test_data, write_test_data
 from refops_conformance.files.reproducers import render_cases
-from refops_conformance.model import PROFILES, UsageError
-from refops_conformance.reports import html, junit, markdown, repro
+from refops_conformance.model import PROFILES, Case, UsageError
+from refops_conformance.reports import html, issue, junit, markdown
+from refops_conformance.reports.repro import script
 from refops_conformance.reports.scoreboard import Scoreboard
-from refops_conformance.results import Report, Result
+from refops_conformance.results import Finding, Report, Result
 
 # What stands near the start of each file, and tells ours from someone else's of the same name.
 _MARKS = {
@@ -62,7 +63,7 @@ def _clear(folder: Path) -> None:
     withdraw_verdict(folder)
     for finding in folder.glob("findings/*"):
         if _ID.fullmatch(finding.name):
-            remove_test_data(finding, r"case\.json|repro\.py")
+            remove_test_data(finding, r"case\.json|repro\.py|issue\.md")
     columns = [p for p in folder.iterdir() if _COLUMN.fullmatch(p.name) and not p.is_symlink()]
     for column in columns:
         if (column / "report.json").is_file():
@@ -93,12 +94,23 @@ def write_folder(folder: Path, result: Result) -> None:
     }
     _write(folder, texts)
     for finding in report.findings:
-        case, own = result.examples[finding.id], (folder / finding.reproducer).parent
-        own.mkdir(parents=True, exist_ok=True)
-        (own / "case.json").write_text(render_cases([case._replace(name=case.name or finding.id)]))
+        _write_finding(folder, report, finding, result.examples[finding.id])
+
+
+def _write_finding(folder: Path, report: Report, finding: Finding, case: Case) -> None:
+    own = (folder / finding.reproducer).parent
+    own.mkdir(parents=True, exist_ok=True)
+    source = script.render(report.backend, finding, case)
+    texts = {
+        "case.json": render_cases([case._replace(name=case.name or finding.id)]),
+        "repro.py": source,
+        "issue.md": issue.render(report, finding, case, source),
+    }
+    for name, text in texts.items():
+        if text:
+            (own / name).write_text(text, encoding="utf-8")
+    if not script.is_large(case):
         write_test_data(own, [*(step for step in case.earlier if step.graph == case.graph), case])
-        if script := repro.render(report, finding, case):
-            (own / "repro.py").write_text(script, encoding="utf-8")
 
 
 def write_scoreboard(folder: Path, scoreboard: Scoreboard, results: list[Result]) -> None:

@@ -1,13 +1,130 @@
-"""A finding in one sentence."""
+"""A finding in one sentence: the operator, what it takes to fail, and what happens then."""
 
+from collections.abc import Iterator, Sequence
+
+from refops_conformance.expectation.graph import OPERATORS
 from refops_conformance.results import Known
+from refops_conformance.subscript_text import LIMIT_NAMES
 from refops_conformance.triage.confirm import Example
+from refops_conformance.triage.phrases import INCIDENTAL, LIMIT_TRAITS, TELLING, unimplied
+from refops_conformance.triage.shrink import Studied
+from refops_conformance.triage.signature import strongest
+from refops_conformance.triage.site import Site, limit_traits
+from refops_conformance.triage.symptoms import SYMPTOMS, symptom_of
+from refops_conformance.triage.traits import AFTER_EARLIER_RUNS
+from refops_conformance.triage.vocabulary import ABSENT, INVALID
+from refops_conformance.verdict import GRAVITY, Verdict
+
+_LONGEST = 120
+_MOST_CONDITIONS = 3
+_NAMES = {"getitem": "Indexing", "setitem": "Indexed assignment"}
+_PARAMETERS = {
+    "start": ("starts", "start", "begin"),
+    "end": ("ends", "stop", "end"),
+    "step": ("steps", "step", "strides"),
+    "k": ("k", "diagonal"),
+}
 
 
 def title_of(example: Example, cause: Known) -> str:
-    return f"{entry_title(cause)}: {example.judged.verdict}"
+    """The cause says which traits matter, since a known one's example may not have been shrunk."""
+    studied, verdict = example.studied, example.judged.verdict
+    have = studied.traits - {cause.op}
+    named = {*cause.traits, *(trait for variant in cause.any_of for trait in variant)}
+    lacked = {t for t in cause.traits if t.startswith(ABSENT)}
+    traits = (named & have) | lacked or have
+    if verdict is Verdict.UNSUPPORTED:  # the case is a plain one of its dtype and reduction
+        traits = {trait for trait in have if trait.startswith("reduction:")}
+    # What comes and goes differs from run to run, so its values say nothing.
+    symptom = SYMPTOMS[verdict] if cause.intermittent else symptom_of(example)
+    return _sentence(cause, set(traits), _limits(studied, traits), symptom)
 
 
 def entry_title(entry: Known) -> str:
     """Of a baseline entry, for which there is no example at hand."""
-    return entry.title or f"{entry.op} with {', '.join(entry.traits)}"
+    if entry.title:
+        return entry.title
+    verdict = max(entry.verdicts, key=GRAVITY.__getitem__, default=Verdict.WRONG_VALUES)
+    traits = entry.traits or next(iter(entry.any_of), [])
+    return _sentence(entry, set(traits), {}, SYMPTOMS[verdict])
+
+
+def _sentence(cause: Known, traits: set[str], exact: dict[str, str], symptom: str) -> str:
+    """`exact` has better words for some traits. Conditions go until the sentence is short."""
+    traits = unimplied(strongest(frozenset(traits)))
+    subject = _name(cause.op) + (f" of {cause.dtypes[0]}" if len(cause.dtypes) == 1 else "")
+    place = _place(traits - {cause.op})
+    conditions = [exact.get(trait, words) for trait, words in TELLING.items() if trait in traits]
+    conditions = [*_invalid(traits), *conditions, *_forms(traits)]
+    if not conditions and not place:
+        conditions = [words for trait, words in INCIDENTAL.items() if trait in traits]
+    end = f"{symptom}{' in some runs' * cause.intermittent}"
+    end += f" ({cause.modes[0]})" if len(cause.modes) == 1 else ""
+
+    def naming(count: int) -> str:
+        given = f"with {_joined(conditions[:count])}" if conditions else ""
+        return " ".join(filter(None, [subject, given, place, end]))
+
+    sentences = map(naming, range(_MOST_CONDITIONS, 1, -1))
+    return next((text for text in sentences if len(text) <= _LONGEST), naming(1))
+
+
+def _name(op: str) -> str:
+    name = op.partition(".")[2]
+    return _NAMES.get(name, name)
+
+
+def _joined(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _after(prefix: str, traits: set[str]) -> list[str]:
+    return sorted(trait.removeprefix(prefix) for trait in traits if trait.startswith(prefix))
+
+
+def _invalid(traits: set[str]) -> list[str]:
+    return [f"invalid input ({rule.replace('-', ' ')})" for rule in _after(INVALID, traits)]
+
+
+def _forms(traits: set[str]) -> Iterator[str]:
+    """Yield how the inputs are given. Computed data is told by `_place`."""
+    for prefix, form in (
+        ("computed:", "computed"),
+        (f"{ABSENT}constant:", "run-time"),
+        ("constant:", "constant"),
+    ):
+        if names := _after(prefix, traits - {"computed:data"}):
+            yield f"{form} {'/'.join(names) if len(names) < 3 else 'arguments'}"
+    if f"{ABSENT}open_dims" in traits:
+        yield "static shapes"
+
+
+def _place(traits: set[str]) -> str:
+    """Say where the node stands: among which others, or after what."""
+    others = _joined(sorted(map(_name, traits & OPERATORS.keys()))[:3])
+    is_fed = any(trait.startswith("computed:") for trait in traits)
+    feeds = "not_last" in traits
+    if AFTER_EARLIER_RUNS in traits:
+        return "after an earlier run"
+    if others:
+        return f"{'next to' if is_fed == feeds else 'after' if is_fed else 'before'} {others}"
+    if _after("nodes_of_op>=", traits):
+        return "next to another of its kind"
+    if "computed:data" in traits:
+        return "between two nodes" if feeds else "after another node"
+    return "before another node" if feeds else ""
+
+
+def _limits(studied: Studied, traits: frozenset[str] | set[str]) -> dict[str, str]:
+    """Return words such as `end=INT32_MAX` for the traits of a number near a limit."""
+    nodes = [node for node in studied.case.graph.nodes if node.output in studied.values]
+    inputs = [Site.of(node, studied.values).inputs for node in nodes]
+    return {
+        trait: f"{role}={LIMIT_NAMES.get(value, value)}"
+        for trait, role in LIMIT_TRAITS.items()
+        if trait in traits
+        for given in inputs
+        for parameter in given.keys() & _PARAMETERS[role]
+        for value in given[parameter].ravel().tolist()
+        if trait in limit_traits(role, value)
+    }

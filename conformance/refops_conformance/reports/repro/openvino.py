@@ -1,0 +1,84 @@
+"""OpenVINO: an ONNX model through its importer, or a graph of its own operators."""
+
+from typing import Any
+
+from refops_conformance.model import Node
+from refops_conformance.reports.repro.calls import Calls, Task
+from refops_conformance.reports.repro.literals import call, listed, quoted, table
+
+_MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
+_FUNCTIONS = {
+    "Slice": "slice",
+    "SliceScatter": "slice_scatter",
+    "ScatterNDUpdate": "scatter_nd_update",
+}
+
+
+def openvino(task: Task) -> Calls:
+    graph = task.graph
+    imported = ["model = ov.Core().read_model(model.SerializeToString())"]
+    prepare = imported if task.is_onnx else _build(task)
+    # The importer takes an input that has an initializer for a constant.
+    fed = [port for port in graph.inputs if port.name not in dict(graph.defaults)]
+    if len(fed) < len(graph.inputs) or any(port.dtype == "bfloat16" for port in fed):
+        inputs = listed(_tensor(*task.sources[port.name]) for port in fed)
+    else:
+        inputs = "[ov.Tensor(x) for x in feeds.values()]"
+    if task.options.get("engine", "").lower() == "evaluator":
+        run = [
+            "outputs = [ov.Tensor(port.get_element_type(), [0]) for port in model.outputs]",
+            f"assert model.evaluate(outputs, {inputs})",
+            task.returning("[np.array(y.data) for y in outputs]"),
+        ]
+    else:
+        device = task.options.get("device", "CPU").upper()
+        settings = {"INFERENCE_PRECISION_HINT": '"f32"'}
+        settings |= {"INFERENCE_NUM_THREADS": str(task.threads)} if device == "CPU" else {}
+        prepare += [
+            f"settings = {table(settings)}",
+            f"request = ov.compile_model(model, {quoted(device)}, settings).create_infer_request()",
+        ]
+        run = [task.returning(f"request.infer({inputs}).to_tuple()")]
+    halves = [y for y, port in task.outputs if port.dtype == "bfloat16"]
+    return Calls(prepare, [*run, *(f"{y} = {y}.view(ml_dtypes.bfloat16)" for y in halves)])
+
+
+def _tensor(array: str, dtype: str) -> str:
+    if dtype == "bfloat16":
+        return f'ov.Tensor({array}.view("uint16"), ov.Shape({array}.shape), ov.Type.bf16)'
+    return f"ov.Tensor({array})"
+
+
+def _build(task: Task) -> list[str]:
+    tensors = {name: f"ov.op.Constant({_tensor(*each)})" for name, each in task.sources.items()}
+    lines = []
+    for number, (name, dtype, dims) in enumerate(task.graph.inputs):
+        shape = [dim if isinstance(dim, int) else -1 for dim in dims]
+        kind = "ov.Type.bf16" if dtype == "bfloat16" else f"np.{dtype}"
+        tensors[name] = f"x{number}"
+        lines.append(f"x{number} = ov.opset15.parameter({shape}, {kind}, name={quoted(name)})")
+    for y, op, inputs, node in task.nodes(tensors):
+        attributes = dict(node.attributes)
+        if op == "StridedSlice":  # `strided_slice` cannot leave out the strides
+            masks = table({name: str(bits) for name, bits in _mask_lists(task, node).items()})
+            create = 'ov.utils.node_factory.NodeFactory("opset1").create'
+            lines.append(call(y, create, [quoted(op), listed(inputs), masks], {}))
+        else:
+            opset = 4 if attributes.pop("version", 15) == 3 else 15
+            lines.append(call(y, f"ov.opset{opset}.{_FUNCTIONS[op]}", inputs, attributes))
+    parameters = listed(tensors[port.name] for port in task.graph.inputs)
+    return [*lines, f"model = ov.Model({listed(y for y, _ in task.outputs)}, {parameters})"]
+
+
+def _mask_lists(task: Task, node: Node) -> dict[str, list[int]]:
+    """A bit field becomes a list as long as the other lists, or else as `begin`."""
+    masks: dict[str, Any] = {name: dict(node.attributes).get(name, 0) for name in _MASKS}
+    shapes = {port.name: port.dims for port in task.graph.inputs}
+    shapes |= {name: tensor.shape for name, tensor, _ in task.graph.constants}
+    counts = [dim for dim in shapes.get(node.inputs[1], ()) if isinstance(dim, int)]
+    lengths = [len(mask) for mask in masks.values() if isinstance(mask, tuple)]
+    bits = range(max(lengths or [*counts, *(mask.bit_length() for mask in masks.values())]))
+    return {
+        name: list(mask) if isinstance(mask, tuple) else [mask >> bit & 1 for bit in bits]
+        for name, mask in masks.items()
+    }

@@ -1,0 +1,169 @@
+"""Each ONNX runtime, called as its own documentation calls it."""
+
+from refops_conformance.reports.repro.calls import Calls, Task
+from refops_conformance.reports.repro.literals import listed, quoted, table
+
+_CPU = "cpuexecutionprovider"
+
+
+def onnxruntime(task: Task) -> Calls:
+    is_optimised = "optimiser off" not in task.modes or "optimiser on" in task.modes
+    threads = int(task.options.get("threads", task.threads)) if task.is_parallel else 1
+    provider = task.options.get("provider", _CPU).lower().removesuffix("executionprovider")
+    return _session(task, is_optimised, threads, f"{provider}executionprovider")
+
+
+def optimiser(call: str, task: Task) -> Calls:
+    prepare, run = _session(task, is_optimised=False)
+    used = "feeds = {port.name: feeds[port.name] for port in model.graph.input}"
+    return Calls([f"model = {call}", *prepare], [used, *run])
+
+
+def _session(task: Task, is_optimised: bool, threads: int = 1, provider: str = _CPU) -> Calls:
+    settings, providers = [], '["CPUExecutionProvider"]'
+    if not is_optimised:
+        settings.append("graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL")
+    if task.is_parallel or task.is_large:
+        settings.append(f"intra_op_num_threads = {threads}")
+    if provider != _CPU:
+        settings.append('add_session_config_entry("session.disable_cpu_ep_fallback", "1")')
+        providers = f"[p for p in ort.get_available_providers() if p.lower() == {quoted(provider)}]"
+    prepare = ["options = ort.SessionOptions()"] * bool(settings)
+    prepare += [f"options.{setting}" for setting in settings]
+    arguments = f"{'options, ' * bool(settings)}providers={providers}"
+    prepare.append(f"session = ort.InferenceSession(model.SerializeToString(), {arguments})")
+    if any(port.dtype == "bfloat16" for port in (*task.graph.inputs, *task.graph.outputs)):
+        return Calls(prepare, _run_with_bfloat16(task))
+    return Calls(prepare, [task.returning("session.run(None, feeds)")])
+
+
+def _run_with_bfloat16(task: Task) -> list[str]:
+    raw = "np.ndarray({0}.shape(), ml_dtypes.bfloat16, ctypes.string_at({0}.data_ptr(), {1}))"
+    return [
+        "values = {  # the NumPy binding has no bfloat16",
+        '    name: ort.OrtValue.ortvalue_from_numpy_with_onnx_type(x.view("uint16"), 16)',
+        "    if x.dtype == ml_dtypes.bfloat16 else ort.OrtValue.ortvalue_from_numpy(x)",
+        "    for name, x in feeds.items()",
+        "}",
+        task.returning("session.run_with_ort_values(None, values)"),
+        *(
+            f"{y} = {raw.format(y, f'{y}.tensor_size_in_bytes()')}"
+            if port.dtype == "bfloat16"
+            else f"{y} = np.array({y}.numpy())"
+            for y, port in task.outputs
+        ),
+    ]
+
+
+def reference(task: Task) -> Calls:
+    return Calls(
+        ["evaluator = onnx.reference.ReferenceEvaluator(model)"],
+        [task.returning("map(np.asarray, evaluator.run(None, feeds))")],
+    )
+
+
+def shape_inference(task: Task) -> Calls:
+    """Leaves a list of dims, and no array."""
+    flags = "check_type=True, strict_mode=True, data_prop=True"
+    dim = 'd.dim_value if d.HasField("dim_value") else d.dim_param or "?"'
+    return Calls(
+        [f"model = onnx.shape_inference.infer_shapes(model, {flags})"],
+        [
+            "shapes = [port.type.tensor_type.shape for port in model.graph.output]",
+            task.returning(f"[[{dim} for d in shape.dim] for shape in shapes]"),
+        ],
+    )
+
+
+def opencv(task: Task) -> Calls:
+    prepare = [f"cv2.setNumThreads({task.threads})"] * (task.is_parallel or task.is_large)
+    prepare += ['net = cv2.dnn.readNetFromONNX(np.frombuffer(model.SerializeToString(), "uint8"))']
+    # Or else the last axis of rank 3 would be taken for an image's channels.
+    has_rank_3 = any(len(port.dims) == 3 for port in task.graph.inputs)
+    mat = "cv2.Mat(x, wrap_channels=False) if x.ndim == 3 else x" if has_rank_3 else "x"
+    names = listed(quoted(port.name) for port in task.graph.outputs)
+    run = ["for name, x in feeds.items():", f"    net.setInput({mat}, name)"]
+    run.append(task.returning(f"map(np.asarray, net.forward({names}))"))
+    run += [
+        f"{y} = {y}.astype(ml_dtypes.bfloat16)  # which the binding gives as float32"
+        for y, port in task.outputs
+        if port.dtype == "bfloat16"
+    ]
+    return Calls(prepare, run)
+
+
+def tract(task: Task) -> Calls:
+    return Calls(
+        [
+            'with tempfile.NamedTemporaryFile(suffix=".onnx") as file:',
+            "    onnx.save(model, file.name)",
+            "    runnable = tract.onnx().load(file.name).into_model().into_runnable()",
+        ],
+        [task.returning("[y.to_numpy() for y in runnable.run(list(feeds.values()))]")],
+    )
+
+
+def tvm(task: Task) -> Calls:
+    outputs = ", ".join(y for y, _ in task.outputs)
+    return Calls(
+        [
+            'library = tvm.compile(from_onnx(model, keep_params_in_input=False), target="llvm")',
+            "machine = tvm.relax.VirtualMachine(library, tvm.cpu())",
+        ],
+        [
+            f'{outputs} = machine["main"](*map(tvm.runtime.tensor, feeds.values()))',
+            *(  # what comes from a Shape is a tuple or a number
+                f'{y} = {y}.numpy() if hasattr({y}, "numpy") else np.array({y}, "int64")'
+                for y, _ in task.outputs
+            ),
+        ],
+    )
+
+
+def users_import(target: str) -> list[str]:
+    """Return statements that leave a user's `module`, and the `backend` in it."""
+    from refops_conformance.backends.user_calls import parts_of
+
+    name, attribute = parts_of(target)
+    lines = ["sys.path.insert(0, os.getcwd())  # so run this where the check ran"]
+    if name.endswith(".py"):
+        lines += [
+            f'spec = importlib.util.spec_from_file_location("refops_backend", {quoted(name)})',
+            "sys.path.insert(0, os.path.dirname(spec.origin))",
+            "module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)",
+            "spec.loader.exec_module(module)",
+        ]
+    else:
+        lines.append(f"module = importlib.import_module({quoted(name)})")
+    backend = "module"
+    for part in filter(None, attribute.split(".")):
+        backend = f"getattr({backend}, {quoted(part)})"
+    return [*lines, f"backend = {backend}"]
+
+
+def users(task: Task) -> Calls:
+    """A report does not say whether it is a function or has `prepare`, so the script looks."""
+    options = table({key: quoted(value) for key, value in task.options.items()})
+    more = f", **{options}" if task.options else ""
+    # A list cannot say that it overrides an initializer.
+    given = "dict(feeds)" if task.graph.defaults else "list(feeds.values())"
+    names = listed(quoted(port.name) for port in task.graph.outputs)
+    return Calls(
+        [
+            'if hasattr(backend, "prepare"):',
+            '    assert not hasattr(backend, "is_compatible") or backend.is_compatible(model)',
+            "    try:",
+            f"        prepared = backend.prepare(model{more})",
+            "    except TypeError:  # it may require a device",
+            f'        prepared = backend.prepare(model, device="CPU"{more})',
+            f"    run = lambda feeds: prepared.run({given})",
+            "else:",
+            f"    run = lambda feeds: backend(copy.deepcopy(model), dict(feeds){more})",
+        ],
+        [
+            "outputs = run(feeds)",
+            "if isinstance(outputs, collections.abc.Mapping):",
+            f"    outputs = [outputs[name] for name in {names}]",
+            task.returning('map(np.asarray, [outputs] if hasattr(outputs, "dtype") else outputs)'),
+        ],
+    )

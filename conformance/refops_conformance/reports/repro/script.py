@@ -1,0 +1,142 @@
+"""The script: build the case, print what is due, call the backend, and compare."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from refops_conformance.backends.interface import about
+from refops_conformance.expectation.graph import Invalid, Returns, expect
+from refops_conformance.model import Case
+from refops_conformance.reports.repro import comparison, eager, runtimes
+from refops_conformance.reports.repro.calls import Calls, Task
+from refops_conformance.reports.repro.imports import imports_of
+from refops_conformance.reports.repro.literals import array, indented, quoted, table
+from refops_conformance.reports.repro.litert import litert
+from refops_conformance.reports.repro.model_text import model_lines
+from refops_conformance.reports.repro.openvino import openvino
+from refops_conformance.results import BackendInfo, Finding
+from refops_conformance.trial import declared
+from refops_conformance.verdict import Verdict
+
+_RUNS_FOR_A_RACE = 200
+_SECONDS_FOR_A_HANG = 30
+_MOST_SMALL = 4096  # elements in all
+
+
+class Driver(NamedTuple):
+    version: str  # an expression
+    calls: Callable[[Task], Calls]
+
+
+def _optimiser(module: str, call: str) -> Driver:
+    return Driver(f"{module}.__version__", partial(runtimes.optimiser, f"{module}.{call}"))
+
+
+DRIVERS = {
+    "litert": Driver("ai_edge_litert.__version__", litert),
+    "mindspore": Driver("ms.__version__", eager.mindspore),
+    "onnx-reference": Driver("onnx.__version__", runtimes.reference),
+    "onnx-shape-inference": Driver("onnx.__version__", runtimes.shape_inference),
+    "onnxoptimizer": _optimiser("onnxoptimizer", "optimize(model)"),
+    "onnxruntime": Driver("ort.__version__", runtimes.onnxruntime),
+    "onnxscript": _optimiser("onnxscript", "optimizer.optimize(model)"),
+    "onnxsim": _optimiser("onnxsim", "simplify(model)[0]"),
+    "onnxslim": _optimiser("onnxslim", "slim(model)"),
+    "opencv": Driver("cv2.__version__", runtimes.opencv),
+    "openvino": Driver("ov.__version__", openvino),
+    "tensorflow": Driver("tf.__version__", eager.tensorflow),
+    "tract": Driver('importlib.metadata.version("tract")', runtimes.tract),
+    "tvm": Driver("tvm.__version__", runtimes.tvm),
+}
+_USERS = Driver('getattr(module, "__version__", "")', runtimes.users)
+
+
+def is_large(case: Case) -> bool:
+    tensors = [
+        tensor
+        for step in (*case.earlier, case)
+        for tensor in (*step.feeds, *(constant.tensor for constant in step.graph.constants))
+    ]
+    return sum(math.prod(tensor.shape) for tensor in tensors) > _MOST_SMALL
+
+
+def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
+    """Return None for a backend that this version does not know, as in a newer report."""
+    driver = _USERS if backend.target else DRIVERS.get(backend.name.lower())
+    if driver is None:
+        return None
+    facts, steps = about(backend.name), [*case.earlier, case]
+    tasks = [
+        Task(declared(s, expect(s)), backend.options, finding.modes, s.runs > 1, is_large(case))
+        for s in steps
+    ]
+    blocks = []  # for each step, what builds it and then what runs it
+    for step, task, before in zip(steps, tasks, [None, *tasks], strict=False):
+        calls, given = driver.calls(task), []
+        if task == before:  # the same compilation serves
+            calls = calls._replace(prepare=[])
+        elif task.is_onnx:
+            given += model_lines(task.graph)
+        if not facts.only_shapes:
+            feeds = zip(step.graph.inputs, step.feeds, strict=True)
+            given.append(f"feeds = {table({port.name: array(feed) for port, feed in feeds})}")
+        if step is case:
+            expected, running = _judged(task, case, calls, finding, facts.only_shapes)
+        else:
+            running = _earlier(step, calls)
+        blocks += [given, running]
+    blocks[0] += [
+        f"expected = {expected}",
+        f'print({quoted(facts.package or backend.name)}, {driver.version}, "\\nexpected", expected,'
+        " flush=True)",
+    ]
+    if finding.verdict is Verdict.TIMEOUT:
+        blocks[0].append(f"faulthandler.dump_traceback_later({_SECONDS_FOR_A_HANG}, exit=True)")
+    if backend.target:
+        blocks.insert(0, runtimes.users_import(backend.target))
+    body = "\n\n".join(map("\n".join, blocks))
+    head = [quoted(finding.title)] * bool(finding.title)  # a comment could declare an encoding
+    return "\n".join([*head, *imports_of(body, bool(backend.target)), "", body, ""])
+
+
+def _earlier(step: Case, calls: Calls) -> list[str]:
+    lines = calls.prepare + _repeated(calls.run, step.runs)
+    if not isinstance(expect(step), Returns):
+        lines = ["with contextlib.suppress(Exception):", *indented(lines)]
+    return ["# An earlier run, without which the fault does not show.", *lines]
+
+
+def _repeated(statements: list[str], runs: int) -> list[str]:
+    return [f"for _ in range({runs}):", *indented(statements)] if runs > 1 else statements
+
+
+def _judged(
+    task: Task, case: Case, calls: Calls, finding: Finding, only_shapes: bool
+) -> tuple[str, list[str]]:
+    """Return an expression for what is expected, and the statements that run and judge."""
+    expectation = expect(case)
+    runs = _RUNS_FOR_A_RACE if finding.intermittent else case.runs
+    if not isinstance(expectation, Returns):
+        is_invalid = isinstance(expectation, Invalid)
+        due = "an error" if is_invalid else "any answer or error"
+        return quoted(f"{due}: {expectation.message}"), [
+            "try:",
+            *indented(calls.prepare + _repeated(calls.run, runs)),
+            "except Exception as error:",
+            '    print("actual  ", repr(error))',
+            "else:",
+            f'    print("actual  ", {", ".join(f"repr({y})" for y, _ in task.outputs)})',
+            *(['    sys.exit("FAULT: invalid input was accepted")'] if is_invalid else []),
+        ]
+    if only_shapes:
+        expected, statements, is_wrong = comparison.of_shapes(task, case, expectation)
+    else:
+        expected, statements, is_wrong = comparison.of_values(task, case, expectation, finding)
+    stop = [f"if {is_wrong}:", "    break"] if runs > 1 else []
+    return expected, [
+        *calls.prepare,
+        *_repeated(calls.run + statements + stop, runs),
+        'print("actual  ", actual)',
+        f'sys.exit("FAULT" if {is_wrong} else 0)',
+    ]
