@@ -18,6 +18,7 @@ from refops_conformance.verdict import GRAVITY, Verdict
 _LONGEST = 120
 _MOST_CONDITIONS = 3
 _NAMES = {"getitem": "Indexing", "setitem": "Indexed assignment"}
+_SKIPPABLE = {"axes_left_out", "k_left_out"}
 _PARAMETERS = {
     "start": ("starts", "start", "begin"),
     "end": ("ends", "stop", "end"),
@@ -27,35 +28,47 @@ _PARAMETERS = {
 
 
 def title_of(example: Example, cause: Known) -> str:
-    """The cause says which traits matter, since a known one's example may not have been shrunk."""
     studied, verdict = example.studied, example.judged.verdict
-    have = studied.traits - {cause.op}
-    named = {*cause.traits, *(trait for variant in cause.any_of for trait in variant)}
-    lacked = {t for t in cause.traits if t.startswith(ABSENT)}
-    traits = (named & have) | lacked or have
+    have = set(studied.traits - {cause.op})
+    traits = _that_matter(have, cause)
     if verdict is Verdict.UNSUPPORTED:  # the case is a plain one of its dtype and reduction
         traits = {trait for trait in have if trait.startswith("reduction:")}
     # What comes and goes differs from run to run, so its values say nothing.
     symptom = SYMPTOMS[verdict] if cause.intermittent else symptom_of(example)
-    return _sentence(cause, set(traits), _limits(studied, traits), symptom)
+    return _sentence(cause, traits, _limits(studied, traits), symptom)
+
+
+def _that_matter(have: set[str], cause: Known) -> set[str]:
+    """The cause knows, since a known one's example may not have been shrunk."""
+
+    def holds(trait: str) -> bool:
+        return (trait.removeprefix(ABSENT) in have) != trait.startswith(ABSENT)
+
+    variant = next((traits for traits in cause.any_of if all(map(holds, traits))), [])
+    named = set(filter(holds, [*cause.traits, *variant]))
+    return named if named - INCIDENTAL.keys() or (named and not variant) else have
 
 
 def entry_title(entry: Known) -> str:
     """Of a baseline entry, for which there is no example at hand."""
     if entry.title:
         return entry.title
-    verdict = max(entry.verdicts, key=GRAVITY.__getitem__, default=Verdict.WRONG_VALUES)
+    verdicts = sorted(entry.verdicts, key=GRAVITY.__getitem__)
+    mildest_and_gravest = {v.kind: SYMPTOMS[v] for v in (*verdicts[:1], *verdicts[-1:])}
     traits = entry.traits or next(iter(entry.any_of), [])
-    return _sentence(entry, set(traits), {}, SYMPTOMS[verdict])
+    return _sentence(entry, set(traits), {}, " or ".join(mildest_and_gravest.values()))
 
 
 def _sentence(cause: Known, traits: set[str], exact: dict[str, str], symptom: str) -> str:
     """`exact` has better words for some traits. Conditions go until the sentence is short."""
     traits = unimplied(strongest(frozenset(traits)))
-    subject = _name(cause.op) + (f" of {cause.dtypes[0]}" if len(cause.dtypes) == 1 else "")
+    subject = _name(cause.op) + (f" on {cause.dtypes[0]} data" if len(cause.dtypes) == 1 else "")
     place = _place(traits - {cause.op})
+    if "empty_input_name" in traits and (skipped := sorted(traits & _SKIPPABLE)):
+        traits = traits - {"empty_input_name"}
+        exact = exact | {skipped[0]: f'{skipped[0].removesuffix("_left_out")} given as ""'}
     conditions = [exact.get(trait, words) for trait, words in TELLING.items() if trait in traits]
-    conditions = [*_invalid(traits), *conditions, *_forms(traits)]
+    conditions = [*_invalid(traits), *conditions, *_forms(cause.op, traits)]
     if not conditions and not place:
         conditions = [words for trait, words in INCIDENTAL.items() if trait in traits]
     end = f"{symptom}{' in some runs' * cause.intermittent}"
@@ -86,7 +99,7 @@ def _invalid(traits: set[str]) -> list[str]:
     return [f"invalid input ({rule.replace('-', ' ')})" for rule in _after(INVALID, traits)]
 
 
-def _forms(traits: set[str]) -> Iterator[str]:
+def _forms(op: str, traits: set[str]) -> Iterator[str]:
     """Yield how the inputs are given. Computed data is told by `_place`."""
     for prefix, form in (
         ("computed:", "computed"),
@@ -94,6 +107,7 @@ def _forms(traits: set[str]) -> Iterator[str]:
         ("constant:", "constant"),
     ):
         if names := _after(prefix, traits - {"computed:data"}):
+            names.sort(key=[*OPERATORS[op].parameters, *names].index if op in OPERATORS else None)
             yield f"{form} {'/'.join(names) if len(names) < 3 else 'arguments'}"
     if f"{ABSENT}open_dims" in traits:
         yield "static shapes"
@@ -115,7 +129,7 @@ def _place(traits: set[str]) -> str:
     return "before another node" if feeds else ""
 
 
-def _limits(studied: Studied, traits: frozenset[str] | set[str]) -> dict[str, str]:
+def _limits(studied: Studied, traits: set[str]) -> dict[str, str]:
     """Return words such as `end=INT32_MAX` for the traits of a number near a limit."""
     nodes = [node for node in studied.case.graph.nodes if node.output in studied.values]
     inputs = [Site.of(node, studied.values).inputs for node in nodes]

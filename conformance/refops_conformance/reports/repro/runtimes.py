@@ -1,5 +1,7 @@
 """Each ONNX runtime, called as its own documentation calls it."""
 
+import keyword
+
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import listed, quoted, table
 
@@ -137,7 +139,8 @@ def users_import(target: str) -> list[str]:
         lines.append(f"module = importlib.import_module({quoted(name)})")
     backend = "module"
     for part in filter(None, attribute.split(".")):
-        backend = f"getattr({backend}, {quoted(part)})"
+        is_name = part.isidentifier() and not keyword.iskeyword(part)
+        backend = f"{backend}.{part}" if is_name else f"getattr({backend}, {quoted(part)})"
     return [*lines, f"backend = {backend}"]
 
 

@@ -53,11 +53,10 @@ _USERS = Driver('getattr(module, "__version__", "")', runtimes.users)
 
 
 def is_large(case: Case) -> bool:
-    tensors = [
-        tensor
-        for step in (*case.earlier, case)
-        for tensor in (*step.feeds, *(constant.tensor for constant in step.graph.constants))
-    ]
+    expectation = expect(case)
+    tensors = list(expectation.outputs if isinstance(expectation, Returns) else ())
+    for step in (*case.earlier, case):
+        tensors += [*step.feeds, *(constant.tensor for constant in step.graph.constants)]
     return sum(math.prod(tensor.shape) for tensor in tensors) > _MOST_SMALL
 
 
@@ -66,9 +65,9 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     driver = _USERS if backend.target else DRIVERS.get(backend.name.lower())
     if driver is None:
         return None
-    facts, steps = about(backend.name), [*case.earlier, case]
+    facts, steps, large = about(backend.name), [*case.earlier, case], is_large(case)
     tasks = [
-        Task(declared(s, expect(s)), backend.options, finding.modes, s.runs > 1, is_large(case))
+        Task(declared(s, expect(s)), backend.options, finding.modes, s.runs > 1, large)
         for s in steps
     ]
     blocks = []  # for each step, what builds it and then what runs it
