@@ -55,6 +55,14 @@ def test_each_script_shows_its_fault_without_refops(standard):
         assert said in done.stderr or (finding["intermittent"] and done.returncode == 0)
 
 
+@only_with_known_faults
+def test_the_findings_are_small_and_have_titles(standard):
+    folder, ran = standard
+    files = [file for file in (folder / "report" / "findings").rglob("*") if file.is_file()]
+    assert sum(file.stat().st_size for file in files) < 300_000
+    assert all(len(finding["title"]) <= 120 for finding in ran.report["findings"])
+
+
 BACKWARD_TO_MAX = """format = 1
 [[case]]
 op = "onnx.Slice"
@@ -97,4 +105,5 @@ def test_a_script_exits_with_zero_once_the_fault_is_gone(tmp_path):
             tmp_path / "ours", read_folder(tmp_path / "report")._make((as_ours, {finding.id: case}))
         )
         script = (tmp_path / "ours" / finding.reproducer).with_name("repro.py")
-        assert "right answer" in subprocess.check_output([sys.executable, script], text=True)
+        _, expected, actual = subprocess.check_output([sys.executable, script]).splitlines()
+        assert expected.split()[1:] == actual.split()[1:]

@@ -82,6 +82,8 @@ def _tensor(name: str, tensor: Tensor, separator: str) -> str | None:
     size = math.prod(tensor.shape)
     if tensor.dtype not in (*_TYPES, "int32", "int64") or not 0 < size <= MOST_SHORT:
         return None
+    if _name(name) != name:  # the parser takes no quoted name for a Constant's tensor
+        return None
     if tensor.dtype in _TYPES:  # older parsers take only normal numbers
         values = to_array(tensor)
         if not (np.isfinite(values) & ((values == 0) | (abs(values) > 1e-37))).all():

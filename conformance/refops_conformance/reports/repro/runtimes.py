@@ -95,14 +95,23 @@ def opencv(task: Task) -> Calls:
 
 
 def tract(task: Task) -> Calls:
-    return Calls(
-        [
-            'with tempfile.NamedTemporaryFile(suffix=".onnx") as file:',
-            "    onnx.save(model, file.name)",
-            "    runnable = tract.onnx().load(file.name).into_model().into_runnable()",
-        ],
-        [task.returning("[y.to_numpy() for y in runnable.run(list(feeds.values()))]")],
-    )
+    load = [
+        'with tempfile.NamedTemporaryFile(suffix=".onnx") as file:',
+        "    onnx.save(model, file.name)",
+        "    runnable = tract.onnx().load(file.name).into_model().into_runnable()",
+    ]
+    run = [task.returning("[y.to_numpy() for y in runnable.run(list(feeds.values()))]")]
+    wide = [y for y, port in task.outputs if port.dtype == "int64"]
+    if not wide or all(node.op != "onnx.Shape" for node in task.graph.nodes):
+        return Calls(load, run)
+    cast = [
+        "for n, port in enumerate(model.graph.output):  # the binding cannot read a TDim",
+        '    if "tdim" in runnable.output_fact(n).dump().lower():',
+        '        cast = onnx.helper.make_node("Cast", [port.name], [f"numbers/{n}"], to=13)',
+        "        model.graph.node.append(cast)",
+        "        port.name, port.type.tensor_type.elem_type = cast.output[0], 13  # uint64",
+    ]
+    return Calls([*load, *cast, *load], [*run, *(f'{y} = {y}.astype("int64")' for y in wide)])
 
 
 def tvm(task: Task) -> Calls:
