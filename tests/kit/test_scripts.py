@@ -31,7 +31,7 @@ from refops_conformance.trial import declared
 from refops_conformance.verdict import Verdict
 
 MODULES = {"np": np, "onnx": onnx, "ml_dtypes": ml_dtypes, "zlib": zlib, "base64": base64}
-ODD = "a\"\"\"\\\n''' ``` {é} @team <b>\\"
+ODD = "a\"\"\"\\\n''' ``` {é} @team [a](b) <b>\\"
 
 
 def normalised(model):
@@ -95,7 +95,7 @@ def test_odd_names_and_strings_stay_text(tmp_path):
     assert f"ValueError: {ODD}" in run_script(tmp_path, finding).stderr
     issue = (tmp_path / "report" / finding["reproducer"]).with_name("issue.md").read_text()
     outside = "".join(issue.split("``````")[::2])
-    assert not any(raw in outside for raw in ("@team", "<b>"))
+    assert not any(raw in outside for raw in ("@team", "<b>", "[a](b)"))
 
 
 def run_script(folder, finding):

@@ -4,14 +4,14 @@ import re
 
 from refops_conformance.reports.wording import printable
 
+# Brackets stay unless they would make a link, so that a title with a shape can be copied.
+_ACTIVE = re.compile(r"[\\`*<>&|~$#]|\](?=[(:])|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+
 
 def plain(text: str) -> str:
     """Character references render as text, even next to Markdown, HTML or an @mention."""
     flat = " ".join(printable(text).split())[:500]
-    escaped = re.sub(
-        r"[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", lambda m: f"&#{ord(m[0])};", flat
-    )
-    return escaped.replace("@", "@&#8203;")
+    return _ACTIVE.sub(lambda m: f"&#{ord(m[0])};", flat).replace("@", "@&#8203;")
 
 
 def fenced(text: str, language: str = "text") -> str:
