@@ -33,10 +33,6 @@ class Pin(NamedTuple):
     def failed(self) -> bool:
         return self.verdict not in (None, Verdict.PASS, Verdict.UNSUPPORTED)
 
-    @property
-    def is_steadily_bad(self) -> bool:
-        return self.verdict not in (None, Verdict.PASS) and self.answer != VARIES
-
 
 PASSED, REFUSED, NOT_RUN = Pin(Verdict.PASS), Pin(Verdict.UNSUPPORTED), Pin(None)
 
@@ -165,3 +161,6 @@ class Pins:
         every = [pin for own in self.modes.values() for pin in own.cases.values() if pin.cause]
         varying = {pin.cause for pin in every if pin.answer == VARIES}
         return {pin.cause: pin.cause in varying for pin in every}
+
+    def is_steadily_bad(self, pin: Pin | None) -> bool:
+        return pin is not None and pin not in (PASSED, NOT_RUN) and not self.causes.get(pin.cause)

@@ -15,6 +15,7 @@ class BackendInfo(Struct, frozen=True):
     version: str
     options: dict[str, str] = {}
     target: str = ""  # of a user's own backend: the module or function that was loaded
+    prepares: bool | None = None  # whether that has ONNX's `prepare`, or is a function
 
 
 class Counts(Struct, frozen=True):

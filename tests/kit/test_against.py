@@ -68,13 +68,10 @@ def test_another_interpreter_and_options_of_its_own(tmp_path):
 
 def test_from_python(tmp_path):
     (tmp_path / "cases.toml").write_text(THREE_CASES)
-    cases = [tmp_path / "cases.toml"]
-    assert (
-        refops_conformance.check(faulty.wrong, against=faulty.wrong, cases=cases).exit_status == 0
-    )
-    assert (
-        refops_conformance.check(faulty.wrong, against=faulty.right, cases=cases).exit_status == 1
-    )
+    for previous, status in (("faulty:wrong", 0), (faulty.right, 1)):
+        cases = [tmp_path / "cases.toml"]
+        report = refops_conformance.check("faulty:wrong", against=previous, cases=cases)
+        assert report.exit_status == status
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -57,7 +58,7 @@ def test_a_mistyped_backend_spares_the_earlier_report(tmp_path):
 
 
 def test_a_leak_is_told_as_one_and_blames_no_case(tmp_path):
-    words = ("faulty:leaks", "--memory-limit", "300", "--shard", "1/2")
+    words = ("faulty:leaks", "--memory-limit", "300")
     ran = smoke(tmp_path, *words, "--write-baseline", "known.toml", op="onnx.GatherND")
     (finding,) = ran.report["findings"]
     assert (finding["verdict"], finding["known"], ran.report["counts"]["failed"]) == (
@@ -66,6 +67,8 @@ def test_a_leak_is_told_as_one_and_blames_no_case(tmp_path):
         0,
     )
     assert "memory grows from call to call, by about 2" in finding["message"]
+    script = (tmp_path / "report" / finding["reproducer"]).with_name("repro.py")
+    assert subprocess.run([sys.executable, script], env=ENVIRONMENT).returncode == 1
     assert smoke(tmp_path, *words, "--baseline", "known.toml", op="onnx.GatherND").status == 0
 
 

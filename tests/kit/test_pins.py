@@ -83,7 +83,7 @@ def test_an_answer_that_varies_is_pinned_by_its_verdict(tmp_path):
 def test_a_known_crash_does_not_shield_the_cases_that_passed(tmp_path):
     text = "format = 1\n" + "".join(
         f"[[case]]\nop = 'Slice'\ninputs.data = [1, 2, 3, {n}]\n"
-        f"constants = {{ starts = [3], ends = [0], axes = [0], steps = [{-2 if n > 44 else -3}] }}\n"
+        f"constants = {{ starts = [3], ends = [0], axes = [0], steps = [-{3 - n // 45}] }}\n"
         for n in range(40, 50)
     )
     words = ("faulty:segfaults_at_one_step", "--write-baseline", "known.toml")

@@ -101,15 +101,6 @@ def scatter_parallel_reduction_loses_collisions(call: ScatterCall) -> Array:
     return run_scatter(call.only(survives))
 
 
-@plant.scatter(op("ScatterND", _fed(bool, True, False), [[0]], _fed(bool, True), reduction="add"))
-def scatter_bool_add_keeps_low_bit(call: ScatterCall) -> Array:
-    """Booleans are added as bytes and read back by their low bit, so `add` is XOR."""
-    if call.data.dtype != np.bool_ or call.reduction != "add":
-        return run_scatter(call)
-    as_bytes = call._replace(data=call.data.view(np.uint8), blocks=call.blocks.view(np.uint8))
-    return (run_scatter(as_bytes) & 1).astype(bool)
-
-
 @plant.scatter(op("ScatterND", _fed(np.uint8, 5), [[0]], _fed(np.uint8, 200), reduction="max"))
 def scatter_unsigned_compared_as_signed(call: ScatterCall) -> Array:
     """`max` and `min` on unsigned integers share the kernel of the signed type of that width."""

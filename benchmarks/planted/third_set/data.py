@@ -16,8 +16,6 @@ from planted.witness import fed_ramp, feed, op
 
 plant = Planter("third_set", "data")
 
-_LARGE_BYTES = fed_ramp(2, dtype=np.uint8, first=200)
-
 
 @plant.gather(op("Gather", fed_ramp(2, 129, dtype=np.float16), [1]))
 def gather_long_rows_copied_in_whole_words(call: GatherCall) -> Array:
@@ -108,19 +106,6 @@ def scatter_elements_vector_add_misses_conflicts(call: ScatterElementsCall) -> A
     kept = np.ones(offsets.shape, bool)
     kept[..., : body.shape[-1]] = ~overwritten.reshape(body.shape)
     return scatter_at(call, offsets[kept], call.updates[kept])
-
-
-@plant.scatter_elements(
-    op("ScatterElements", _LARGE_BYTES, [0, 1], _LARGE_BYTES, reduction="mean"), opset=29
-)
-def scatter_elements_integer_mean_sums_in_place(call: ScatterElementsCall) -> Array:
-    """An integer `mean` sums in the output, where the sum may wrap before it is divided."""
-    if call.reduction != "mean" or call.data.dtype.kind not in "iu":
-        return run_scatter_elements(call)
-    sums = run_scatter_elements(call._replace(reduction="add"))
-    counts = np.bincount(call.offsets().ravel(), minlength=sums.size).reshape(sums.shape) + 1
-    wide = np.int64 if sums.dtype.kind == "i" else np.uint64
-    return np.asarray(sums.astype(wide) // counts.astype(wide)).astype(sums.dtype)
 
 
 @plant.scatter_elements(

@@ -51,6 +51,7 @@ class Backend(NamedTuple):
     version: str
     modes: Modes
     is_refusal: Callable[[BaseException], bool]
+    prepares: bool | None = None  # of a user's: whether it has ONNX's `prepare`
 
 
 BUILT_IN = tuple(found.name.replace("_", "-") for found in pkgutil.iter_modules(builtin.__path__))

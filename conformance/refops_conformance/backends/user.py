@@ -67,7 +67,7 @@ def load(name: str, options: Mapping[str, str]) -> Backend:
         )
     package = sys.modules[module.__name__.partition(".")[0]]
     version = getattr(module, "__version__", getattr(package, "__version__", "unknown"))
-    return Backend(str(version), modes_of(target, options), _is_refusal)
+    return Backend(str(version), modes_of(target, options), _is_refusal, hasattr(target, "prepare"))
 
 
 def _import(module_name: str, name: str) -> ModuleType:

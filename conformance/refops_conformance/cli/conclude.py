@@ -12,6 +12,7 @@ from refops_conformance.reports import terminal
 from refops_conformance.reports.folder import claim_folder, write_folder, write_scoreboard
 from refops_conformance.reports.scoreboard import build_scoreboard
 from refops_conformance.results import Finding, Result
+from refops_conformance.verdict import Verdict
 
 
 class Conclusion:
@@ -44,6 +45,8 @@ class Conclusion:
 
         def command(finding: Finding) -> str:
             if folder is None or not rerun or not (folder / finding.reproducer).exists():
+                return ""
+            if finding.verdict is Verdict.LEAK:  # one case does not show it
                 return ""
             # A shrunk case has no pin, so a shipped entry could take it for its own.
             strict = ["--strict"] if finding.before and "--strict" not in rerun else []

@@ -69,8 +69,10 @@ def check_unit(
     if before:
         tally.fixed = before.fixed(passing, build)
     elif pins.modes:
-        thens = list(zip(*past.values(), strict=True))
-        tally.better = sum(any(pin and pin.is_steadily_bad for pin in thens[n]) for n in passing)
+        changed = {n for own in past.values() for n in passing if own[n] is not PASSED}
+        tally.better = sum(
+            any(pins.is_steadily_bad(own[n]) for own in past.values()) for n in changed
+        )
     if order.records:
         tally.record = record_of(place, keys, ready, results, past, tally, build)
     if tally.unfinished:

@@ -11,6 +11,7 @@ from refops_conformance.triage.causes import Cause, Causes, Failure, signature_o
 from refops_conformance.triage.confirm import Bench, Example
 from refops_conformance.triage.growth import leak_of
 from refops_conformance.triage.inquiry import Guess, Triage, essential_traits
+from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.two_builds import fails_only_here, is_worse_than
 from refops_conformance.verdict import Verdict
 
@@ -34,7 +35,7 @@ class Gate:
             for entry in baseline.known
             if entry.intermittent or baseline.pins.causes.get(entry.id)
         ]
-        self._intermittent = Causes([entry for entry in baseline.known if entry.intermittent])
+        self._by_varying_traits = Causes(self._varying)
         # What got worse is kept apart, so that no accepted cause can take it in.
         strict = bench and bench.guarded(self._is_still_worse)
         self._accepted = Triage(bench, Causes(baseline.known), guess)
@@ -113,10 +114,19 @@ class Gate:
             is_listed = then.answer == VARIES and seen.kind in {v.kind for v in entry.verdicts}
             if is_listed or (standing is Standing.UNSTEADY and seen.kind.is_silent):
                 return Standing.AS_BEFORE
-        # Three deaths look alike whatever their cause, and without reruns so does any failure.
-        if (self._bench is None or not seen.kind.is_silent) and self._intermittent.match(seen):
+        if standing is Standing.WORSE and not self._repeats(failure):
             return Standing.UNSTEADY
         return standing
+
+    def _repeats(self, failure: Failure) -> bool:
+        """A failure that looks like a cause which varies may have come three times by chance."""
+        seen, bench = failure.signature, self._bench
+        if not self._by_varying_traits.match(seen) or self._worse.covers(seen):
+            return True
+        # Whether threads collide depends on how busy the machine is, for longer than we can ask.
+        if bench is None or (failure.case.runs > 1 and not seen.kind.is_silent):
+            return False
+        return bench.always_alike(Example(Studied.of(failure.case), failure.judged))
 
     def _against_previous(self, failure: Failure) -> Standing:
         """A fault that comes and goes must not fail the run for having spared the other build."""

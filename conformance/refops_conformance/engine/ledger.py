@@ -121,7 +121,7 @@ class Ledger:
             shard=selection.shard,
             counts=Counts(checked=self.checked, known=known, loosely_known=loosely, **self._totals),
             findings=findings,
-            fixed=[replace(each.finding, reproducer="") for each in fixed],
+            fixed=[replace(each.finding, reproducer="", before="") for each in fixed],
             stale=[] if selection.shard else unmet,
             unmet=unmet if selection.shard else [],
             notes=[Note(*key, count) for key, count in sorted(self._notes.items())],

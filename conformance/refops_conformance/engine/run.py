@@ -27,7 +27,7 @@ from refops_conformance.engine.settings import Settings
 from refops_conformance.engine.tally import Rules
 from refops_conformance.files.baseline import Baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
-from refops_conformance.isolation.wire import BackendSpec
+from refops_conformance.isolation.wire import BackendSpec, Hello
 from refops_conformance.model import DEFAULT_OPSET, UsageError
 from refops_conformance.results import INTERRUPTED, BackendInfo, Known, Result
 from refops_conformance.triage.confirm import Bench
@@ -63,14 +63,16 @@ class Session:
         """On Ctrl-C, return what was found so far."""
         settings, supervisor, started = self._settings, self._supervisor, time.time()
         deadline = started + (settings.time_limit or math.inf)
-        ledger, versions = Ledger(settings, Gate(None, Baseline())), ["unknown"] * 2
+        ledger, hellos = Ledger(settings, Gate(None, Baseline())), [Hello("unknown", (), False)] * 2
         try:
             builds = [supervisor, *filter(None, [self._previous])]
             for build in builds:
                 build.start()
             self._pool.grow_to(min(settings.jobs, len(units)))
-            versions[: len(builds)] = [build.hello.version for build in builds]
-            baseline = as_far_as_it_holds(self._baseline_name, self.baseline, settings, versions[0])
+            hellos[: len(builds)] = [build.hello for build in builds]
+            baseline = as_far_as_it_holds(
+                self._baseline_name, self.baseline, settings, hellos[0].version
+            )
             previous = _spec(settings.previous) if self._previous else None
             self._pool.set_up(Setup(_spec(settings), self._limits, baseline.pins, previous))
             abilities = self._abilities = self._abilities or self._probe(baseline)
@@ -95,8 +97,8 @@ class Session:
             stopped = INTERRUPTED
         return ledger.result(
             () if stopped else may_be_stale,
-            backend=_info(settings, versions[0]),
-            against=_info(settings.previous, versions[1]) if self._previous else None,
+            backend=_info(settings, hellos[0]),
+            against=_info(settings.previous, hellos[1]) if self._previous else None,
             strict=settings.strict,
             limits=self._abilities.limits if self._abilities else [],
             baseline=self._baseline_name,
@@ -130,9 +132,9 @@ def _spec(settings: Settings) -> BackendSpec:
     return BackendSpec(settings.backend, (*settings.options.items(),), path, settings.python or "")
 
 
-def _info(settings: Settings, version: str) -> BackendInfo:
+def _info(settings: Settings, hello: Hello) -> BackendInfo:
     name = settings.backend
-    return BackendInfo(name, version, dict(settings.options), target_of(name))
+    return BackendInfo(name, hello.version, dict(settings.options), target_of(name), hello.prepares)
 
 
 def run(

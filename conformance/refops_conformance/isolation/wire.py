@@ -28,6 +28,7 @@ class Hello(NamedTuple):
     version: str
     modes: tuple[str, ...]
     forks: bool  # whether a copy of the process serves, which is replaced at once when it ends
+    prepares: bool | None = None
 
 
 class Ended(NamedTuple):

@@ -175,7 +175,10 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
         progress[wire.PID] = os.getpid()
         server = _Server(backend, progress, about(spec.name).only_shapes)
         _converse(
-            connection, progress, server, wire.Hello(backend.version, (*backend.modes,), forks)
+            connection,
+            progress,
+            server,
+            wire.Hello(backend.version, (*backend.modes,), forks, backend.prepares),
         )
 
 

@@ -33,7 +33,7 @@ def rule_of(op: str) -> str:
 
 
 def verdict_title(verdict: Verdict) -> str:
-    return "no longer supported" if verdict is Verdict.UNSUPPORTED else verdict.replace("_", " ")
+    return "refused" if verdict is Verdict.UNSUPPORTED else verdict.replace("_", " ")
 
 
 def backend_title(report: Report) -> str:

@@ -16,13 +16,14 @@ from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.moves import isolated, retyped
 from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
 from refops_conformance.triage.traits import case_dtype
-from refops_conformance.trial import Judged, like_mode, run_and_judge, under_test
+from refops_conformance.trial import Judged, like_mode, pin_of, run_and_judge, under_test
 from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700
 _FEW_TRIES, _BOLDEST = 80, 6
 _MOST_DEATHS = 6  # by what they cost
 _SECONDS_FOR_A_HANG = 1.0  # while shrinking; the result is confirmed with the full timeout
+_RUNS_AGAINST_CHANCE = 100
 _LARGE_BYTES = 50_000
 
 
@@ -87,6 +88,16 @@ class Bench:
             )
         )
 
+    def always_alike(self, example: Example) -> bool:
+        """Return whether the case fails in just this way over so many runs that chance is out."""
+        studied, judged = example
+        first = pin_of(studied.expectation, judged)
+        for _ in range(3 if self.cost_of(judged.outcome) >= 1 else _RUNS_AGAINST_CHANCE):
+            self.forget(if_cheap=True)
+            if pin_of(studied.expectation, self.run(studied, judged.modes[:1])) != first:
+                return False
+        return True
+
     def forget(self, if_cheap: bool = False) -> None:
         """Leave behind whatever the experiments so far have damaged."""
         if not if_cheap or self._supervisor.hello.forks:
@@ -105,6 +116,7 @@ class Bench:
         tries: int = 1,
         keep: frozenset[str] = frozenset(),
         briefly: bool = False,
+        budget: int | None = None,
     ) -> Example:
         """`tries` is how often a candidate must pass before it counts as passing.
 
@@ -132,7 +144,8 @@ class Bench:
                     return True
             return False
 
-        budget = (_BOLDEST if briefly else _FEW_TRIES) if self.is_slow else _TRIES
+        if budget is None:
+            budget = (_BOLDEST if briefly else _FEW_TRIES) if self.is_slow else _TRIES
         shrink(start, still_fails, budget, keep)
         return Example(best.studied, best.judged._replace(modes=judged.modes))
 

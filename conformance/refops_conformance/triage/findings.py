@@ -89,8 +89,10 @@ def _tell(group: list[Cause], taken: set[str]) -> Told:
     taken.add(identity)
     for each in group:
         each.finding = identity
-    if judged.verdict is Verdict.UNSUPPORTED:  # so that a replay fails too
-        case = case._replace(name=RAN_BEFORE)
+    before = {said for each in group for said in each.before}
+    if judged.verdict is Verdict.UNSUPPORTED:
+        case = case._replace(name=RAN_BEFORE)  # so that a replay fails too
+        before = before or {"ran"}
     if (op := blamed_op(case.graph)) in cause.other_ops:  # tell of the one that the example has
         others = [cause.op if other == op else other for other in cause.other_ops]
         cause = msgspec.structs.replace(cause, op=op, other_ops=others)
@@ -101,7 +103,7 @@ def _tell(group: list[Cause], taken: set[str]) -> Told:
         verdict=judged.verdict,
         known=not _is_new(group),
         unreviewed=not _is_new(group) and any(each.is_unreviewed for each in group),
-        before=" or ".join(sorted({said for each in group for said in each.before})),
+        before=" or ".join(sorted(before)),
         reproducer=f"findings/{identity}/case.json",
         cases=seen.total(),
         families=[name for name, _ in _totals(seen, lambda k: f"{k[0]}/{k[1]}").most_common()],

@@ -52,16 +52,24 @@ class Triage:
         return self._noted(failure, self._cause_of(failure))
 
     def explain_as(self, known: Known, failure: Failure) -> Cause | None:
-        """The failure is pinned to this entry. It is shrunk only to have a small example."""
-        match = self._causes.of_entry(known, failure.signature.kind)
-        if isinstance(match, Entry):
-            example = Example(Studied.of(failure.case), failure.judged)
-            if self._bench and not match.intermittent:
-                small = self._bench.shrunk(example, briefly=True)
-                is_same = small.judged.verdict.is_silent is failure.signature.kind.is_silent
-                example = small if is_same and _looks_like(match, small) else example
-            match = self._causes.adopt(match, example)
-        return self._noted(failure, match)
+        """The failure is pinned to this entry. The first such is shrunk, to have an example.
+
+        If it fails without the entry's traits too, that fault may be gone, and another remain.
+        """
+        seen, bench = failure.signature, self._bench
+        match = self._causes.of_entry(known, seen.kind)
+        if isinstance(match, Cause):
+            return self._noted(failure, match)
+        example = Example(Studied.of(failure.case), failure.judged)
+        if bench and match.intermittent:
+            return self._noted(failure, self._adopt_unsteady(bench, match, example))
+        if bench:
+            small = bench.shrunk(example, briefly=True)
+            if not _looks_like(match, small) and match.covers(seen):
+                return self.explain(failure) or self._causes.adopt(match, example)
+            if _looks_like(match, small) and small.judged.verdict.is_silent is seen.kind.is_silent:
+                example = small
+        return self._noted(failure, self._causes.adopt(match, example))
 
     def _noted(self, failure: Failure, cause: Cause | None) -> Cause | None:
         seen = failure.signature
@@ -90,12 +98,22 @@ class Triage:
         # A race has so few traits that it would hide a fault which is the same every time.
         is_other = _is_race(match) and self._shrinks < _MOST_SHRINKS and bench.never_varies(example)
         other = self._steady(bench, seen, example, is_no_race=True) if is_other else None
-        return other or self._causes.adopt(match, example)
+        return other or self._adopt_unsteady(bench, match, example)
+
+    def _adopt_unsteady(self, bench: Bench, match: Cause | Entry, example: Example) -> Cause:
+        """A known race is not worth shrinking, but its large inputs get formulas."""
+        if isinstance(match, Entry) and size_in_bytes(example.studied.case) > _SMALL_BYTES:
+            example = bench.shrunk(example, bench.patience(example), budget=0)
+        return self._causes.adopt(match, example)
 
     def _could_be(self, match: Cause | Entry, failure: Failure) -> bool:
         """A fault of one node has the traits of every graph with such a node, so ask the node."""
         bench = self._bench
-        if bench is None or self._shrinks >= _MOST_SHRINKS or not _is_outgrown(match, failure.case):
+        if (
+            bench is None
+            or self._shrinks >= _MOST_SHRINKS
+            or not _is_of_a_neighbour(match, failure.case)
+        ):
             return True
         example = Example(Studied.of(failure.case), failure.judged)
         is_costly = bench.cost_of(failure.judged.outcome) >= 1
@@ -142,7 +160,7 @@ class Triage:
             small = bench.alone_with_open_dims(small) or small
         signature = _signature_of_example(small)
         matches = self._causes.matches(signature)
-        match = next((m for m in matches if not _is_outgrown(m, small.studied.case)), None)
+        match = next((m for m in matches if not _is_of_a_neighbour(m, small.studied.case)), None)
         if match is not None and not (is_no_race and match.intermittent):
             cause = self._causes.adopt(match, small)
             cause.leads_here.append(lead)
@@ -192,7 +210,7 @@ class Triage:
             unsteady = Cause([self._guess(seen)], example, intermittent=True)
             return self._causes.adopt(varying, example) if varying else self._causes.add(unsteady)
         if varying:
-            return self._causes.adopt(varying, example)
+            return self._adopt_unsteady(bench, varying, example)
         small = bench.shrunk(example, tries)
         if match := self._causes.match(_signature_of_example(small)):
             return self._causes.adopt(match, small)
@@ -207,11 +225,12 @@ class Triage:
         return failure.follows_a_failure or (crashes and failure.signature.kind is Verdict.CRASH)
 
 
-def _is_outgrown(match: Cause | Entry, case: Case) -> bool:
-    """Return whether the case has several nodes, and a cause that this run found needs only one."""
+def _is_of_a_neighbour(match: Cause | Entry, case: Case) -> bool:
+    """Return whether this run found the cause in one node, which is a neighbour in this case."""
     if not isinstance(match, Cause) or match.known or match.intermittent:
         return False
-    return len(match.example.studied.case.graph.nodes) == 1 < len(case.graph.nodes)
+    nodes = match.example.studied.case.graph.nodes
+    return len(nodes) == 1 and nodes[0].op != blamed_op(case.graph)
 
 
 def _looks_like(entry: Entry, example: Example) -> bool:

@@ -11,7 +11,7 @@ from refops_conformance.triage.confirm import Example
 from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
 
 SYMPTOMS = {
-    Verdict.UNSUPPORTED: "is now refused, though it used to run",
+    Verdict.UNSUPPORTED: "is refused as unsupported",
     Verdict.PASS: "passes",
     Verdict.DISPUTED: "returns NumPy's answer, not the specification's",
     Verdict.ACCEPTED_INVALID: "returns a result, not an error",
@@ -20,6 +20,7 @@ SYMPTOMS = {
     Verdict.WRONG_DTYPE: "returns the wrong dtype",
     Verdict.MUTATED_INPUT: "changes its input in place",
     Verdict.REJECTED_VALID: "raises an error on valid input",
+    Verdict.LEAK: "makes memory grow from call to call",
     Verdict.TIMEOUT: "hangs",
     Verdict.CRASH: "crashes the process",
 }

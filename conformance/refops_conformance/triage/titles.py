@@ -31,8 +31,8 @@ def title_of(example: Example, cause: Known) -> str:
     studied, verdict = example.studied, example.judged.verdict
     have = set(studied.traits - {cause.op})
     traits = _that_matter(have, cause)
-    if verdict is Verdict.UNSUPPORTED:  # the case is a plain one of its dtype and reduction
-        traits = {trait for trait in have if trait.startswith("reduction:")}
+    if verdict is Verdict.LEAK:  # the case is any that ran at the time
+        return f"Memory grows from call to call, for instance with {_name(cause.op)}"
     # What comes and goes differs from run to run, so its values say nothing.
     symptom = SYMPTOMS[verdict] if cause.intermittent else symptom_of(example)
     return _sentence(cause, traits, _limits(studied, traits), symptom)

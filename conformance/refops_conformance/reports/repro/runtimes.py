@@ -3,7 +3,7 @@
 import keyword
 
 from refops_conformance.reports.repro.calls import Calls, Task
-from refops_conformance.reports.repro.literals import listed, quoted, table
+from refops_conformance.reports.repro.literals import indented, listed, quoted, table
 
 _CPU = "cpuexecutionprovider"
 
@@ -153,27 +153,32 @@ def users_import(target: str) -> list[str]:
     return [*lines, f"backend = {backend}"]
 
 
-def users(task: Task) -> Calls:
-    """A report does not say whether it is a function or has `prepare`, so the script looks."""
+def users(prepares: bool | None, task: Task) -> Calls:
+    """A report of release 0.1 does not say whether it has `prepare`, so its script looks."""
     options = table({key: quoted(value) for key, value in task.options.items()})
     more = f", **{options}" if task.options else ""
     # A list cannot say that it overrides an initializer.
     given = "dict(feeds)" if task.graph.defaults else "list(feeds.values())"
     names = listed(quoted(port.name) for port in task.graph.outputs)
+    preparing = [
+        'assert not hasattr(backend, "is_compatible") or backend.is_compatible(model)',
+        "try:",
+        f"    prepared = backend.prepare(model{more})",
+        "except TypeError:  # it may require a device",
+        f'    prepared = backend.prepare(model, "CPU"{more})',
+    ]
+    call = (
+        f"prepared.run({given})"
+        if prepares
+        else f"backend(copy.deepcopy(model), dict(feeds){more})"
+    )
+    if prepares is None:
+        preparing = ['if hasattr(backend, "prepare"):', *indented(preparing)]
+        call = f'prepared.run({given}) if hasattr(backend, "prepare") else {call}'
     return Calls(
+        [] if prepares is False else preparing,
         [
-            'if hasattr(backend, "prepare"):',
-            '    assert not hasattr(backend, "is_compatible") or backend.is_compatible(model)',
-            "    try:",
-            f"        prepared = backend.prepare(model{more})",
-            "    except TypeError:  # it may require a device",
-            f'        prepared = backend.prepare(model, device="CPU"{more})',
-            f"    run = lambda feeds: prepared.run({given})",
-            "else:",
-            f"    run = lambda feeds: backend(copy.deepcopy(model), dict(feeds){more})",
-        ],
-        [
-            "outputs = run(feeds)",
+            f"outputs = {call}",
             "if isinstance(outputs, collections.abc.Mapping):",
             f"    outputs = [outputs[name] for name in {names}]",
             task.returning('map(np.asarray, [outputs] if hasattr(outputs, "dtype") else outputs)'),

@@ -20,6 +20,7 @@ from refops_conformance.trial import declared
 from refops_conformance.verdict import Verdict
 
 _RUNS_FOR_A_RACE = 200
+_RUNS_FOR_A_LEAK = 50
 _SECONDS_FOR_A_HANG = 30
 _MOST_SMALL = 4096  # elements in all
 
@@ -49,7 +50,7 @@ DRIVERS = {
     "tract": Driver('importlib.metadata.version("tract")', runtimes.tract),
     "tvm": Driver("tvm.__version__", runtimes.tvm),
 }
-_USERS = Driver('getattr(module, "__version__", "")', runtimes.users)
+_USERS_VERSION = 'getattr(module, "__version__", "")'
 
 
 def is_large(case: Case) -> bool:
@@ -62,7 +63,8 @@ def is_large(case: Case) -> bool:
 
 def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     """Return None for a backend that this version does not know, as in a newer report."""
-    driver = _USERS if backend.target else DRIVERS.get(backend.name.lower())
+    users = Driver(_USERS_VERSION, partial(runtimes.users, backend.prepares))
+    driver = users if backend.target else DRIVERS.get(backend.name.lower())
     if driver is None:
         return None
     facts, steps, large = about(backend.name), [*case.earlier, case], is_large(case)
@@ -127,6 +129,15 @@ def _judged(
             "else:",
             f'    print("actual  ", {", ".join(f"repr({y})" for y, _ in task.outputs)})',
             *(['    sys.exit("FAULT: invalid input was accepted")'] if is_invalid else []),
+        ]
+    if finding.verdict is Verdict.LEAK:
+        return quoted("a peak of memory that stops growing"), [
+            "peaks = []",
+            "for _ in range(2):",
+            *indented(_repeated(calls.prepare + calls.run, _RUNS_FOR_A_LEAK)),
+            "    peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)",
+            f'print("actual   peaks in KB, {_RUNS_FOR_A_LEAK} calls apart:", peaks)',
+            f'sys.exit("FAULT" if peaks[1] - peaks[0] > {10 * _RUNS_FOR_A_LEAK} else 0)',
         ]
     if only_shapes:
         expected, statements, is_wrong = comparison.of_shapes(task, case, expectation)
