@@ -50,10 +50,11 @@ def check_unit(
     is_pinned = bool(pins.modes) or order.records
     keys = case_keys(each.case for each in ready) if is_pinned else [""] * count
     place = order.unit.place or place_of(order.batch, keys, ready if is_pinned else ())
-    before = PreviousRun(previous, ready, modes, rules, order.deadline) if previous else None
+    risky = _likely_to_die(order, ready)
+    before = PreviousRun(previous, ready, risky, modes, rules, order.deadline) if previous else None
     past = before.past if before else recall(pins, modes, place, keys, order.is_unreviewed)
 
-    ready, results = _run(order, ready, build, past, before is not None)
+    ready, results = _run(order, ready, risky, build, past, before is not None)
     if len(ready) > count:  # a merged model, which is no part of the batch
         keys += case_keys([ready[-1].case])
         place = place._replace(positions=[*place.positions, place.size])
@@ -91,15 +92,13 @@ def check_unit(
 
 
 def _run(
-    order: Order, ready: list[Ready], build: Build, past: Past, is_against: bool
+    order: Order, ready: list[Ready], risky: set[int], build: Build, past: Past, is_against: bool
 ) -> tuple[list[Ready], list[Outcomes | None]]:
     """A case that is set aside gets outcomes too: refusals, or none at all if it is skipped."""
     unit, backend, modes = order.unit, about(order.backend), len(build.modes)
     aside: dict[int, Outcomes] = {}
     for position, (each, *thens) in enumerate(zip(ready, *past.values(), strict=True)):
-        if (order.skip or (order.avoid and _is_avoided(each, order.avoid))) and (
-            order.has_failed or not all(map(_survived, thens))
-        ):
+        if position in risky and (order.has_failed or not all(map(_survived, thens))):
             aside[position] = (None,) * modes
         elif (unit.cases and not can_take(backend, each.case.graph)) or (
             not order.abilities.admit(each)
@@ -116,6 +115,12 @@ def _run(
 
 def _survived(then: Pin | None) -> bool:
     return then is not None and then != NOT_RUN and then.verdict not in FATAL
+
+
+def _likely_to_die(order: Order, ready: Sequence[Ready]) -> set[int]:
+    if not (order.skip or order.avoid):
+        return set()
+    return {n for n, each in enumerate(ready) if order.skip or _is_avoided(each, order.avoid)}
 
 
 def _is_avoided(ready: Ready, avoid: Sequence[Signature]) -> bool:

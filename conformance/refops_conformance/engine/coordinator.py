@@ -15,7 +15,6 @@ from refops_conformance.engine.settings import Settings
 from refops_conformance.engine.tally import Tally
 from refops_conformance.files.baseline import Baseline
 from refops_conformance.triage.signature import Signature
-from refops_conformance.verdict import FATAL
 
 # Each crash or hang costs a new process. After this many, cases are skipped and counted.
 _DEATHS_PER_CAUSE = 4
@@ -83,7 +82,7 @@ class Coordinator:
         # Of a model, every pattern that fails has to be named.
         for cause in self._ledger.gate.causes if self._settings.model is None else ():
             if cause.cost >= (1 if cause.known else _DEATHS_PER_CAUSE) and not cause.intermittent:
-                avoid += [signature for signature in cause.signatures if signature.kind in FATAL]
+                avoid += cause.fatal
         return self._order._replace(
             unit=unit,
             avoid=tuple(avoid),

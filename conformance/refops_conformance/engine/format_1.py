@@ -49,11 +49,11 @@ def overlooked(
     """Return whether that release would have set the failure aside, in a run of these operators."""
     other = unit.family != WRITTEN and other_operator(unit, cause.signatures, failure.signature)
     seen, outcome = failure.signature, cause.example.judged.outcome
-    # It skipped the cases that look like a known crash, even where a crash is cheap.
+    # It skipped all that has the traits of a known crash's entry, which is more than we skip.
     crashes = [
         signature
         for each in met
-        if each.known and 0 < each.cost < 1 and not each.intermittent
+        if each.known and each.cost >= 1 and not each.intermittent
         for signature in each.signatures
         if signature.kind in FATAL
     ]

@@ -1,7 +1,7 @@
 """What the previous build does with the cases of a unit."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from refops_conformance.engine.build import Build
 from refops_conformance.engine.comparing import Past, compare, in_question
@@ -12,15 +12,22 @@ from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.pins import PASSED, Standing
 from refops_conformance.trial import pins_of, under_test
 
-# After deaths that cost this much, it is asked only about what fails or is refused now.
-_MOST_DEATHS = 8
+# After deaths that cost so much it is spared the cases that are likely to die, and then all that
+# pass now.
+_MANY_DEATHS, _MOST_DEATHS = 4, 24
 
 
 class PreviousRun:
     """It runs every case, and not only those that fail now, to learn what got better."""
 
     def __init__(
-        self, build: Build, ready: list[Ready], modes: Iterable[str], rules: Rules, deadline: float
+        self,
+        build: Build,
+        ready: list[Ready],
+        risky: Container[int],
+        modes: Iterable[str],
+        rules: Rules,
+        deadline: float,
     ) -> None:
         """`modes` are those of the present build."""
         self._build, self._ready, self._rules = build, ready, rules
@@ -28,7 +35,8 @@ class PreviousRun:
         self._done: set[int] = set()
         self.past: Past = {mode: [None] * len(ready) for mode in modes}
         if build.deaths < _MOST_DEATHS:
-            positions = self._possible(range(len(ready)))
+            spared = risky if build.deaths >= _MANY_DEATHS else ()
+            positions = self._possible(n for n in range(len(ready)) if n not in spared)
             _, results = build.run([ready[n] for n in positions], deadline)
             self._enter(positions, results[: len(positions)])
 

@@ -11,6 +11,8 @@ from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.pins import GIVEN, NOT_RUN, VARIES, ModePins, Pins, Place, digest
 
+_MOST_CRASHES = 4  # of a unit that are run again, and only where a crash is cheap
+
 
 def batch_name(selection: Selection, op: str, family: str, number: object) -> str:
     if selection.cases or selection.model is not None:
@@ -48,8 +50,9 @@ def record_of(
     """The failed cases run again, to learn which of them do not repeat themselves."""
     pinned = [got and build.pins(each, got) for each, got in zip(ready, results, strict=True)]
     failed = {position for failure in tally.failures.values() for position in failure.positions}
-    cheap = [n for n in sorted(failed) if sum(map(build.supervisor.cost_of, results[n] or ())) < 1]
-    for position, reruns in build.rerun(ready, cheap).items():
+    cost = {n: sum(map(build.supervisor.cost_of, results[n] or ())) for n in sorted(failed)}
+    crashes = [n for n in cost if 0 < cost[n] < 1][:_MOST_CRASHES]
+    for position, reruns in build.rerun(ready, [n for n in cost if not cost[n]] + crashes).items():
         pins = pinned[position] or {}
         for mode, pin in pins.items():
             if pin.failed and any(rerun[mode] not in (pin, NOT_RUN) for rerun in reruns):

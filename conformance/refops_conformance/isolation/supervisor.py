@@ -19,7 +19,7 @@ from refops_conformance.model import Mishap, Outcome, Trouble, UsageError
 _POLL_SECONDS = 0.05
 _SILENCE_SECONDS = 600.0  # for what is not a call: loading the backend, or passing messages
 _LOG_TAIL = 600
-_COST_OF_A_FORK = 0.0005
+_COST_OF_A_FORK = 0.04
 _NO_MEMORY = "out of memory"
 _FILLED_HEAP = {"MALLOC_PERTURB_": "165"}  # glibc's
 
@@ -101,7 +101,7 @@ class Supervisor:
         self._greeted = False
 
     def cost_of(self, outcome: Outcome | None) -> float:
-        """Return what a death weighs in a budget: 1 if it needs a new start or a long wait."""
+        """Return what a death costs, in starts of a new process."""
         if not wire.is_death((outcome,)):
             return 0
         assert isinstance(outcome, Trouble)

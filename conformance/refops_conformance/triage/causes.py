@@ -12,7 +12,7 @@ from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.signature import Signature, signatures_of
 from refops_conformance.triage.traits import WAS_SUPPORTED, blamed_op, case_dtype
 from refops_conformance.trial import Judged
-from refops_conformance.verdict import Verdict
+from refops_conformance.verdict import FATAL, Verdict
 
 
 class Failure(NamedTuple):
@@ -43,6 +43,7 @@ class Cause:
     # Failures that were found to shrink to this cause, though it does not cover them.
     leads_here: list[Signature] = field(default_factory=list)
     cost: float = 0  # of the deaths that it caused
+    fatal_traits: frozenset[str] | None = None  # that all of those cases have
     subscript: Case | None = None  # a getitem or setitem that runs into it, before lowering
     counted: int = 0  # its share of the run's failed cases
     loosely: int = 0  # of those, the ones that only their traits put down to a baseline's entry
@@ -53,6 +54,12 @@ class Cause:
 
     def covers(self, signature: Signature) -> bool:
         return any(own.covers(signature) for own in (*self.signatures, *self.leads_here))
+
+    @property
+    def fatal(self) -> list[Signature]:
+        """Return what the cases that died look like, which may be less than the cause covers."""
+        shared = self.fatal_traits or frozenset()
+        return [s._replace(traits=s.traits | shared) for s in self.signatures if s.kind in FATAL]
 
 
 class Entry(NamedTuple):

@@ -75,8 +75,9 @@ class Triage:
         seen = failure.signature
         if cause is not None and any(own.kind is seen.kind for own in cause.signatures):
             cause.verdicts.add(failure.judged.verdict)
-        if cause and self._bench:
-            cause.cost += failure.cases * self._bench.cost_of(failure.judged.outcome)
+        if cause and self._bench and (cost := self._bench.cost_of(failure.judged.outcome)):
+            cause.cost += failure.cases * cost
+            cause.fatal_traits = seen.traits & (cause.fatal_traits or seen.traits)
         origin = failure.case.origin
         if cause and origin and any(map(is_subscript, origin.graph.nodes)):
             self._illustrate(cause, origin, failure.judged)
