@@ -5,6 +5,7 @@ these findings are shown as not yet reviewed.
 """
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from refops_conformance.engine.plan import WRITTEN, Unit, other_operator
 from refops_conformance.model import Trouble
@@ -32,35 +33,45 @@ _FAMILIES = """
     computed_operands offsets constant_offsets halves every_index regular_indices unstacked
     values_by_rank index_widths twins cropped read_back mixes sequences
 """
+# The dtypes and operators that its adapters could not always pass to the runtime or read back.
+_NOT_PASSED = {
+    "litert": {"bfloat16", "string"},
+    "mindspore": {"bfloat16"},
+    "opencv": {"bfloat16"},
+    "openvino": {"string"},
+    "tract": {"onnx.Shape", "onnx.Cast"},
+}
 
 
 def had(op: str, family: str | None = None) -> bool:
     return op in _OPERATORS and (family is None or family in _FAMILIES.split())
 
 
-def overlooked(
-    unit: Unit,
-    failure: Failure,
-    cause: Cause,
-    ops: Collection[str],
-    met: Iterable[Cause],
-    ignores_feeds: bool,
-) -> bool:
-    """Return whether that release would have set the failure aside, in a run of these operators."""
-    other = unit.family != WRITTEN and other_operator(unit, cause.signatures, failure.signature)
-    seen, outcome = failure.signature, cause.example.judged.outcome
-    # It skipped all that has the traits of a known crash's entry, which is more than we skip.
-    crashes = [
-        signature
-        for each in met
-        if each.known and each.cost >= 1 and not each.intermittent
-        for signature in each.signatures
-        if signature.kind in FATAL
-    ]
-    return (
-        bool(other and not (other in ops and had(other)))
-        or any(signature.is_met_by(seen.traits, seen.dtypes) for signature in crashes)
-        # It took a feed that is ignored for a limit, and did not look at an input's shape.
-        or (ignores_feeds and "input_with_default" in seen.traits)
-        or (isinstance(outcome, Trouble) and outcome.message.endswith("was reshaped"))
-    )
+class Oversights(NamedTuple):
+    """The failures that it set aside in a family that it had, in a run like this one."""
+
+    ops: Collection[str]
+    backend: str = ""
+    ignores_feeds: bool = False
+
+    def include(self, unit: Unit, failure: Failure, cause: Cause, met: Iterable[Cause]) -> bool:
+        seen, outcome = failure.signature, cause.example.judged.outcome
+        other = unit.family != WRITTEN and other_operator(unit, cause.signatures, seen)
+        # It skipped all that has the traits of a known crash's entry, which is more than we skip.
+        crashes = [
+            signature
+            for each in met
+            if each.known and each.cost >= 1 and not each.intermittent
+            for signature in each.signatures
+            if signature.kind in FATAL
+        ]
+        return (
+            bool(other and not (other in self.ops and had(other)))
+            or any(signature.is_met_by(seen.traits, seen.dtypes) for signature in crashes)
+            or not _NOT_PASSED.get(self.backend.lower(), set()).isdisjoint(
+                seen.traits | seen.dtypes
+            )
+            # It took a feed that is ignored for a limit, and did not look at an input's shape.
+            or (self.ignores_feeds and "input_with_default" in seen.traits)
+            or (isinstance(outcome, Trouble) and outcome.message.endswith("was reshaped"))
+        )

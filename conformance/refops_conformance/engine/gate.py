@@ -1,8 +1,7 @@
 """Decide which failures are new. Evidence does; traits only group them, or stand in for it."""
 
-from collections.abc import Collection
 
-from refops_conformance.engine import format_1
+from refops_conformance.engine.format_1 import Oversights
 from refops_conformance.engine.plan import Unit
 from refops_conformance.files.baseline import Baseline
 from refops_conformance.model import Case
@@ -24,6 +23,7 @@ class Gate:
         bench: Bench | None,
         baseline: Baseline,
         previous: Bench | None = None,
+        oversights: Oversights | None = None,
         guess: Guess = essential_traits,
     ) -> None:
         """Without a `bench` nothing can be run again, and `guess` gives a failure's signature."""
@@ -44,8 +44,7 @@ class Gate:
         self._fixed = Triage(previous and previous.guarded(is_worse_than(bench)), Causes([]))
         self._leaks: list[Cause] = []
         self._looks = 0
-        self.ops: Collection[str] = ()  # that the run was asked to check
-        self.ignores_feeds = False
+        self._oversights = oversights if baseline.format == 1 else None
 
     @property
     def causes(self) -> list[Cause]:
@@ -150,9 +149,8 @@ class Gate:
         return bool(was_known or not is_known)
 
     def _was_overlooked(self, unit: Unit, failure: Failure, cause: Cause) -> bool:
-        return self._baseline.format == 1 and format_1.overlooked(
-            unit, failure, cause, self.ops, self._accepted.causes, self.ignores_feeds
-        )
+        met = self._accepted.causes
+        return self._oversights is not None and self._oversights.include(unit, failure, cause, met)
 
 
 def _in_words(then: Pin) -> str:

@@ -47,9 +47,11 @@ class _Seen:
 class Recorder:
     def __init__(self) -> None:
         self._seen: defaultdict[str, dict[str, _Seen]] = defaultdict(dict)  # by mode and name
-        self.backend = ""  # as it was planned for
-        self.default_opset: int | None = None
         self._families: set[str] = set()  # that the run looked at
+        self._backend, self._default_opset = "", 0
+
+    def begin(self, backend: str, default_opset: int | None) -> None:
+        self._backend, self._default_opset = backend, default_opset or 0
 
     def enter(self, unit: Unit, record: Record, causes: Mapping[Run, Cause | None]) -> None:
         """`causes` has None for a failure that could not be confirmed."""
@@ -78,8 +80,8 @@ class Recorder:
             mode: self._merged(old.modes.get(mode, ModePins()), mode, entries)
             for mode in old.modes | self._seen
         }
-        families = families_after(own, self.backend, self._families)
-        opset = self.default_opset or old.default_opset
+        families = families_after(own, self._backend, self._families)
+        opset = self._default_opset or old.default_opset
         pins = Pins(modes, families, opset, printable(report.backend.version), this_platform())
         known = [e for e in entries.all if e.id not in entries.stale or e.id in pins.causes]
         return Baseline(known, _supported(olds, report), pins)

@@ -17,6 +17,7 @@ from refops_conformance.engine.baselines import (
 )
 from refops_conformance.engine.checking import Order
 from refops_conformance.engine.coordinator import Coordinator, Progress
+from refops_conformance.engine.format_1 import Oversights
 from refops_conformance.engine.gate import Gate
 from refops_conformance.engine.job import Setup
 from refops_conformance.engine.ledger import Ledger
@@ -45,6 +46,7 @@ class Session:
         if settings.has_previous:
             require_comparable(settings)
             self._previous = Supervisor(_spec(settings.previous), self._limits)
+        self._hellos = [Hello("unknown", (), False)] * 2  # of the present and previous builds
         self._abilities: Abilities | None = None
 
     def close(self) -> None:
@@ -61,49 +63,64 @@ class Session:
         recorder: Recorder | None = None,
     ) -> Result:
         """On Ctrl-C, return what was found so far."""
-        settings, supervisor, started = self._settings, self._supervisor, time.time()
-        deadline = started + (settings.time_limit or math.inf)
-        ledger, hellos = Ledger(settings, Gate(None, Baseline())), [Hello("unknown", (), False)] * 2
+        settings, started = self._settings, time.time()
+        deadline, ledger = started + (settings.time_limit or math.inf), None
         try:
-            builds = [supervisor, *filter(None, [self._previous])]
-            for build in builds:
-                build.start()
-            self._pool.grow_to(min(settings.jobs, len(units)))
-            hellos[: len(builds)] = [build.hello for build in builds]
-            baseline = as_far_as_it_holds(
-                self._baseline_name, self.baseline, settings, hellos[0].version
-            )
-            previous = _spec(settings.previous) if self._previous else None
-            self._pool.set_up(Setup(_spec(settings), self._limits, baseline.pins, previous))
-            abilities = self._abilities = self._abilities or self._probe(baseline)
-            is_slow = about(settings.backend).is_slow
-            other = Bench(self._previous, deadline, is_slow) if self._previous else None
-            gate = Gate(Bench(supervisor, deadline, is_slow), baseline, other)
-            gate.ops, gate.ignores_feeds = selected_ops(settings), abilities.ignores_feeds
-            ledger = Ledger(settings, gate, recorder)
+            baseline, abilities = self._start(len(units))
+            modes = set(self._hellos[0].modes)
+            may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
+            ledger = Ledger(settings, self._gate(baseline, abilities, deadline), recorder)
             if recorder:
-                recorder.backend = settings.backend
-                recorder.default_opset = None if settings.model else abilities.default_opset
-            rules = Rules(settings.strict, baseline.supported)
-            order = Order(Unit("", "", 0), settings.seed, rules, settings.opset, abilities)
-            order = order._replace(
-                deadline=deadline, backend=settings.backend, records=bool(recorder)
+                recorder.begin(
+                    settings.backend, None if settings.model else abilities.default_opset
+                )
+            order = Order(
+                Unit("", "", 0),
+                settings.seed,
+                Rules(settings.strict, baseline.supported),
+                settings.opset,
+                abilities,
+                deadline=deadline,
+                backend=settings.backend,
+                records=recorder is not None,
             )
             coordinator = Coordinator(settings, baseline, self._pool, ledger, order, on_progress)
             stopped = coordinator.work_through(units)
-            modes = set(supervisor.hello.modes)
-            may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
         except KeyboardInterrupt:
             stopped = INTERRUPTED
+        ledger = ledger or Ledger(settings, Gate(None, Baseline()))
         return ledger.result(
             () if stopped else may_be_stale,
-            backend=_info(settings, hellos[0]),
-            against=_info(settings.previous, hellos[1]) if self._previous else None,
+            backend=_info(settings, self._hellos[0]),
+            against=_info(settings.previous, self._hellos[1]) if self._previous else None,
             strict=settings.strict,
             limits=self._abilities.limits if self._abilities else [],
             baseline=self._baseline_name,
             stopped=stopped,
             seconds=round(time.time() - started, 2),
+        )
+
+    def _start(self, units: int) -> tuple[Baseline, Abilities]:
+        """Load the builds and set up the jobs. Return what of the baseline applies."""
+        settings, builds = self._settings, [self._supervisor, *filter(None, [self._previous])]
+        for build in builds:
+            build.start()
+        self._pool.grow_to(min(settings.jobs, units))
+        self._hellos = [build.hello for build in builds]
+        version = self._hellos[0].version
+        baseline = as_far_as_it_holds(self._baseline_name, self.baseline, settings, version)
+        previous = _spec(settings.previous) if self._previous else None
+        self._pool.set_up(Setup(_spec(settings), self._limits, baseline.pins, previous))
+        self._abilities = self._abilities or self._probe(baseline)
+        return baseline, self._abilities
+
+    def _gate(self, baseline: Baseline, abilities: Abilities, deadline: float) -> Gate:
+        settings, is_slow = self._settings, about(self._settings.backend).is_slow
+        return Gate(
+            Bench(self._supervisor, deadline, is_slow),
+            baseline,
+            Bench(self._previous, deadline, is_slow) if self._previous else None,
+            Oversights(selected_ops(settings), settings.backend, abilities.ignores_feeds),
         )
 
     def _probe(self, baseline: Baseline) -> Abilities:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from refops_conformance.engine.baselines import baseline_in_force, is_unreviewed, stale_candidates
 from refops_conformance.engine.comparing import compare, in_question
+from refops_conformance.engine.format_1 import Oversights
 from refops_conformance.engine.gate import Gate
 from refops_conformance.engine.ledger import Ledger
 from refops_conformance.engine.plan import Unit, selected_ops
@@ -88,8 +89,13 @@ def verify(
 
     # Here a crash is a missing output, which may only mean that the runner never ran.
     acceptable = [entry for entry in baseline.known if Verdict.CRASH not in entry.verdicts]
-    gate = Gate(None, replace(baseline, known=acceptable), guess=contrast.generalise)
-    gate.ops = selected_ops(settings)
+    gate = Gate(
+        None,
+        replace(baseline, known=acceptable),
+        None,
+        Oversights(selected_ops(settings)),
+        contrast.generalise,
+    )
     ledger = Ledger(settings, gate, recorder)
     # Nothing can be run again, so the plainest failure that there is has to serve as the example.
     failures = [(unit, failure) for unit, tally in tallies for failure in tally.failures.values()]

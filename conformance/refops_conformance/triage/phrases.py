@@ -83,7 +83,7 @@ TELLING = {
     "empty_data": "empty data",
     "scalar_data": "scalar data",
     "empty_neighbour": "an empty tensor",
-    "shape_range": "a start or end for Shape",
+    "shape_range": "Shape's start or end attribute",
     "axes_left_out": "axes left out",
     "k_left_out": "k left out",
     "empty_input_name": 'an input skipped by ""',

@@ -64,6 +64,8 @@ def _sentence(cause: Known, traits: set[str], exact: dict[str, str], symptom: st
     traits = unimplied(strongest(frozenset(traits)))
     subject = _name(cause.op) + (f" on {cause.dtypes[0]} data" if len(cause.dtypes) == 1 else "")
     place = _place(traits - {cause.op})
+    if cause.op == "onnx.Shape":
+        exact = exact | {"shape_range": "a start or end attribute"}
     if "empty_input_name" in traits and (skipped := sorted(traits & _SKIPPABLE)):
         traits = traits - {"empty_input_name"}
         exact = exact | {skipped[0]: f'{skipped[0].removesuffix("_left_out")} given as ""'}

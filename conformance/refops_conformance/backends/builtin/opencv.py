@@ -13,9 +13,9 @@ ABOUT = About(
     "OpenCV's DNN module",
     "opencv-python-headless",
     "cv2",
-    # A model with an unsupported node loads as an empty net.
+    # A model with an unsupported node loads as an empty net. getTypes lists the dtypes of a layer.
     r"cannot be loaded by the DNN engine|-213:|[Uu]nsupported|is not supported"
-    r"|MAX_DIMS|!empty\(\) in function 'forward'",
+    r"|MAX_DIMS|!empty\(\) in function 'forward'|LayerInfo::getTypes",
     shares=(0.3, 0.08),
     most_graphs=30,
 )

@@ -60,7 +60,7 @@ def _runnable(tract: Any, model: Model) -> Any:
 
 
 def _with_casts(model: Model, outputs: list[int]) -> Model:
-    """What comes from a Shape is a TDim, which may hold symbols and which the binding cannot read.
+    """A Shape or a Cast to int64 gives a TDim, which may hold symbols and the binding cannot read.
 
     A Cast has tract put in the numbers. One to int64 gives a TDim again; uint64 keeps the bits.
     """

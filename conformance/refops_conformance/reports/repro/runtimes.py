@@ -102,7 +102,7 @@ def tract(task: Task) -> Calls:
     ]
     run = [task.returning("[y.to_numpy() for y in runnable.run(list(feeds.values()))]")]
     wide = [y for y, port in task.outputs if port.dtype == "int64"]
-    if not wide or all(node.op != "onnx.Shape" for node in task.graph.nodes):
+    if not wide or all(node.op not in ("onnx.Shape", "onnx.Cast") for node in task.graph.nodes):
         return Calls(load, run)
     cast = [
         "for n, port in enumerate(model.graph.output):  # the binding cannot read a TDim",
