@@ -17,15 +17,16 @@ import refops_cases
 from refops_conformance.backends.interface import BUILT_IN
 from refops_conformance.files.baseline import read_baseline
 from refops_conformance.reports.folder import read_folder
-from refops_conformance.results import Known, Report
+from refops_conformance.results import Finding, Known, Report
+from refops_conformance.verdict import Verdict
 
 PAGE = Path(__file__).parent.parent / "docs" / "faults.md"
 _INTRODUCTION = """\
 # Known faults
 
 `benchmarks/ecosystem.py` writes this page from the
-[shipped baselines](../cases/refops_cases/baselines) and from runs of `standard` with one job on
-shared x86-64 cores; two jobs take about half as long. A line is one cause, model-labelled from the
+[shipped baselines](../cases/refops_cases/baselines) and from runs of `standard` with two jobs on
+shared x86-64 cores. A line is one cause, model-labelled from the
 failing cases, and a stated mechanism may be inferred from behaviour. Each was reproduced without
 refops. None was reported from here.
 
@@ -125,12 +126,16 @@ def _row(line: Line, lines: Sequence[Line]) -> str:
     return f"| {line.number} | {op} | {text} | `{'; '.join(known.example)}` |"
 
 
-def reproduces(script: Path, python: str, times: int) -> bool:
-    runs = (subprocess.run([python, script], capture_output=True, timeout=60) for _ in range(times))
-    try:
-        return any(run.returncode for run in runs)
-    except subprocess.TimeoutExpired:
-        return True
+def reproduces(script: Path, python: str, finding: Finding) -> bool:
+    """A script for a wrong answer must get as far as that answer."""
+    for _ in range(5 if finding.intermittent else 1):
+        try:
+            run = subprocess.run([python, script], capture_output=True, timeout=60)
+        except subprocess.TimeoutExpired:
+            return finding.verdict is Verdict.TIMEOUT
+        if b"FAULT" in run.stderr or (run.returncode and not finding.verdict.is_silent):
+            return True
+    return False
 
 
 def main() -> int:
@@ -147,7 +152,7 @@ def main() -> int:
         for folder, report in zip(asked.folders, reports, strict=True)
         for finding in report.findings
         for script in [(folder / finding.reproducer).with_name("repro.py")]
-        if not reproduces(script, asked.reproduce, 5 if finding.intermittent else 1)
+        if not reproduces(script, asked.reproduce, finding)
     ]
     print(*(f"no fault shows in {script}" for script in silent), sep="\n")
     return int(bool(silent))

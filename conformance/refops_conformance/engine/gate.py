@@ -1,6 +1,5 @@
 """Decide which failures are new. Evidence does; traits only group them, or stand in for it."""
 
-
 from refops_conformance.engine.format_1 import Oversights
 from refops_conformance.engine.plan import Unit
 from refops_conformance.files.baseline import Baseline
