@@ -1,6 +1,7 @@
 """Backends for the tests: the benchmark's right runtime, each with one thing wrong."""
 
 import ctypes
+import itertools
 import os
 import random
 import time
@@ -213,3 +214,11 @@ def reshapes(model, feeds):
 def talks_then_dies(model, feeds):
     os.write(2, b"last words\n" if walks_backward(model, feeds) else b"chatter\n" * 20)
     return segfaults(model, feeds)
+
+
+CALLS = itertools.count(1)
+wrong_every_50th_call = when(lambda *_: next(CALLS) % 50 == 0, lambda y, _: [x[None] for x in y])
+refuses_in_the_end = when(lambda *_: next(CALLS) > 300, refuse)
+has_negative_k = any_argument("Trilu", 1, lambda k: (k < 0).any())
+segfaults_below = when(has_negative_k, lambda *_: ctypes.string_at(0))
+wrong_far_below = when(any_argument("Trilu", 1, lambda k: (k < -(2**40)).any()), of_any_length)

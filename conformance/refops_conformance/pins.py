@@ -5,8 +5,8 @@ a hash of their keys. A batch names only the cases that did not pass, which keep
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -25,8 +25,8 @@ _encode = msgspec.msgpack.Encoder(enc_hook=int).encode
 class Pin(NamedTuple):
     """What one case did in one mode."""
 
-    verdict: Verdict | None  # None if it was not run, or not judged
-    answer: str = ""  # a hash of a wrong one
+    verdict: Verdict | None  # None if there is no evidence
+    answer: str = ""  # a hash of a wrong one, or why there is no evidence
     cause: str = ""  # the id of the baseline entry that accepts it
 
     @property
@@ -34,7 +34,11 @@ class Pin(NamedTuple):
         return self.verdict not in (None, Verdict.PASS, Verdict.UNSUPPORTED)
 
 
-PASSED, REFUSED, NOT_RUN = Pin(Verdict.PASS), Pin(Verdict.UNSUPPORTED), Pin(None)
+PASSED, REFUSED = Pin(Verdict.PASS), Pin(Verdict.UNSUPPORTED)
+NOT_RUN = Pin(None, "not_run")  # the run ended first
+SKIPPED = Pin(None, "skipped")  # after crashes or hangs
+UNJUDGED = Pin(None, "unjudged")  # unspecified, or a failure that could not be confirmed
+ADDED = Pin(None, "added")  # by an upgrade of refops or of a library
 
 
 # A case's position among those at hand, and a mode.
@@ -60,7 +64,7 @@ UNSEEN = Comparison(Standing.UNSEEN)
 
 
 def is_worse(now: Pin, then: Pin) -> bool:
-    """To fail in another way is worse, unless a clean error or refusal takes the fault's place."""
+    """To fail in another way is worse, but for a refusal, or an error in place of a death."""
     if now.verdict is None or then.verdict is None or now == PASSED:
         return False
     if now == REFUSED:
@@ -70,6 +74,13 @@ def is_worse(now: Pin, then: Pin) -> bool:
     if then.answer == VARIES:
         return now.verdict.kind is not then.verdict.kind
     return (now.verdict, now.answer) != (then.verdict, then.answer)
+
+
+def is_worse_than_all(now: Pin, thens: Collection[Pin]) -> bool:
+    """Where the runs of a build differ, only their verdicts count."""
+    if len(thens) > 1:
+        thens = [then._replace(answer=VARIES) if then.failed else then for then in thens]
+    return all(is_worse(now, then) for then in thens)
 
 
 def digest(content: object, length: int = 12) -> str:
@@ -97,9 +108,13 @@ def _graph_digest(graph: Graph) -> str:
 class Batch(NamedTuple):
     digest: str
     size: int
-    refused: frozenset[int] = frozenset()  # by position, as refusals come in long runs
-    not_run: frozenset[int] = frozenset()
+    # Refused, or without evidence. By position, as these come in long runs.
+    others: Mapping[int, Pin] = {}
     keys: tuple[str, ...] = ()  # of the cases that have a pin of their own
+
+    @property
+    def seen(self) -> int:
+        return self.size - sum(pin in (NOT_RUN, SKIPPED, ADDED) for pin in self.others.values())
 
 
 class Place(NamedTuple):
@@ -128,10 +143,11 @@ class ModePins:
         if batch is None:
             # The same name with other cases: refops or a library of its has changed, not the run.
             is_redrawn = place.name in self.batches and place.name != GIVEN
-            return [own(key, NOT_RUN if is_redrawn else None) for key in keys]
-        others = dict.fromkeys(batch.refused, REFUSED) | dict.fromkeys(batch.not_run, NOT_RUN)
-        pairs = zip(keys, place.positions, strict=True)
-        return [own(key) or others.get(position, PASSED) for key, position in pairs]
+            pins = [own(key, ADDED if is_redrawn else NOT_RUN) for key in keys]
+        else:
+            pairs = zip(keys, place.positions, strict=True)
+            pins = [own(key) or batch.others.get(position, PASSED) for key, position in pairs]
+        return [None if pin == NOT_RUN else pin for pin in pins]
 
 
 @dataclass(frozen=True)
@@ -142,13 +158,14 @@ class Pins:
     default_opset: int | None = None
     version: str = ""  # of the backend
     platform: str = ""
+    from_format_1: bool = False  # it was upgraded, and no whole run has been pinned since
 
     @property
     def seen(self) -> int:
         """Count the cases that were run."""
         return max(
             (
-                sum(batch.size - len(batch.not_run) for batch in own._by_digest.values())
+                sum(batch.seen for batch in own._by_digest.values())
                 + (own.batches[GIVEN].size if GIVEN in own.batches else 0)
                 for own in self.modes.values()
             ),
@@ -163,4 +180,16 @@ class Pins:
         return {pin.cause: pin.cause in varying for pin in every}
 
     def is_steadily_bad(self, pin: Pin | None) -> bool:
-        return pin is not None and pin not in (PASSED, NOT_RUN) and not self.causes.get(pin.cause)
+        is_bad = pin is not None and (pin.failed or pin == REFUSED)
+        return is_bad and not (pin and self.causes.get(pin.cause))
+
+    def over(self, other: "Pins") -> "Pins":
+        """Return these, with the batches of `other` that they lack."""
+        modes = {
+            mode: ModePins(theirs.batches | ours.batches, theirs.cases | ours.cases)
+            for mode in other.modes | self.modes
+            for ours, theirs in [
+                (self.modes.get(mode, ModePins()), other.modes.get(mode, ModePins()))
+            ]
+        }
+        return replace(self if self.modes else other, modes=modes)

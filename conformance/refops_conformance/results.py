@@ -33,6 +33,7 @@ class Counts(Struct, frozen=True):
     not_asked: int = 0  # our adapter raised an error
     known: int = 0  # of the failed, those that do not fail the run
     loosely_known: int = 0  # of the known, those that only their traits vouch for
+    added: int = 0  # cases that an upgrade brought, so that the baseline has not seen them
     better: int = 0  # of the passed, those that did not pass before
     trivial: int = 0  # of the checked, those whose right answer is empty or an input unchanged
 

@@ -8,7 +8,7 @@ from refops_conformance.expectation.graph import Expectation, Returns, Unspecifi
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.isolation.wire import Call
 from refops_conformance.model import Case, Graph, Mishap, Outcome, Port, Tensor, Trouble, Varied
-from refops_conformance.pins import NOT_RUN, PASSED, VARIES, Pin, digest
+from refops_conformance.pins import PASSED, SKIPPED, UNJUDGED, VARIES, Pin, digest
 from refops_conformance.verdict import GRAVITY, Verdict, judge, worst_run
 
 _INHERITED = Trouble(Mishap.UNSUPPORTED, "the runtime fails on the model as it was, too")
@@ -106,7 +106,7 @@ def judge_modes(expectation: Expectation, modes: Sequence[str], outcomes: Outcom
 def pin_of(expectation: Expectation, judged: Judged) -> Pin:
     verdict, outcome = judged.verdict, judged.outcome
     if isinstance(expectation, Unspecified) or outcome == _INHERITED or was_not_asked(outcome):
-        return NOT_RUN
+        return UNJUDGED
     if not isinstance(expectation, Returns):  # to refuse invalid input is to reject it
         return PASSED if verdict in (Verdict.PASS, Verdict.UNSUPPORTED) else Pin(verdict)
     if verdict is Verdict.PASS:
@@ -119,7 +119,7 @@ def pin_of(expectation: Expectation, judged: Judged) -> Pin:
 def pins_of(
     expectation: Expectation, judged: Mapping[str, Judged], modes: Sequence[str]
 ) -> dict[str, Pin]:
-    return {m: pin_of(expectation, judged[m]) if m in judged else NOT_RUN for m in modes}
+    return {m: pin_of(expectation, judged[m]) if m in judged else SKIPPED for m in modes}
 
 
 def was_not_asked(outcome: Outcome) -> bool:

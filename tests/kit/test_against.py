@@ -87,3 +87,16 @@ def test_from_python(tmp_path):
 def test_bad_usage(tmp_path, words, said):
     ran = check_cases(tmp_path, "faulty:right", *words)
     assert (ran.status, said in ran.output) == (2, True)
+
+
+@pytest.mark.parametrize("backend", ["wrong_every_50th_call", "refuses_in_the_end"])
+def test_a_fault_that_builds_up_over_many_calls_is_worse_too(tmp_path, backend):
+    assert smoke(tmp_path, "faulty:right", "--write-baseline", "b.toml", op="trilu").status == 0
+    for past in (("--against", "faulty:right"), ("--baseline", "b.toml")):
+        assert smoke(tmp_path, f"faulty:{backend}", *past, "--fail-fast", op="trilu").status == 1
+
+
+def test_an_answer_that_varied_before_does_not_excuse_a_crash(tmp_path):
+    assert (
+        check_cases(tmp_path, "faulty:segfaults", "--against", "faulty:wrong_at_random").status == 1
+    )

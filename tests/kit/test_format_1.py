@@ -1,6 +1,7 @@
 """Files as release 0.1.0 wrote them. Later releases must open them whole, so never edit them."""
 
 import json
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -58,3 +59,9 @@ def test_what_that_release_could_not_find_is_not_yet_reviewed(tmp_path, backend)
     words = ("--op", "onnx.Trilu", "--baseline", FOLDER / "baseline.toml")
     ran = check(tmp_path, f"faulty:{backend}", *words)
     assert (ran.status, {f["unreviewed"] for f in ran.report["findings"]}) == (0, {True})
+
+
+def test_a_narrow_upgrade_leaves_the_rest_as_it_was(tmp_path):
+    file = shutil.copy(FOLDER / "baseline.toml", tmp_path / "known.toml")
+    assert smoke(tmp_path, "faulty:reshapes", "--write-baseline", file, op="gather_nd").status == 0
+    assert smoke(tmp_path, "faulty:reshapes", "--baseline", file, op="trilu").status == 0

@@ -124,7 +124,7 @@ def test_a_run_that_is_cut_short_pins_only_what_it_saw(tmp_path):
     assert (ran.status, "the baseline is partial" in ran.output) == (0, True)
     assert (
         read_baseline(tmp_path / "known.toml").pins.seen
-        == counts["checked"] + counts["unsupported"]
+        == counts["checked"] + counts["unsupported"] + counts["unspecified"]
     )
 
 
@@ -156,6 +156,7 @@ def test_an_upgrade_alone_does_not_turn_the_gate_red(tmp_path, as_an_older_relea
     ran = gate(tmp_path, "wrong", file)
     assert (ran.status, [f["unreviewed"] for f in ran.report["findings"]]) == (0, [True])
     assert "NOT YET REVIEWED" in ran.output
+    assert "cases came with an upgrade" in ran.output
     accept(tmp_path, "wrong")
     assert gate(tmp_path, "wrong_otherwise", file, "--fail-fast").status == 1
 
@@ -173,3 +174,18 @@ def test_damaged_pins_are_named_with_the_cure(tmp_path, written):
     (tmp_path / "bad.toml").write_text(written.read_text().replace(" of ", " off ", 9))
     with pytest.raises(UsageError, match=r"bad.toml: pins: the line for .*--write-baseline"):
         read_baseline(tmp_path / "bad.toml")
+
+
+def test_cases_that_were_skipped_for_a_crash_can_fail_once_it_is_gone(tmp_path):
+    words = ("--write-baseline", "known.toml")
+    assert smoke(tmp_path, "faulty:segfaults_below", *words, op="trilu").report["counts"]["skipped"]
+    for backend, status in (("segfaults_below", 0), ("wrong_far_below", 1)):
+        ran = smoke(tmp_path, f"faulty:{backend}", "--baseline", "known.toml", op="trilu")
+        assert ran.status == status
+
+
+def test_a_rewrite_against_another_baseline_keeps_its_own_pins(tmp_path, written):
+    file = shutil.copy(written, tmp_path / "known.toml")
+    check_cases(tmp_path, "faulty:wrong", "--write-baseline", "other.toml")
+    check_cases(tmp_path, "faulty:wrong", "--baseline", "other.toml", "--write-baseline", file)
+    assert read_baseline(file).pins.seen == read_baseline(written).pins.seen + 3

@@ -122,6 +122,8 @@ def test_two_versions_fail_only_if_the_later_is_worse_and_their_tests_differ(tmp
         )
         smoke(tmp_path, "mine:run", op="onnx.Slice", report=name)
     assert refops(tmp_path, "report", "wrong_in_float32", "wrong_twice").status == 1
+    smoke(tmp_path, "mine:run", op="onnx.GatherND", report="other")
+    assert refops(tmp_path, "report", "wrong_twice", "other").status == 1
     ran = refops(tmp_path, "report", "wrong_twice", "wrong_in_float32")
     assert (ran.status, "Slice(data=" in ran.output, "in any dtype" in ran.output) == (
         0,

@@ -3,10 +3,8 @@
 import tempfile
 from pathlib import Path
 
-import refops_cases
-from refops_conformance.engine.baselines import SHIPPED
 from refops_conformance.engine.recorder import Recorder
-from refops_conformance.files.baseline import Baseline, read_baseline, render_baseline
+from refops_conformance.files.baseline import read_baseline, render_baseline
 from refops_conformance.model import UsageError
 from refops_conformance.reports.wording import counted, printable
 from refops_conformance.results import INTERRUPTED, OUTPUTS_MISSING, Report
@@ -44,7 +42,7 @@ class BaselineWriter:
             return max(report.exit_status, 2), [left]
         if not (counts.passed or report.case_files or report.model):
             return 2, [f"error: no case passed, so the backend seems not to work; {left}"]
-        baseline = self._accepting(report)
+        baseline = self.recorder.baseline(report, self._old)
         partial = target.with_name(f"{target.name}.partial")
         partial.write_text(render_baseline(baseline), encoding="utf-8")
         partial.replace(target.resolve())
@@ -64,12 +62,3 @@ class BaselineWriter:
                 "a case that it has not seen is judged by its causes alone."
             )
         return 0, list(map(printable, lines))
-
-    def _accepting(self, report: Report) -> Baseline:
-        given = read_baseline(Path(self.in_force)) if self.in_force else None
-        olds = [each for each in (self._old, given) if each]
-        # A model's baseline gets only those of the shipped entries that the model meets.
-        shipped = refops_cases.baseline_for(report.backend.name)
-        if shipped and report.baseline == SHIPPED and given is None and not report.model:
-            return self.recorder.baseline(report, [Baseline(read_baseline(shipped).known)], None)
-        return self.recorder.baseline(report, olds, given)

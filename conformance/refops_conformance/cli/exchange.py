@@ -56,4 +56,7 @@ def verify(
     conclusion = Conclusion(report, baseline, write_baseline)
     backend = BackendInfo(name, runtime_version)
     result = verifying.verify(folder, backend, conclusion.baseline, strict, conclusion.recorder)
-    return conclusion.conclude(result)
+    status = conclusion.conclude(result)
+    if status == 1 and any(finding.before for finding in result.report.findings):
+        say("If such an answer varies from run to run, give its entry `intermittent = true`.")
+    return status

@@ -65,18 +65,14 @@ def is_unreviewed(baseline: Baseline, selection: Selection, unit: Unit) -> bool:
     return unit.number >= counts[PROFILES.index(selection.profile)]
 
 
-def families_after(
-    old: Baseline | None, backend: str, looked_at: Collection[str]
-) -> dict[str, list[int]]:
+def families_after(old: Baseline, backend: str, looked_at: Collection[str]) -> dict[str, list[int]]:
     """Return `Pins.families` for a rewrite. What is new to `old` stays so until a run looks."""
     plans = [plan(Selection(backend=backend, profile=each)) for each in PROFILES]
     units = [Counter((unit.op, unit.family) for unit in each) for each in plans]
-    families = dict(old.pins.families) if old else {}
+    families = dict(old.pins.families)
     for op, family in units[-1] | units[0]:
         name = f"{op}/{family}"
-        had = (
-            format_1.had(op, family) if old and old.format == 1 else not (old and old.pins.families)
-        )
+        had = format_1.had(op, family) if old.format == 1 else not old.pins.families
         if had or name in looked_at:
             families[name.lower()] = [counts[op, family] for counts in units]
     return families
@@ -94,6 +90,7 @@ def stale_candidates(selection: Settings, baseline: Baseline) -> list[Known]:
         and PROFILES.index(known.profile) <= depth
         and known.seed in (None, selection.seed)
         and not known.intermittent
+        and Verdict.LEAK not in known.verdicts  # which shows only past the memory limit
         and (selection.strict or not _needs_strict(known))
     ]
 

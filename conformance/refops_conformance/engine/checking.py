@@ -15,7 +15,7 @@ from refops_conformance.engine.recording import place_of, recall, record_of
 from refops_conformance.engine.tally import Rules, Tally, judge_unit, tally_unit
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.model import PROBES, Mishap, Trouble
-from refops_conformance.pins import GIVEN, NOT_RUN, PASSED, Pin, Pins, case_keys
+from refops_conformance.pins import ADDED, GIVEN, PASSED, Pin, Pins, case_keys
 from refops_conformance.triage.shrink import Studied
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
@@ -74,6 +74,7 @@ def check_unit(
         tally.better = sum(
             any(pins.is_steadily_bad(own[n]) for own in past.values()) for n in changed
         )
+    tally.added = 0 if order.unit.place else max(own.count(ADDED) for own in past.values())
     if order.records:
         tally.record = record_of(place, keys, ready, results, past, tally, build)
     if tally.unfinished:
@@ -114,7 +115,7 @@ def _run(
 
 
 def _survived(then: Pin | None) -> bool:
-    return then is not None and then != NOT_RUN and then.verdict not in FATAL
+    return then is not None and then.verdict not in (None, *FATAL)
 
 
 def _likely_to_die(order: Order, ready: Sequence[Ready]) -> set[int]:

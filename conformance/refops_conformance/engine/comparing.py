@@ -8,7 +8,6 @@ from refops_conformance.engine.ready import Ready
 from refops_conformance.engine.tally import Rules, Verdicts
 from refops_conformance.pins import (
     NOT_RUN,
-    PASSED,
     REFUSED,
     UNSEEN,
     VARIES,
@@ -17,6 +16,7 @@ from refops_conformance.pins import (
     Run,
     Standing,
     is_worse,
+    is_worse_than_all,
 )
 from refops_conformance.trial import pin_of
 
@@ -61,25 +61,23 @@ def compare(
 
 
 def _in_mode(reruns: Sequence[Pinned], mode: str) -> set[Pin]:
-    return {pins[mode] for pins in reruns} - {NOT_RUN}
+    return {pins[mode] for pins in reruns if pins[mode].verdict is not None}
 
 
 def _at_first_sight(now: Pin, then: Pin | None) -> Comparison:
     if then is None:
         return UNSEEN
-    if then == NOT_RUN:
-        return Comparison(Standing.UNREVIEWED)
+    if then.verdict is None:
+        return Comparison(Standing.UNREVIEWED, then)
     standing = Standing.WORSE if is_worse(now, then) else Standing.AS_BEFORE
     # Without the answer's hash, so that failures which compare alike stay together.
     return Comparison(standing, then if then.answer == VARIES else then._replace(answer=""))
 
 
 def _after_reruns(nows: set[Pin], thens: set[Pin]) -> Standing:
-    if len(thens) > 1:  # the previous build does not repeat itself, so it sets no standard
+    worse = [is_worse_than_all(now, thens) for now in nows]
+    # A case that failed before need only do so again once; one that passed must pass always.
+    if not (all(worse) if any(then.failed for then in thens) else any(worse)):
         return Standing.AS_BEFORE
-    (then,) = thens
-    is_always_worse = all(is_worse(now, then) for now in nows)
-    if not is_always_worse and (then.failed or nows <= {PASSED, REFUSED}):
-        return Standing.AS_BEFORE
-    is_steady = len(nows) == 1 and all(now.answer != VARIES for now in nows)
+    is_steady = len(nows) == len(thens) == 1 and all(now.answer != VARIES for now in nows)
     return Standing.WORSE if is_steady else Standing.UNSTEADY

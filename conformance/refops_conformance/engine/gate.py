@@ -1,16 +1,16 @@
 """Decide which failures are new. Evidence does; traits only group them, or stand in for it."""
 
+from refops_conformance.engine.chance import KnownToVary
 from refops_conformance.engine.format_1 import Oversights
 from refops_conformance.engine.plan import Unit
 from refops_conformance.files.baseline import Baseline
 from refops_conformance.model import Case
-from refops_conformance.pins import VARIES, Pin, Standing
+from refops_conformance.pins import SKIPPED, Pin, Standing
 from refops_conformance.triage.causes import Cause, Causes, Failure, signature_of
 from refops_conformance.triage.confirm import Bench, Example
 from refops_conformance.triage.growth import leak_of
 from refops_conformance.triage.inquiry import Guess, Triage, essential_traits
-from refops_conformance.triage.shrink import Studied
-from refops_conformance.triage.two_builds import fails_only_here, is_worse_than
+from refops_conformance.triage.two_builds import TwoBuilds, is_worse_than
 from refops_conformance.verdict import Verdict
 
 _LOOKS_FOR_A_LEAK = 3
@@ -29,21 +29,23 @@ class Gate:
         self._bench, self._previous, self._baseline = bench, previous, baseline
         self._entries = {entry.id: entry for entry in reversed(baseline.known) if entry.id}
         self._by_traits = Causes(baseline.known)
-        self._varying = [
-            entry
-            for entry in baseline.known
-            if entry.intermittent or baseline.pins.causes.get(entry.id)
-        ]
-        self._by_varying_traits = Causes(self._varying)
+        self._varying = KnownToVary(baseline)
+        self._is_against = previous is not None
+        self._now_and_then = bench and previous and TwoBuilds(bench, previous)
+        self._then_and_now = bench and previous and TwoBuilds(previous, bench, is_patient=False)
         # What got worse is kept apart, so that no accepted cause can take it in.
         strict = bench and bench.guarded(self._is_still_worse)
         self._accepted = Triage(bench, Causes(baseline.known), guess)
-        self._unsteady = Triage(strict, Causes([] if previous else self._varying, True), guess)
+        self._unsteady = Triage(
+            strict, Causes([] if previous else self._varying.entries, True), guess
+        )
         self._worse = Triage(strict, Causes([]), guess)
         self._fixed = Triage(previous and previous.guarded(is_worse_than(bench)), Causes([]))
         self._leaks: list[Cause] = []
         self._looks = 0
-        self._oversights = oversights if baseline.format == 1 else None
+        is_format_1 = baseline.format == 1 or baseline.pins.from_format_1
+        self._oversights = oversights if is_format_1 else None
+        self._in_skipped: list[Cause] = []
 
     @property
     def causes(self) -> list[Cause]:
@@ -54,7 +56,7 @@ class Gate:
         return self._fixed.causes
 
     def stop_experiments(self) -> None:
-        self._bench = self._previous = None
+        self._bench = self._previous = self._now_and_then = self._then_and_now = None
         for triage in (self._accepted, self._unsteady, self._worse, self._fixed):
             triage.stop_experiments()
 
@@ -62,6 +64,8 @@ class Gate:
         """Return the cause, or None for a failure that does not happen again and may be chance."""
         standing, then = self._standing(failure), failure.comparison.then
         entry = self._entries.get(then.cause) if then else None
+        if standing is None:
+            return None
         if standing is Standing.AS_BEFORE and entry:
             return self._accepted.explain_as(entry, failure)
         triages = {Standing.WORSE: self._worse, Standing.UNSTEADY: self._unsteady}
@@ -70,17 +74,26 @@ class Gate:
             return cause
         if cause.known:
             cause.loosely += failure.counted
-        elif standing is Standing.UNREVIEWED or self._was_overlooked(unit, failure, cause):
+        elif standing is Standing.UNREVIEWED or (
+            standing is Standing.UNSEEN and self._was_overlooked(unit, failure, cause)
+        ):
             cause.is_unreviewed = True
+            self._in_skipped += [cause] if then == SKIPPED else []
         else:
             cause.is_new = True
             if then and standing in triages:
                 cause.before.add(_in_words(then))
         return cause
 
+    def conclude(self) -> None:
+        """Cases that the baseline skipped are excused only while there is reason to skip them."""
+        if not (self._is_against or any(cause.cost and cause.known for cause in self.causes)):
+            for cause in self._in_skipped:
+                cause.is_new = True
+
     def explain_fixed(self, failure: Failure) -> Cause | None:
-        now, then, is_new = self._bench, self._previous, not self._fixed.covers(failure.signature)
-        if now and then and is_new and not fails_only_here(failure, then, now):
+        builds, is_new = self._then_and_now, not self._fixed.covers(failure.signature)
+        if builds and is_new and not builds.fails_only_here(failure):
             return None
         return self._fixed.explain(failure)
 
@@ -94,48 +107,27 @@ class Gate:
         entries = (entry for entry in self._baseline.known if Verdict.LEAK in entry.verdicts)
         cause.known = next(entries, None)
         was_so = leak_of(self._previous, cases) if self._previous else cause.known
-        cause.is_new = not was_so
+        cause.is_unreviewed = not was_so and self._oversights is not None
+        cause.is_new = not (was_so or cause.is_unreviewed)
         self._leaks.append(cause)
         return cause
 
-    def _standing(self, failure: Failure) -> Standing:
-        """Weigh what the job saw against what is known to vary."""
-        (standing, then), seen = failure.comparison, failure.signature
-        if then is None:
+    def _standing(self, failure: Failure) -> Standing | None:
+        """Return the standing that its job gave it, once chance is ruled out. None if it is not."""
+        standing, then = failure.comparison
+        entry = self._entries.get(then.cause) if then else None
+        if standing is Standing.AS_BEFORE and not (entry or self._is_against):
+            return Standing.UNSEEN  # it was seen, but no entry accepts it
+        if standing < Standing.UNSTEADY:
             return standing
-        if self._previous or not self._baseline.pins.modes:
-            return self._against_previous(failure)
-        entry = self._entries.get(then.cause)
-        if standing is Standing.AS_BEFORE:
-            return standing if entry else Standing.UNSEEN  # it was seen, but is not accepted
-        if entry in self._varying and entry:
-            is_listed = then.answer == VARIES and seen.kind in {v.kind for v in entry.verdicts}
-            if is_listed or (standing is Standing.UNSTEADY and seen.kind.is_silent):
-                return Standing.AS_BEFORE
-        if standing is Standing.WORSE and not self._repeats(failure):
-            return Standing.UNSTEADY
-        return standing
-
-    def _repeats(self, failure: Failure) -> bool:
-        """A failure that looks like a cause which varies may have come three times by chance."""
-        seen, bench = failure.signature, self._bench
-        if not self._by_varying_traits.match(seen) or self._worse.covers(seen):
-            return True
-        # Whether threads collide depends on how busy the machine is, for longer than we can ask.
-        if bench is None or (failure.case.runs > 1 and not seen.kind.is_silent):
-            return False
-        return bench.always_alike(Example(Studied.of(failure.case), failure.judged))
-
-    def _against_previous(self, failure: Failure) -> Standing:
-        """A fault that comes and goes must not fail the run for having spared the other build."""
-        standing = failure.comparison.standing
         triage = self._worse if standing is Standing.WORSE else self._unsteady
-        if standing is Standing.AS_BEFORE or triage.covers(failure.signature):
+        if not self._is_against:
+            is_shown = standing is Standing.WORSE and triage.covers(failure.signature)
+            return standing if is_shown else self._varying.standing(failure, entry, self._bench)
+        if triage.covers(failure.signature) or not self._now_and_then:
             return standing
-        if not (self._bench and self._previous):
-            return standing
-        is_worse = fails_only_here(failure, self._bench, self._previous)
-        return standing if is_worse else Standing.AS_BEFORE
+        is_worse = self._now_and_then.fails_only_here(failure)
+        return None if is_worse is None else standing if is_worse else Standing.AS_BEFORE
 
     def _is_still_worse(self, start: Example, candidate: Example) -> bool:
         """A shrinker must not slide from what got worse into what was always wrong."""

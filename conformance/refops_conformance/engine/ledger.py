@@ -52,7 +52,7 @@ class Ledger:
         self._notes += tally.notes
         self._refusal = self._refusal or tally.refusal
         self._adapter_error = self._adapter_error or tally.adapter_error
-        self._totals["better"] += tally.better
+        self._totals.update(better=tally.better, added=tally.added)
         for feature, dtype in tally.supported:
             self._supported[feature].add(dtype)
         failures = deque(_plainest_first(tally.failures))
@@ -99,6 +99,8 @@ class Ledger:
     def result(self, may_be_stale: Sequence[Known], **fields: Any) -> Result:
         """`fields` are those of the report that only the caller knows."""
         selection = self._selection
+        if not fields.get("stopped"):
+            self.gate.conclude()
         told = tell([cause for cause in self.gate.causes if cause.seen])
         failed: defaultdict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
         for finding, _, seen, _ in told:

@@ -1,13 +1,14 @@
 """Gather a run's evidence, and make of it the baseline that accepts the run."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from refops_conformance.engine.baselines import families_after, this_platform
-from refops_conformance.engine.plan import Unit
+from refops_conformance.engine.baselines import SHIPPED, families_after, this_platform
+from refops_conformance.engine.plan import Unit, selected_ops
+from refops_conformance.engine.settings import Selection
 from refops_conformance.engine.tally import Record
 from refops_conformance.files.baseline import Baseline
 from refops_conformance.model import PROBES
@@ -15,7 +16,7 @@ from refops_conformance.pins import (
     GIVEN,
     NOT_RUN,
     PASSED,
-    REFUSED,
+    UNJUDGED,
     VARIES,
     Batch,
     ModePins,
@@ -48,10 +49,10 @@ class Recorder:
     def __init__(self) -> None:
         self._seen: defaultdict[str, dict[str, _Seen]] = defaultdict(dict)  # by mode and name
         self._families: set[str] = set()  # that the run looked at
-        self._backend, self._default_opset = "", 0
+        self._backend, self._default_opset, self._in_force = "", 0, Baseline()
 
-    def begin(self, backend: str, default_opset: int | None) -> None:
-        self._backend, self._default_opset = backend, default_opset or 0
+    def begin(self, in_force: Baseline, backend: str = "", default_opset: int = 0) -> None:
+        self._in_force, self._backend, self._default_opset = in_force, backend, default_opset
 
     def enter(self, unit: Unit, record: Record, causes: Mapping[Run, Cause | None]) -> None:
         """`causes` has None for a failure that could not be confirmed."""
@@ -61,7 +62,7 @@ class Recorder:
             seen = self._seen[mode].setdefault(place.name, _Seen(place.digest, place.size))
             for at, (position, key) in enumerate(zip(place.positions, record.keys, strict=True)):
                 now, then, cause = pins[at], record.then[mode][at], causes.get((at, mode))
-                pin = _to_keep(NOT_RUN if cause is None and (at, mode) in causes else now, then)
+                pin = _to_keep(UNJUDGED if cause is None and (at, mode) in causes else now, then)
                 if now == PASSED != pin:
                     seen.lucky.add(key)
                 seen.by_position.pop(position, None)
@@ -72,17 +73,27 @@ class Recorder:
                 elif pin != PASSED:
                     seen.by_position[position] = pin
 
-    def baseline(self, report: Report, olds: Sequence[Baseline], own: Baseline | None) -> Baseline:
-        """Keep the entries of all the `olds`, and of the `own` one what this run did not see."""
-        entries = _Entries(olds, report)
-        old = own.pins if own else Pins()
+    def baseline(self, report: Report, target: Baseline | None) -> Baseline:
+        """Keep what this run did not see, of the file it replaces and of the baseline in force."""
+        in_force = self._in_force
+        # A model's baseline gets only those of the shipped entries that the model meets.
+        olds = [target] if target else []
+        olds += [] if report.model and report.baseline == SHIPPED else [in_force]
+        entries, own = _Entries(olds, report), target or in_force
+        old = own.pins.over(in_force.pins)
         modes = {
             mode: self._merged(old.modes.get(mode, ModePins()), mode, entries)
             for mode in old.modes | self._seen
         }
-        families = families_after(own, self._backend, self._families)
-        opset = self._default_opset or old.default_opset
-        pins = Pins(modes, families, opset, printable(report.backend.version), this_platform())
+        is_format_1 = own.format == 1 or old.from_format_1
+        pins = Pins(
+            modes,
+            families_after(replace(own, pins=old), self._backend, self._families),
+            self._default_opset or old.default_opset,
+            printable(report.backend.version),
+            this_platform(),
+            is_format_1 and not _is_whole(report, self._backend),
+        )
         known = [e for e in entries.all if e.id not in entries.stale or e.id in pins.causes]
         return Baseline(known, _supported(olds, report), pins)
 
@@ -95,15 +106,16 @@ class Recorder:
                 cases[key] = PASSED if key in seen.lucky and pin.cause in entries.stale else pin
             keys = {key for key in seen.by_key if name == GIVEN or cases[key] != PASSED}
             keys.update(batches[GIVEN].keys if name == GIVEN and GIVEN in batches else ())
-            refused, not_run = (
-                frozenset(at for at, pin in seen.by_position.items() if pin == wanted)
-                for wanted in (REFUSED, NOT_RUN)
-            )
             size = len(keys) if name == GIVEN else seen.size
-            batches[name] = Batch(seen.digest, size, refused, not_run, (*sorted(keys),))
+            batches[name] = Batch(seen.digest, size, seen.by_position, (*sorted(keys),))
         latest = {batches[name].digest: batches[name] for name in self._seen[mode]}
         batches = {name: latest.get(batch.digest, batch) for name, batch in batches.items()}
         return ModePins(batches, {key: cases[key] for b in batches.values() for key in b.keys})
+
+
+def _is_whole(report: Report, backend: str) -> bool:
+    is_narrow = report.shard or report.stopped or report.opset or report.case_files or report.model
+    return not is_narrow and report.ops == selected_ops(Selection(backend=backend))
 
 
 def _to_keep(now: Pin | None, then: Pin | None) -> Pin:
@@ -112,7 +124,7 @@ def _to_keep(now: Pin | None, then: Pin | None) -> Pin:
         return then or NOT_RUN
     if then is None or not then.failed:
         return now
-    if now == NOT_RUN or (then.answer == VARIES and not is_worse(now, then)):
+    if now.verdict is None or (then.answer == VARIES and not is_worse(now, then)):
         return then  # a run that happened to go well shows nothing
     if then.answer == VARIES:
         return now._replace(answer=VARIES)

@@ -9,7 +9,7 @@ from refops_conformance.engine.settings import Selection
 from refops_conformance.engine.tally import Record, Tally
 from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Outcomes
-from refops_conformance.pins import GIVEN, NOT_RUN, VARIES, ModePins, Pins, Place, digest
+from refops_conformance.pins import ADDED, GIVEN, VARIES, ModePins, Pins, Place, digest
 
 _MOST_CRASHES = 4  # of a unit that are run again, and only where a crash is cheap
 
@@ -34,7 +34,7 @@ def recall(
 ) -> Past:
     past = {mode: pins.modes.get(mode, ModePins()).recall(place, keys) for mode in modes}
     if is_unreviewed:
-        return {mode: [pin or NOT_RUN for pin in own] for mode, own in past.items()}
+        return {mode: [pin or ADDED for pin in own] for mode, own in past.items()}
     return past
 
 
@@ -55,7 +55,7 @@ def record_of(
     for position, reruns in build.rerun(ready, [n for n in cost if not cost[n]] + crashes).items():
         pins = pinned[position] or {}
         for mode, pin in pins.items():
-            if pin.failed and any(rerun[mode] not in (pin, NOT_RUN) for rerun in reruns):
+            if pin.failed and any(rerun[mode].verdict and rerun[mode] != pin for rerun in reruns):
                 pins[mode] = pin._replace(answer=VARIES)
     now = {mode: [pins[mode] if pins else None for pins in pinned] for mode in past}
     return Record(place, keys, now, past)

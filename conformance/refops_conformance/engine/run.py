@@ -72,7 +72,7 @@ class Session:
             ledger = Ledger(settings, self._gate(baseline, abilities, deadline), recorder)
             if recorder:
                 recorder.begin(
-                    settings.backend, None if settings.model else abilities.default_opset
+                    baseline, settings.backend, 0 if settings.model else abilities.default_opset
                 )
             order = Order(
                 Unit("", "", 0),

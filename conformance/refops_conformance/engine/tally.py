@@ -40,6 +40,7 @@ class Tally:
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     trivial: int = 0
     better: int = 0
+    added: int = 0
     notes: Counter[tuple[str, str, Verdict]] = field(default_factory=Counter)
     failures: Failures = field(default_factory=dict)
     fixed: Failures = field(default_factory=dict)  # those of the previous build
@@ -70,7 +71,7 @@ class Rules:
 
     def must_run(self, case: Case, comparison: Comparison) -> bool:
         """Return whether a refusal of the case is a finding."""
-        if comparison.then is not None:
+        if comparison.standing not in (Standing.UNSEEN, Standing.UNREVIEWED):
             return comparison.standing is not Standing.AS_BEFORE
         dtypes = self.supported.get(case.name, ())
         return case.name == RAN_BEFORE or case_dtype(case.graph) in dtypes

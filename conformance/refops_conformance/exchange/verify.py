@@ -97,6 +97,8 @@ def verify(
         contrast.generalise,
     )
     ledger = Ledger(settings, gate, recorder)
+    if recorder:
+        recorder.begin(baseline)
     # Nothing can be run again, so the plainest failure that there is has to serve as the example.
     failures = [(unit, failure) for unit, tally in tallies for failure in tally.failures.values()]
     failures.sort(key=lambda pair: (len(pair[1].signature.traits), size_in_bytes(pair[1].case)))

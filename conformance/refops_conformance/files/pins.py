@@ -9,10 +9,22 @@ from msgspec import Meta, Struct
 
 from refops_conformance.files.document import convert, toml_value
 from refops_conformance.model import NEWEST_OPSET, PROFILES, UsageError
-from refops_conformance.pins import Batch, ModePins, Pin, Pins
+from refops_conformance.pins import (
+    ADDED,
+    NOT_RUN,
+    REFUSED,
+    SKIPPED,
+    UNJUDGED,
+    Batch,
+    ModePins,
+    Pin,
+    Pins,
+)
 from refops_conformance.verdict import Verdict
 
 _NO_MODE, _NO_CAUSE, _NO_HASH = "default", "-", "-"
+_BY_LABEL = {"refused": REFUSED} | {pin.answer: pin for pin in (NOT_RUN, SKIPPED, UNJUDGED, ADDED)}
+_LABEL = {pin: label for label, pin in _BY_LABEL.items()}
 _HEAD = re.compile(r"([0-9a-f]{12}|-) of (\d{1,7})")
 _RANGE = re.compile(r"(\d{1,6})(?:-(\d{1,6}))?")
 _CASE = re.compile(r"([0-9a-f]{12})(?::([0-9a-f]{6}|\*))?")
@@ -26,6 +38,7 @@ class _PinsSpec(Struct, forbid_unknown_fields=True):
     version: str = ""
     platform: str = ""
     default_opset: Annotated[int, Meta(ge=1, le=NEWEST_OPSET)] | None = None
+    from_format_1: bool = False
     families: dict[str, str] = {}
     batches: dict[str, dict[str, str]] = {}
 
@@ -47,27 +60,27 @@ def read_pins(table: Any, where: str) -> Pins:
             f"{where}: the line for {name!r} is damaged. Restore the file, or delete all from "
             "[pins] on and run --write-baseline again"
         ) from None
-    return Pins(modes, families, spec.default_opset, spec.version, spec.platform)
+    return Pins(
+        modes, families, spec.default_opset, spec.version, spec.platform, spec.from_format_1
+    )
 
 
 def _read_batch(line: str, cases: dict[str, Pin]) -> Batch:
     head, *groups = (part.strip() for part in line.split(";"))
     digest, size = _fields(_HEAD, head)
-    positions: dict[str, set[int]] = {"refused": set(), "not_run": set()}
+    others: dict[int, Pin] = {}
     keys = []
-    for label, *words in map(str.split, groups):
-        if label in positions:
-            for first, last in (_fields(_RANGE, word) for word in words):
-                positions[label].update(range(int(first), min(int(last or first) + 1, int(size))))
+    for label, first_word, *words in map(str.split, groups):
+        if label in _BY_LABEL and first_word != _NO_CAUSE:
+            for first, last in (_fields(_RANGE, word) for word in (first_word, *words)):
+                positions = range(int(first), min(int(last or first), int(size)) + 1)
+                others |= dict.fromkeys(positions, _BY_LABEL[label])
             continue
-        verdict, (cause, *words) = None if label == "unknown" else Verdict(label), words
+        cause = "" if first_word == _NO_CAUSE else first_word
         for key, answer in (_fields(_CASE, word) for word in words):
-            cases[key] = Pin(verdict, answer, "" if cause == _NO_CAUSE else cause)
+            cases[key] = _BY_LABEL.get(label) or Pin(Verdict(label), answer, cause)
             keys.append(key)
-    refused, not_run = map(frozenset, positions.values())
-    return Batch(
-        "" if digest == _NO_HASH else digest, int(size), refused, not_run, (*sorted(keys),)
-    )
+    return Batch("" if digest == _NO_HASH else digest, int(size), others, (*sorted(keys),))
 
 
 def _fields(pattern: re.Pattern[str], word: str) -> tuple[str, ...]:
@@ -78,7 +91,10 @@ def _fields(pattern: re.Pattern[str], word: str) -> tuple[str, ...]:
 
 def render_pins(pins: Pins) -> list[str]:
     """Return blocks of TOML."""
-    facts = {name: getattr(pins, name) for name in ("seen", "version", "platform", "default_opset")}
+    facts = {
+        name: getattr(pins, name)
+        for name in ("seen", "version", "platform", "default_opset", "from_format_1")
+    }
     families = defaultdict(list)
     for name, counts in sorted(pins.families.items()):
         op, _, family = name.partition("/")
@@ -100,13 +116,13 @@ def render_pins(pins: Pins) -> list[str]:
 
 def _batch_line(batch: Batch, cases: dict[str, Pin]) -> str:
     groups = defaultdict(list)
-    for label, positions in (("refused", batch.refused), ("not_run", batch.not_run)):
-        for _, run in itertools.groupby(enumerate(sorted(positions)), lambda at: at[1] - at[0]):
-            first, *rest = (position for _, position in run)
-            groups[label].append(f"{first}-{rest[-1]}" if rest else str(first))
+    by_position = enumerate(sorted(batch.others.items()))
+    for (_, pin), run in itertools.groupby(by_position, lambda at: (at[1][0] - at[0], at[1][1])):
+        first, *rest = (position for _, (position, _) in run)
+        groups[_LABEL[pin]].append(f"{first}-{rest[-1]}" if rest else str(first))
     for key in batch.keys:
-        verdict, answer, cause = cases[key]
-        label = f"{verdict or 'unknown'} {cause or _NO_CAUSE}"
-        groups[label].append(f"{key}:{answer}" if answer else key)
+        pin = cases[key]
+        label = f"{_LABEL.get(pin, pin.verdict)} {pin.cause or _NO_CAUSE}"
+        groups[label].append(f"{key}:{pin.answer}" if pin.failed and pin.answer else key)
     parts = [" ".join([label, *words]) for label, words in sorted(groups.items())]
     return "; ".join([f"{batch.digest or _NO_HASH} of {batch.size}", *parts])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 import refops
 from refops_conformance.backends.interface import BUILT_IN
@@ -85,11 +86,7 @@ def build_scoreboard(reports: Sequence[Report]) -> Scoreboard:
         for lead, cases in causes
     ]
     status, outcome = max(report.exit_status for report in reports), ""
-    if (
-        status < 2
-        and len(reports) > 1
-        and len({report.backend.name.lower() for report in reports}) == 1
-    ):
+    if status < 2 and len(reports) > 1 and len(set(map(_what_was_asked, reports))) == 1:
         # Versions of one backend: what failed before too is no news, unless pins say it is worse.
         worse = _worse_in_last(reports)
         status = int(bool(worse))
@@ -101,6 +98,13 @@ def build_scoreboard(reports: Sequence[Report]) -> Scoreboard:
     return Scoreboard(
         refops=refops.__version__, columns=columns, rows=rows, outcome=outcome, exit_status=status
     )
+
+
+def _what_was_asked(report: Report) -> tuple[object, ...]:
+    """Runs that differ in nothing of this can differ only in the build."""
+    backend = replace(report.backend, version="", name=report.backend.name.lower())
+    selection = (*report.ops, *report.case_files, report.model, report.opset, report.strict)
+    return (wording.build_title(backend), report.profile, report.seed, *selection)
 
 
 def _worse_in_last(reports: Sequence[Report]) -> int:

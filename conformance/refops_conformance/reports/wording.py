@@ -125,7 +125,11 @@ def note_line(note: Note) -> str:
 
 def counts_line(report: Report) -> str:
     counts = report.counts
-    known = f" ({counts.known:,} known)" if counts.known else ""
+    known = (
+        f" ({counts.known:,} {'not new' if any(f.unreviewed for f in report.findings) else 'known'})"
+        if counts.known
+        else ""
+    )
     is_generated = counts.checked and not (report.case_files or report.model)
     trivial = f"; {counts.trivial / counts.checked:.0%} trivial" if is_generated else ""
     judged = f"{counts.passed:,} passed, {counts.failed:,} failed{known}{trivial}"
@@ -161,8 +165,13 @@ def gate_lines(report: Report) -> list[str]:
             f"{counted(unreviewed, 'finding')} not yet reviewed, in cases that the baseline could "
             "not have seen; fix, or accept with --write-baseline"
         )
+    if counts.added:
+        lines.append(
+            f"{counted(counts.added, 'case')} came with an upgrade of refops or its libraries, and "
+            "cannot fail the run until --write-baseline has seen them"
+        )
     if counts.better:
-        better = f"{counted(counts.better, 'case')} better than"
+        better = f"{'at least ' * bool(report.against)}{counted(counts.better, 'case')} better than"
         hint = "in the baseline; --write-baseline holds the backend to that"
         lines.append(f"{better} {'in the previous build' if report.against else hint}")
     return lines

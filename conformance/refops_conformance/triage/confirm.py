@@ -88,13 +88,16 @@ class Bench:
             )
         )
 
-    def always_alike(self, example: Example) -> bool:
-        """Return whether the case fails in just this way over so many runs that chance is out."""
+    def always_alike(self, example: Example, company: tuple[Case, ...]) -> bool:
+        """Return whether it fails in just this way very many times, whatever ran before it."""
         studied, judged = example
-        first = pin_of(studied.expectation, judged)
-        for _ in range(3 if self.cost_of(judged.outcome) >= 1 else _RUNS_AGAINST_CHANCE):
-            self.forget(if_cheap=True)
-            if pin_of(studied.expectation, self.run(studied, judged.modes[:1])) != first:
+        first, mode = pin_of(studied.expectation, judged), judged.modes[:1]
+        for turn in range(3 if self.cost_of(judged.outcome) >= 1 else _RUNS_AGAINST_CHANCE):
+            if turn % 10 == 0:
+                self.forget(if_cheap=True)
+            elif turn % 2 and company:
+                self.run(Studied.of(company[turn // 2 % len(company)]), mode)
+            if pin_of(studied.expectation, self.run(studied, mode)) != first:
                 return False
         return True
 

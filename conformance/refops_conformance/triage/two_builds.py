@@ -1,6 +1,9 @@
 """Experiments that tell whether one build is worse than another."""
 
-from refops_conformance.pins import Pin, is_worse
+import time
+from collections import Counter
+
+from refops_conformance.pins import Pin, is_worse, is_worse_than_all
 from refops_conformance.triage.causes import Failure
 from refops_conformance.triage.confirm import Bench, Example, Guard
 from refops_conformance.triage.shrink import Studied
@@ -8,30 +11,48 @@ from refops_conformance.trial import pin_of
 
 # If the builds are alike, one fails this often before the other does once in 2^12 tries.
 _FAILURES, _COSTLY_FAILURES = 12, 3
-_ROUNDS = 80
-_ROUNDS_TO_SHOW = 12
+_MOST_TURNS = 3000
+# For the further turns that a rare fault needs: of one failure, and of a whole run.
+_SECONDS, _SECONDS_IN_ALL = 6.0, 24.0
 
 
-def fails_only_here(failure: Failure, here: Bench, there: Bench) -> bool:
-    """Run the case on both builds in turn, alone and then after the cases that came before it."""
-    mode = failure.judged.modes[0]
-    needed = _COSTLY_FAILURES if here.cost_of(failure.judged.outcome) >= 1 else _FAILURES
-    for earlier in dict.fromkeys([failure.case.earlier, failure.company or failure.case.earlier]):
-        studied, worse = Studied.of(failure.case._replace(earlier=earlier)), 0
+class TwoBuilds:
+    def __init__(self, here: Bench, there: Bench, is_patient: bool = True) -> None:
+        self._here, self._there = here, there
+        self._seconds = _SECONDS_IN_ALL * is_patient
+
+    def fails_only_here(self, failure: Failure) -> bool | None:
+        """Run the case on both in turn, alone and after those before it. None if neither fails."""
+        case, found = failure.case, None
+        tries = [(case.earlier, False), (failure.company, False), (case.earlier, True)]
+        for earlier, is_long in dict.fromkeys(tries):
+            if found is None:
+                found = self._in_turn(Studied.of(case._replace(earlier=earlier)), failure, is_long)
+        return found
+
+    def _in_turn(self, studied: Studied, failure: Failure, is_long: bool) -> bool | None:
+        """A long try keeps its processes, so that what builds up in one can show."""
+        mode, first = failure.judged.modes[0], pin_of(studied.expectation, failure.judged)
+        is_costly = self._here.cost_of(failure.judged.outcome) >= 1
+        needed, started = _COSTLY_FAILURES if is_costly else _FAILURES, time.monotonic()
+        nows: Counter[Pin] = Counter()
         thens: set[Pin] = set()
-        for turn in range(_ROUNDS):
-            for bench in (here, there):
-                bench.forget(if_cheap=True)
-            now = _pin(here, studied, mode)
-            thens.add(_pin(there, studied, mode))
-            if len(thens) > 1:
-                return False
-            worse += all(is_worse(now, then) for then in thens)
-            if worse == needed:
-                return True
-            if not worse and turn == (_ROUNDS_TO_SHOW if needed == _FAILURES else 1):
+        found = None
+        for turn in range(1, _MOST_TURNS):
+            if is_long and time.monotonic() - started > min(_SECONDS, self._seconds):
                 break
-    return False
+            for bench in () if is_long else (self._here, self._there):
+                bench.forget(if_cheap=True)
+            nows[_pin(self._here, studied, mode)] += 1
+            thens.add(_pin(self._there, studied, mode))
+            worse = sum(count for now, count in nows.items() if is_worse_than_all(now, thens))
+            if worse >= needed or not is_worse_than_all(first, thens):
+                found = worse >= needed
+                break
+            if not is_long and turn >= needed + 6 * worse:
+                break
+        self._seconds -= (time.monotonic() - started) * is_long
+        return found
 
 
 def is_worse_than(other: Bench | None) -> Guard:

@@ -1,0 +1,32 @@
+"""Keep a fault that comes and goes from passing for a regression, and the reverse."""
+
+from refops_conformance.files.baseline import Baseline
+from refops_conformance.pins import VARIES, Standing
+from refops_conformance.results import Known
+from refops_conformance.triage.causes import Causes, Failure
+from refops_conformance.triage.confirm import Bench, Example
+from refops_conformance.triage.shrink import Studied
+
+
+class KnownToVary:
+    """The entries of a baseline that are marked so, or that have pins whose answers vary."""
+
+    def __init__(self, baseline: Baseline) -> None:
+        varies = baseline.pins.causes.get
+        self.entries = [entry for entry in baseline.known if entry.intermittent or varies(entry.id)]
+        self._by_traits = Causes(self.entries)
+
+    def standing(self, failure: Failure, entry: Known | None, bench: Bench | None) -> Standing:
+        """Return that of a failure which looked worse to its job. `entry` is that of its pin."""
+        (standing, then), seen = failure.comparison, failure.signature
+        if entry and then and entry in self.entries:
+            is_listed = then.answer == VARIES and seen.kind in {v.kind for v in entry.verdicts}
+            if is_listed or (standing is Standing.UNSTEADY and seen.kind.is_silent):
+                return Standing.AS_BEFORE
+        if standing is Standing.UNSTEADY or not self._by_traits.match(seen):
+            return standing
+        # Whether threads collide depends on how busy the machine is, for longer than we can ask.
+        if bench is None or (failure.case.runs > 1 and not seen.kind.is_silent):
+            return Standing.UNSTEADY
+        example = Example(Studied.of(failure.case), failure.judged)
+        return standing if bench.always_alike(example, failure.company) else Standing.UNSTEADY
