@@ -89,13 +89,12 @@ def digest(content: object, length: int = 12) -> str:
 
 def case_keys(cases: Iterable[Case]) -> list[str]:
     """Baselines hold these, so what is hashed must never change."""
-    keys, graph, of_graph = [], None, ""
-    for case in cases:
-        if case.graph is not graph:
-            graph, of_graph = case.graph, _graph_digest(case.graph)
-        keys.append(
-            digest((of_graph, case.feeds, case.runs, case.earlier and case_keys(case.earlier)))
-        )
+    keys, last, of_graph = [], None, ""
+    for graph, feeds, runs, earlier, _, _ in cases:
+        if graph is not last:
+            last, of_graph = graph, _graph_digest(graph)
+        content = (of_graph, feeds, runs, earlier and case_keys(earlier))
+        keys.append(hashlib.sha256(_encode(content)).hexdigest()[:12])  # `digest`, without a call
     return keys
 
 
@@ -144,6 +143,8 @@ class ModePins:
             # The same name with other cases: refops or a library of its has changed, not the run.
             is_redrawn = place.name in self.batches and place.name != GIVEN
             pins = [own(key, ADDED if is_redrawn else NOT_RUN) for key in keys]
+        elif not batch.others and self.cases.keys().isdisjoint(keys):
+            return [PASSED] * len(keys)
         else:
             pairs = zip(keys, place.positions, strict=True)
             pins = [own(key) or batch.others.get(position, PASSED) for key, position in pairs]

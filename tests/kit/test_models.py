@@ -159,11 +159,11 @@ def test_a_finding_names_only_the_nodes_that_fail_and_says_if_the_real_run_does(
     assert "z: with drawn shapes or indices" in ran.output
 
 
-def test_a_fault_in_a_neighbour_that_does_not_index_fails_no_model(tmp_path):
+def test_a_fault_in_a_neighbour_that_does_not_index_fails_the_model_too(tmp_path):
     model = parsed("""g (float[n] x) => (float[m] y) <int64[1] s = {1}, int64[1] e = {9}> {
         b = Slice(x, s, e)  y = Relu(b) }""")
     ran = check(tmp_path, "faulty:wrong_relu", "--model", saved(tmp_path, model))
-    assert (ran.status, ran.report["counts"]["failed_in_neighbour"] > 0) == (0, True)
+    assert (ran.status, [f["cause"]["op"] for f in ran.report["findings"]]) == (1, ["onnx.Relu"])
 
 
 @pytest.mark.parametrize(("condition", "unchecked"), [(0, "its branch is never taken"), (1, "")])

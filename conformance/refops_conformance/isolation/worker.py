@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import mmap
+import operator
 import os
 import resource
 import signal
@@ -33,6 +34,8 @@ from refops_conformance.tensors import Array, to_array, to_fields, to_tensor
 
 _LOADING_SECONDS = 600
 _DEVICES = ("device", "provider")
+_DATA, _SHAPE = operator.itemgetter(2), operator.attrgetter("shape")
+_BYTES: Any = np.ndarray.tobytes
 
 
 class _Server:
@@ -116,13 +119,17 @@ class _Server:
             outcome = trouble_of(error, self._backend)
         else:
             outcome = self._answer(graph, returned)
-        if tuple(map(to_fields, given.values())) != feeds:
-            pairs = zip(given.items(), feeds, strict=True)
-            name, array, feed = next((n, a, f) for (n, a), f in pairs if to_fields(a) != f)
-            how = "changed" if to_tensor(array).data != feed.data else "reshaped"
-            self._arrays.clear()
-            given.update(self._feed(list(given), feeds))
-            return Trouble(Mishap.MUTATED, f"the input {name!r} was {how}")
+        arrays = given.values()
+        if [*map(_BYTES, arrays)] == [*map(_DATA, feeds)] and [*map(_SHAPE, arrays)] == [
+            *map(_SHAPE, feeds)
+        ]:
+            return outcome  # strings always need the slow way
+        for (name, array), feed in zip(given.items(), feeds, strict=True):
+            if (now := to_tensor(array)) != feed:
+                self._arrays.clear()
+                given.update(self._feed(list(given), feeds))
+                how = "changed" if now.data != feed.data else "reshaped"
+                return Trouble(Mishap.MUTATED, f"the input {name!r} was {how}")
         return outcome
 
 
@@ -186,8 +193,11 @@ def _converse(connection: Connection, progress: memoryview, server: _Server, rep
     while True:
         signal.setitimer(signal.ITIMER_REAL, 0)
         connection.send(reply)
+        gc.disable()  # a request is many small tuples, and no cycles
+        request = connection.recv()
+        gc.enable()
         try:
-            reply = server.serve(connection.recv())
+            reply = server.serve(request)
         except UsageError as error:
             reply = error
         progress[wire.CALL] = -1

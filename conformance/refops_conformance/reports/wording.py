@@ -125,11 +125,8 @@ def note_line(note: Note) -> str:
 
 def counts_line(report: Report) -> str:
     counts = report.counts
-    known = (
-        f" ({counts.known:,} {'not new' if any(f.unreviewed for f in report.findings) else 'known'})"
-        if counts.known
-        else ""
-    )
+    word = "not new" if any(finding.unreviewed for finding in report.findings) else "known"
+    known = f" ({counts.known:,} {word})" if counts.known else ""
     is_generated = counts.checked and not (report.case_files or report.model)
     trivial = f"; {counts.trivial / counts.checked:.0%} trivial" if is_generated else ""
     judged = f"{counts.passed:,} passed, {counts.failed:,} failed{known}{trivial}"
