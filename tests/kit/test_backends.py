@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 import ecosystem
+import refops_cases
 from command import ROOT, check, check_cases, refops
 from refops_conformance.backends.interface import BUILT_IN
 from refops_conformance.backends.loading import installed_version
+from refops_conformance.files.baseline import read_baseline
 from runtimes import installed
 
 FAULTS = Path(__file__).with_name("faults")
@@ -140,4 +142,12 @@ def test_the_page_of_faults_and_the_headline_are_current():
     assert ecosystem.PAGE.read_text().endswith(ecosystem.fault_tables())
     faults = [known for name in BUILT_IN for known in ecosystem.known_faults(name)]
     assert all(known.reason and known.example and known.seen_in for known in faults)
-    assert f"{len(faults)} faults" in (ROOT / "README.md").read_text()
+    assert f"{ecosystem.fault_count()} faults" in (ROOT / "README.md").read_text()
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_shipped_baseline_is_pinned_and_small(name):
+    path = refops_cases.baseline_for(name)
+    baseline = read_baseline(path)
+    assert (baseline.pins.seen > 5000, path.stat().st_size < 10**6) == (True, True)
+    assert set(baseline.pins.causes) <= {entry.id for entry in baseline.known}

@@ -57,7 +57,9 @@ def test_a_report(tmp_path, report, data, junk):
 @quick
 @given(st.data(), st.text('[]"=,.#\n\\ax1-{}\x00é', max_size=6))
 def test_a_baseline(tmp_path, data, junk):
-    text = refops_cases.baseline_for("onnxruntime").read_text()
+    lines = refops_cases.baseline_for("onnxruntime").read_text().splitlines(keepends=True)
+    # Of the batches, only a few that have failures.
+    text = "".join(x for x in lines if " seed 0" not in x or ("/forms/1" in x and "wrong" in x))
     start = data.draw(st.integers(0, len(text)))
     file = tmp_path / "damaged.toml"
     file.write_text(text[:start] + junk + text[start + data.draw(st.integers(0, 30)) :])

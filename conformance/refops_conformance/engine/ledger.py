@@ -110,6 +110,9 @@ class Ledger:
         met = [cause.known for cause in self.gate.causes]
         # Where nothing passes, a fault that did not show is hidden and not fixed.
         unmet = [entry for entry in may_be_stale if entry not in met and self._totals["passed"]]
+        # And the few cases of a rare one may have been among those that were skipped.
+        skipped = {op for (op, _, _), counts in self._cells.items() if counts["skipped"]}
+        unmet = [entry for entry in unmet if entry.seed is None or entry.op not in skipped]
         known = sum(each.counted for each in told if each.finding.known)
         loosely = sum(cause.loosely for cause in self.gate.causes)
         fixed = tell([cause for cause in self.gate.fixed if cause.seen])
