@@ -189,3 +189,13 @@ def test_a_rewrite_against_another_baseline_keeps_its_own_pins(tmp_path, written
     check_cases(tmp_path, "faulty:wrong", "--write-baseline", "other.toml")
     check_cases(tmp_path, "faulty:wrong", "--baseline", "other.toml", "--write-baseline", file)
     assert read_baseline(file).pins.seen == read_baseline(written).pins.seen + 3
+
+
+def test_a_death_that_is_known_to_come_and_go_may_meet_a_case_that_passed(tmp_path):
+    assert check_cases(tmp_path, "faulty:right", "--write-baseline", "known.toml").status == 0
+    file = tmp_path / "known.toml"
+    entry = '[[known]]\nop = "onnx.Slice"\nverdicts = "crash"\nintermittent = {}\n'
+    pins = file.read_text()
+    for is_intermittent, status in (("true", 0), ("false", 1)):
+        file.write_text(f"{pins}\n{entry.format(is_intermittent)}")
+        assert check_cases(tmp_path, "faulty:segfaults", "--baseline", file).status == status

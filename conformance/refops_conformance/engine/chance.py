@@ -23,10 +23,13 @@ class KnownToVary:
             is_listed = then.answer == VARIES and seen.kind in {v.kind for v in entry.verdicts}
             if is_listed or (standing is Standing.UNSTEADY and seen.kind.is_silent):
                 return Standing.AS_BEFORE
-        if standing is Standing.UNSTEADY or not self._by_traits.match(seen):
+        matches = self._by_traits.matches(seen)
+        if standing is Standing.UNSTEADY or not matches:
             return standing
-        # Whether threads collide depends on how busy the machine is, for longer than we can ask.
-        if bench is None or (failure.case.runs > 1 and not seen.kind.is_silent):
+        # Deaths look alike whatever their cause, and one that depends on addresses or on how busy
+        # the machine is can stay for longer than we can ask.
+        is_death = not seen.kind.is_silent and any(each.intermittent for each in matches)
+        if bench is None or is_death:
             return Standing.UNSTEADY
         example = Example(Studied.of(failure.case), failure.judged)
         return standing if bench.always_alike(example, failure.company) else Standing.UNSTEADY

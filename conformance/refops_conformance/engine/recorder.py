@@ -50,9 +50,11 @@ class Recorder:
         self._seen: defaultdict[str, dict[str, _Seen]] = defaultdict(dict)  # by mode and name
         self._families: set[str] = set()  # that the run looked at
         self._backend, self._default_opset, self._in_force = "", 0, Baseline()
+        self._intermittent: set[str] = set()  # ids of entries
 
     def begin(self, in_force: Baseline, backend: str = "", default_opset: int = 0) -> None:
         self._in_force, self._backend, self._default_opset = in_force, backend, default_opset
+        self._intermittent = {entry.id for entry in in_force.known if entry.intermittent} - {""}
 
     def enter(self, unit: Unit, record: Record, causes: Mapping[Run, Cause | None]) -> None:
         """`causes` has None for a failure that could not be confirmed."""
@@ -62,6 +64,8 @@ class Recorder:
             seen = self._seen[mode].setdefault(place.name, _Seen(place.digest, place.size))
             for at, (position, key) in enumerate(zip(place.positions, record.keys, strict=True)):
                 now, then, cause = pins[at], record.then[mode][at], causes.get((at, mode))
+                if then and then.cause in self._intermittent:
+                    then = then._replace(answer=VARIES)
                 pin = _to_keep(UNJUDGED if cause is None and (at, mode) in causes else now, then)
                 if now == PASSED != pin:
                     seen.lucky.add(key)
