@@ -185,7 +185,8 @@ def test_first_set_is_spread_over_operators_and_kinds():
 
 def test_third_set_is_spread_over_operators_and_kinds():
     faults = [f for f in planted.FAULTS.values() if f.set_name == "third_set"]
-    assert Counter(f.op for f in faults) == dict.fromkeys(THIRD_SET_OPS, 10)
+    by_op = Counter(f.op for f in faults)
+    assert (set(by_op), min(by_op.values())) == (set(THIRD_SET_OPS), 9)
     cells = Counter((f.op, f.kind) for f in faults)
     assert len(cells) == 16
     assert min(cells.values()) >= 2

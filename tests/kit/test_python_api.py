@@ -74,7 +74,7 @@ def test_the_kit_as_pytest_items(tmp_path, flags):
     done = subprocess.run(command, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
     last = done.stdout.splitlines()[-1]
     assert all(part in last for part in ("1 failed", "1 passed", "1 xfailed")), done.stdout
-    assert "negative_axis" in done.stdout
+    assert "a negative axis" in done.stdout
 
 
 def test_installing_adds_no_pytest_plugin():

@@ -11,7 +11,7 @@ from refops.arguments import INT64_MAX, INT64_MIN
 from refops_conformance.draft import Draft, Source
 from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect, oracle_answer
 from refops_conformance.expectation.operator import Kind, require_size
-from refops_conformance.files.document import convert, one_of, read_versioned
+from refops_conformance.files.document import convert, lower_keys, one_of, read_document, versioned
 from refops_conformance.files.tensors import build_tensor, read_spec
 from refops_conformance.model import (
     DEFAULT_OPSET,
@@ -27,7 +27,7 @@ from refops_conformance.verdict import Verdict, compare_outputs
 
 _SUFFIXES = (".toml", ".json")
 _MOST_ELEMENTS_IN_ALL = 4 * MOST_ELEMENTS
-_OF_OUR_OTHER_FILES = {"known", "supported", "refops"}  # a baseline or report among the cases
+_OF_OUR_OTHER_FILES = {"known", "supported", "pins", "refops"}  # a baseline or report among cases
 _MOST_NODES = 200
 _MOST_RUNS = 1000
 
@@ -84,9 +84,11 @@ class _Reader:
         self._elements = 0
 
     def read(self, path: Path, given: Path) -> Iterator[Case]:
-        document = read_versioned(path)
-        if path != given and "case" not in document and document.keys() & _OF_OUR_OTHER_FILES:
+        document = lower_keys(read_document(path), str(path))
+        keys = document.keys() if isinstance(document, dict) else set()
+        if path != given and "case" not in keys and keys & _OF_OUR_OTHER_FILES:
             return
+        document = versioned(document, path)
         for number, table in enumerate(convert(document, _FileSpec, str(path)).case, 1):
             name = table.get("name") if isinstance(table, dict) else None
             yield self._case(table, f"{path}: case {repr(name) if name else number}")

@@ -32,8 +32,12 @@ def read_document(path: Path) -> Any:
 
 
 def read_versioned(path: Path, newest: int = FORMAT) -> dict[str, Any]:
+    return versioned(read_document(path), path, newest)
+
+
+def versioned(document: Any, path: Path, newest: int = FORMAT) -> dict[str, Any]:
     """Return a document's top table, whose format this release must know."""
-    document = lower_keys(read_document(path), str(path))
+    document = lower_keys(document, str(path))
     if not isinstance(document, dict) or "format" not in document:
         raise UsageError(f"{path}: the key `format` is missing; begin with format = {newest}")
     known = [str(number) for number in range(1, newest + 1)]

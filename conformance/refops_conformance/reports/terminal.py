@@ -16,6 +16,7 @@ def render_finding(finding: Finding, rerun: str = "", label: str = "") -> str:
     words = [
         label.upper(),
         wording.verdict_title(finding.verdict).upper(),
+        finding.op,
         wording.finding_title(finding),
     ]
     lines = ["  ".join(filter(None, words))]
