@@ -106,6 +106,9 @@ class Bench:
         if not if_cheap or self._supervisor.hello.forks:
             self._supervisor.renew()
 
+    def restart(self) -> None:
+        self._supervisor.stop()
+
     def patience(self, example: Example) -> int:
         """Return how many runs to spend on a failure that does not always show."""
         if example.judged.verdict is Verdict.TIMEOUT:

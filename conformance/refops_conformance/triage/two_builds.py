@@ -11,7 +11,7 @@ from refops_conformance.trial import pin_of
 
 # If the builds are alike, one fails this often before the other does once in 2^12 tries.
 _FAILURES, _COSTLY_FAILURES = 12, 3
-_MOST_TURNS = 3000
+_MOST_TURNS, _RESTARTS = 3000, 3
 # For the further turns that a rare fault needs: of one failure, and of a whole run.
 _SECONDS, _SECONDS_IN_ALL = 6.0, 24.0
 
@@ -47,12 +47,21 @@ class TwoBuilds:
             thens.add(_pin(self._there, studied, mode))
             worse = sum(count for now, count in nows.items() if is_worse_than_all(now, thens))
             if worse >= needed or not is_worse_than_all(first, thens):
-                found = worse >= needed
+                found = worse >= needed and self._holds_when_restarted(studied, mode, first, thens)
                 break
             if not is_long and turn >= needed + 6 * worse:
                 break
         self._seconds -= (time.monotonic() - started) * is_long
         return found
+
+    def _holds_when_restarted(self, studied: Studied, mode: str, now: Pin, thens: set[Pin]) -> bool:
+        """Forks share their addresses, so what reads one looks steady until a new start."""
+        for _ in range(_RESTARTS):
+            self._there.restart()
+            thens.add(_pin(self._there, studied, mode))
+            if not is_worse_than_all(now, thens):
+                return False
+        return True
 
 
 def is_worse_than(other: Bench | None) -> Guard:
