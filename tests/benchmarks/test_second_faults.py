@@ -2,7 +2,8 @@
 
 import second_faults
 
-FIRST, SECOND = "trilu_column_minus_saturated_k_overflows", "trilu_row_found_by_float_reciprocal"
+# The first shows only after an earlier run, so run alone its answer seems to vary.
+FIRST, SECOND = "trilu_mask_reused_for_equal_area", "trilu_vector_tail_not_masked"
 
 
 def test_another_wrong_answer_is_caught():

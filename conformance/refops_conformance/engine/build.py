@@ -1,7 +1,7 @@
 """One build of a backend, as a job runs cases on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from refops_conformance.backends.interface import about
@@ -70,4 +70,28 @@ class Build:
                 results = run_alone([ready[n] for n in order], supervisor, math.inf, math.inf)
                 for position, outcomes in zip(order, results, strict=True):
                     found[position].append(self.pins(ready[position], outcomes))
+        return found
+
+    def rerun_in_company(
+        self, ready: Sequence[Ready], first: Mapping[int, Pinned]
+    ) -> dict[int, list[Pinned]]:
+        """Like `rerun`, for cases with these first results.
+
+        A wrong answer that needs the cases before it is steady if it comes again after them.
+        """
+        found = self.rerun(ready, list(first))
+        right_alone = [
+            position
+            for position, reruns in found.items()
+            if any(pin.failed and pin.answer for pin in first[position].values())
+            and not any(pin.failed for pins in reruns for pin in pins.values())
+        ]
+        if right_alone and self.about.merges == 1:  # or else they ran in other company
+            self._other.renew()
+            unit = ready[: max(right_alone) + 1]
+            results = run_alone(unit, self._other, math.inf, _DEATHS_PER_TURN)
+            for position in right_alone:
+                pins = self.pins(ready[position], results[position])
+                if first[position].items() <= pins.items():
+                    found[position] = [pins]
         return found

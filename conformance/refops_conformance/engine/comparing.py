@@ -48,8 +48,16 @@ def compare(
         return found
     suspects = [run for run, each in found.items() if each.standing is Standing.WORSE]
     positions = sorted({position for position, _ in suspects})
-    ours = build.rerun(ready, positions)
-    theirs = previous.rerun(ready, positions) if previous else {}
+    # Only a case that failed before needs its company: a pass alone would excuse it.
+    changed = [run for run in suspects if (then := found[run].then) and then.failed]
+    firsts: dict[int, Pinned] = {position: {} for position in positions}
+    befores: dict[int, Pinned] = {position: {} for position in positions}
+    for position, mode in changed:
+        firsts[position][mode] = now[position, mode]
+        if previous:
+            befores[position][previous.mode_like(mode)] = past[mode][position] or NOT_RUN
+    ours = build.rerun_in_company(ready, firsts)
+    theirs = previous.rerun_in_company(ready, befores) if previous else {}
     for run in suspects:
         position, mode = run
         thens = {past[mode][position] or NOT_RUN}

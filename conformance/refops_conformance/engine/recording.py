@@ -52,7 +52,8 @@ def record_of(
     failed = {position for failure in tally.failures.values() for position in failure.positions}
     cost = {n: sum(map(build.supervisor.cost_of, results[n] or ())) for n in sorted(failed)}
     crashes = [n for n in cost if 0 < cost[n] < 1][:_MOST_CRASHES]
-    for position, reruns in build.rerun(ready, [n for n in cost if not cost[n]] + crashes).items():
+    first = {n: pinned[n] or {} for n in cost if not cost[n] or n in crashes}
+    for position, reruns in build.rerun_in_company(ready, first).items():
         pins = pinned[position] or {}
         for mode, pin in pins.items():
             if pin.failed and any(rerun[mode].verdict and rerun[mode] != pin for rerun in reruns):
