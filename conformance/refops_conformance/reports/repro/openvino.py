@@ -20,7 +20,7 @@ def openvino(task: Task) -> Calls:
     prepare = imported if task.is_onnx else _build(task)
     # The importer takes an input that has an initializer for a constant.
     fed = [port for port in graph.inputs if port.name not in dict(graph.defaults)]
-    if len(fed) < len(graph.inputs) or any(port.dtype == "bfloat16" for port in fed):
+    if len(fed) < len(graph.inputs) or any(port.dtype in ("bfloat16", "string") for port in fed):
         inputs = listed(_tensor(*task.sources[port.name]) for port in fed)
     else:
         inputs = "[ov.Tensor(x) for x in feeds.values()]"
@@ -46,7 +46,7 @@ def openvino(task: Task) -> Calls:
 def _tensor(array: str, dtype: str) -> str:
     if dtype == "bfloat16":
         return f'ov.Tensor({array}.view("uint16"), ov.Shape({array}.shape), ov.Type.bf16)'
-    return f"ov.Tensor({array})"
+    return f"ov.Tensor({array}.astype(str))" if dtype == "string" else f"ov.Tensor({array})"
 
 
 def _build(task: Task) -> list[str]:
