@@ -7,6 +7,7 @@ With --reproduce it also runs each finding's repro.py, and fails if one shows no
 """
 
 import argparse
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -18,7 +19,7 @@ from refops_conformance.backends.interface import BUILT_IN
 from refops_conformance.files.baseline import read_baseline
 from refops_conformance.reports.folder import read_folder
 from refops_conformance.results import Finding, Known, Report
-from refops_conformance.verdict import Verdict
+from refops_conformance.verdict import FATAL, Verdict
 
 PAGE = Path(__file__).parent.parent / "docs" / "faults.md"
 _INTRODUCTION = """\
@@ -127,15 +128,26 @@ def _row(line: Line, lines: Sequence[Line]) -> str:
 
 
 def reproduces(script: Path, python: str, finding: Finding) -> bool:
-    """A script for a wrong answer must get as far as that answer."""
+    """A script must fail as its finding says, and not of a mistake in it."""
     for _ in range(5 if finding.intermittent else 1):
         try:
-            run = subprocess.run([python, script], capture_output=True, timeout=60)
+            run = subprocess.run(
+                [python, script], capture_output=True, text=True, errors="replace", timeout=60
+            )
         except subprocess.TimeoutExpired:
             return finding.verdict is Verdict.TIMEOUT
-        if b"FAULT" in run.stderr or (run.returncode and not finding.verdict.is_silent):
+        if _fails_alike(finding, run.returncode, run.stderr):
             return True
     return False
+
+
+def _fails_alike(finding: Finding, status: int, errors: str) -> bool:
+    if finding.verdict in FATAL:  # a runaway case meets a limit of time or of memory
+        return status < 0 or any(sign in errors for sign in ("Timeout (", "MemoryError", "alloc"))
+    if finding.verdict is not Verdict.REJECTED_VALID:
+        return "FAULT" in errors
+    said, got = (set(re.findall(r"[A-Za-z]{3,}", text)) for text in (finding.message, errors))
+    return status != 0 and 2 * len(said & got) > len(said)
 
 
 def main() -> int:

@@ -8,10 +8,11 @@ from refops_conformance.backends.interface import about
 from refops_conformance.engine.alone import run_alone
 from refops_conformance.engine.merging import run_merged
 from refops_conformance.engine.ready import Ready
+from refops_conformance.engine.tally import Verdicts
 from refops_conformance.isolation.supervisor import Limits, Outcomes, Supervisor
 from refops_conformance.isolation.wire import BackendSpec
 from refops_conformance.model import Trouble
-from refops_conformance.pins import Pin
+from refops_conformance.pins import PASSED, Pin
 from refops_conformance.trial import judge_each, like_mode, pins_of, under_test
 
 Pinned: TypeAlias = dict[str, Pin]  # by mode
@@ -51,35 +52,39 @@ class Build:
         self.deaths += sum(map(supervisor.cost_of, troubles))
         return ready, results
 
-    def forget(self) -> None:
-        """Leave behind what a failure may have damaged, where that is cheap."""
-        if self.supervisor.hello.forks:
-            self.supervisor.renew()
-
-    def pins(self, ready: Ready, outcomes: Outcomes | None) -> Pinned:
+    def _pins(self, ready: Ready, outcomes: Outcomes | None) -> Pinned:
         judged = judge_each(ready.expectation, self.modes, outcomes) if outcomes else {}
         return pins_of(ready.expectation, judged, under_test(self.modes))
 
-    def rerun(self, ready: Sequence[Ready], positions: list[int]) -> dict[int, list[Pinned]]:
-        """Run some cases twice more: here, and in another process in the other order."""
+    def unit_pins(
+        self, ready: Sequence[Ready], results: Sequence[Outcomes | None], verdicts: Verdicts
+    ) -> list[Pinned | None]:
+        """Return None for a case whose turn has not come."""
+        modes = under_test(self.modes)
+        passed = dict.fromkeys(modes, PASSED)
+        pinned = [None if outcomes is None else passed for outcomes in results]
+        for position, judged in verdicts.items():
+            pinned[position] = pins_of(ready[position].expectation, judged, modes)
+        return pinned
+
+    def _rerun(self, ready: Sequence[Ready], positions: list[int]) -> dict[int, list[Pinned]]:
+        """Run each twice: here, and in another process in the other order."""
         found: dict[int, list[Pinned]] = {position: [] for position in positions}
         for supervisor, order in ((self.supervisor, positions), (self._other, positions[::-1])):
             if order:
-                if supervisor.hello.forks:
-                    supervisor.renew()
+                supervisor.renew_if_cheap()
                 results = run_alone([ready[n] for n in order], supervisor, math.inf, math.inf)
                 for position, outcomes in zip(order, results, strict=True):
-                    found[position].append(self.pins(ready[position], outcomes))
+                    found[position].append(self._pins(ready[position], outcomes))
         return found
 
-    def rerun_in_company(
-        self, ready: Sequence[Ready], first: Mapping[int, Pinned]
-    ) -> dict[int, list[Pinned]]:
-        """Like `rerun`, for cases with these first results.
+    def rerun(self, ready: Sequence[Ready], first: Mapping[int, Pinned]) -> dict[int, list[Pinned]]:
+        """Run the cases at these positions again, and return what they do.
 
-        A wrong answer that needs the cases before it is steady if it comes again after them.
+        Where `first` has a wrong answer that does not come alone, the case runs once more after
+        those before it, and is steady if the answer comes then.
         """
-        found = self.rerun(ready, list(first))
+        found = self._rerun(ready, list(first))
         right_alone = [
             position
             for position, reruns in found.items()
@@ -91,7 +96,7 @@ class Build:
             unit = ready[: max(right_alone) + 1]
             results = run_alone(unit, self._other, math.inf, _DEATHS_PER_TURN)
             for position in right_alone:
-                pins = self.pins(ready[position], results[position])
+                pins = self._pins(ready[position], results[position])
                 if first[position].items() <= pins.items():
                     found[position] = [pins]
         return found

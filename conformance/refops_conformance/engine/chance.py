@@ -26,10 +26,10 @@ class KnownToVary:
         matches = self._by_traits.matches(seen)
         if standing is Standing.UNSTEADY or not matches:
             return standing
-        # Deaths look alike whatever their cause, and one that depends on addresses or on how busy
-        # the machine is can stay for longer than we can ask.
-        is_death = not seen.kind.is_silent and any(each.intermittent for each in matches)
-        if bench is None or is_death:
+        # Crashes and errors look alike whatever their cause, and one that depends on addresses or
+        # on how busy the machine is can stay for longer than we can ask.
+        may_persist = not seen.kind.is_silent and any(each.intermittent for each in matches)
+        if bench is None or may_persist:
             return Standing.UNSTEADY
         example = Example(Studied.of(failure.case), failure.judged)
         return standing if bench.always_alike(example, failure.company) else Standing.UNSTEADY

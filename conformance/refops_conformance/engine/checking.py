@@ -76,7 +76,7 @@ def check_unit(
         )
     tally.added = 0 if order.unit.place else max(own.count(ADDED) for own in past.values())
     if order.records:
-        tally.record = record_of(place, keys, ready, results, past, tally, build)
+        tally.record = record_of(place, keys, ready, results, verdicts, past, tally, build)
     if tally.unfinished:
         left = [at for at, each in zip(place.positions, results, strict=True) if each is None]
         tally.unfinished_place = place._replace(positions=left)
@@ -88,7 +88,7 @@ def check_unit(
     if any(column == "invalid_mishandled" for _, column in tally.counts):
         build.supervisor.renew()  # it may have written out of bounds
     elif tally.failures:
-        build.forget()
+        build.supervisor.renew_if_cheap()
     return tally
 
 

@@ -56,8 +56,8 @@ def compare(
         firsts[position][mode] = now[position, mode]
         if previous:
             befores[position][previous.mode_like(mode)] = past[mode][position] or NOT_RUN
-    ours = build.rerun_in_company(ready, firsts)
-    theirs = previous.rerun_in_company(ready, befores) if previous else {}
+    ours = build.rerun(ready, firsts)
+    theirs = previous.rerun(ready, befores) if previous else {}
     for run in suspects:
         position, mode = run
         thens = {past[mode][position] or NOT_RUN}

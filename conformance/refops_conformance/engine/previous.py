@@ -10,7 +10,6 @@ from refops_conformance.engine.ready import Ready
 from refops_conformance.engine.tally import Failures, Rules, Verdicts, failures_of, judge_unit
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.pins import PASSED, Standing
-from refops_conformance.trial import pins_of, under_test
 
 # After deaths that cost so much it is spared the cases that are likely to die, and then all that
 # pass now.
@@ -32,7 +31,6 @@ class PreviousRun:
         """`modes` are those of the present build."""
         self._build, self._ready, self._rules = build, ready, rules
         self._verdicts: Verdicts = {}
-        self._done: set[int] = set()
         self.past: Past = {mode: [None] * len(ready) for mode in modes}
         if build.deaths < _MOST_DEATHS:
             spared = risky if build.deaths >= _MANY_DEATHS else ()
@@ -45,7 +43,8 @@ class PreviousRun:
         for pins in self.past.values():
             pins += [None] * (len(ready) - len(pins))
         self._ready = ready
-        positions = self._possible(sorted({*needed} - self._done))
+        done = next(iter(self.past.values()))
+        positions = self._possible(n for n in sorted(needed) if done[n] is None)
         _, results = self._build.run([ready[n] for n in positions], math.inf, math.inf)
         self._enter(positions, results[: len(positions)])
 
@@ -64,17 +63,12 @@ class PreviousRun:
     def _enter(self, positions: list[int], results: list[Outcomes | None]) -> None:
         build, ready = self._build, [self._ready[n] for n in positions]
         verdicts = judge_unit(ready, results, build.modes)
-        passed = dict.fromkeys(under_test(build.modes), PASSED)
+        self._verdicts |= {positions[at]: judged for at, judged in verdicts.items()}
         alike = {mode: build.mode_like(mode) for mode in self.past}
-        for at, position in enumerate(positions):
-            if results[at] is None:
-                continue
-            self._done.add(position)
-            pins = passed
-            if at in verdicts:
-                self._verdicts[position] = verdicts[at]
-                pins = pins_of(ready[at].expectation, verdicts[at], list(passed))
+        for position, pins in zip(
+            positions, build.unit_pins(ready, results, verdicts), strict=True
+        ):
             for mode, own in alike.items():
-                self.past[mode][position] = pins[own]
+                self.past[mode][position] = pins[own] if pins else None
         if verdicts:
-            build.forget()
+            build.supervisor.renew_if_cheap()

@@ -158,9 +158,7 @@ class _Entries:
         for other in self.all:
             if _alike(entry, other) and (not entry.id or entry.id == other.id):
                 return other.id
-        identity, taken = entry.id or identify(entry), {other.id for other in self.all}
-        while identity in taken:
-            identity = identify(entry, identity)
+        identity = identify(entry, {other.id for other in self.all}, entry.id)
         self.all.append(replace(entry, id=identity, title=entry_title(entry)))
         return identity
 

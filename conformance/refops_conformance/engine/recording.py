@@ -6,7 +6,7 @@ from refops_conformance.engine.build import Build
 from refops_conformance.engine.comparing import Past
 from refops_conformance.engine.ready import Ready
 from refops_conformance.engine.settings import Selection
-from refops_conformance.engine.tally import Record, Tally
+from refops_conformance.engine.tally import Record, Tally, Verdicts
 from refops_conformance.expectation.graph import Returns
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.pins import ADDED, GIVEN, VARIES, ModePins, Pins, Place, digest
@@ -43,17 +43,18 @@ def record_of(
     keys: list[str],
     ready: Sequence[Ready],
     results: Sequence[Outcomes | None],
+    verdicts: Verdicts,
     past: Past,
     tally: Tally,
     build: Build,
 ) -> Record:
     """The failed cases run again, to learn which of them do not repeat themselves."""
-    pinned = [got and build.pins(each, got) for each, got in zip(ready, results, strict=True)]
+    pinned = build.unit_pins(ready, results, verdicts)
     failed = {position for failure in tally.failures.values() for position in failure.positions}
     cost = {n: sum(map(build.supervisor.cost_of, results[n] or ())) for n in sorted(failed)}
     crashes = [n for n in cost if 0 < cost[n] < 1][:_MOST_CRASHES]
     first = {n: pinned[n] or {} for n in cost if not cost[n] or n in crashes}
-    for position, reruns in build.rerun_in_company(ready, first).items():
+    for position, reruns in build.rerun(ready, first).items():
         pins = pinned[position] or {}
         for mode, pin in pins.items():
             if pin.failed and any(rerun[mode].verdict and rerun[mode] != pin for rerun in reruns):

@@ -100,6 +100,10 @@ class Supervisor:
                 pass  # an answer that came just too late
         self._greeted = False
 
+    def renew_if_cheap(self) -> None:
+        if self.hello.forks:
+            self.renew()
+
     def cost_of(self, outcome: Outcome | None) -> float:
         """Return what a death costs, in starts of a new process."""
         if not wire.is_death((outcome,)):

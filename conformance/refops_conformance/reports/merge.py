@@ -83,9 +83,7 @@ def _merge_findings(every: list[Finding]) -> tuple[list[Finding], dict[int, str]
         if findings[at:]:
             findings[at] = _joined(findings[at], finding)
         else:  # one shard may give to a new finding the id that another gives to a known one
-            identity = finding.id
-            while any(identity == other.id for other in findings):
-                identity = identify(finding.cause, identity)
+            identity = identify(finding.cause, {other.id for other in findings}, finding.id)
             reproducer = finding.reproducer.replace(finding.id, identity)
             findings.append(replace(finding, id=identity, reproducer=reproducer))
         merged_id[id(finding)] = findings[at].id

@@ -94,17 +94,19 @@ class Bench:
         first, mode = pin_of(studied.expectation, judged), judged.modes[:1]
         for turn in range(3 if self.cost_of(judged.outcome) >= 1 else _RUNS_AGAINST_CHANCE):
             if turn % 10 == 0:
-                self.forget(if_cheap=True)
+                self.forget_if_cheap()
             elif turn % 2 and company:
                 self.run(Studied.of(company[turn // 2 % len(company)]), mode)
             if pin_of(studied.expectation, self.run(studied, mode)) != first:
                 return False
         return True
 
-    def forget(self, if_cheap: bool = False) -> None:
+    def forget(self) -> None:
         """Leave behind whatever the experiments so far have damaged."""
-        if not if_cheap or self._supervisor.hello.forks:
-            self._supervisor.renew()
+        self._supervisor.renew()
+
+    def forget_if_cheap(self) -> None:
+        self._supervisor.renew_if_cheap()
 
     def restart(self) -> None:
         self._supervisor.stop()

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -83,9 +83,7 @@ def _tell(group: list[Cause], taken: set[str]) -> Told:
     )
     # A runtime sees StridedSlice only as Slice, which may not be among the operators asked for.
     suites = [op for op, _, _ in seen]
-    identity = identify(cause)
-    while identity in taken:
-        identity = identify(cause, identity)
+    identity = identify(cause, taken)
     taken.add(identity)
     for each in group:
         each.finding = identity
@@ -127,14 +125,14 @@ def _totals(seen: Counter[tuple[str, str, str]], key: Any) -> Counter[str]:
     return totals
 
 
-def identify(cause: Known, taken: str = "") -> str:
-    """Return an id that depends on what the cause is, not on what was written about it.
-
-    Given one that is `taken`, return the next.
-    """
+def identify(cause: Known, taken: Container[str] = (), wanted: str = "") -> str:
+    """Return a free id: `wanted`, or one made from what the cause is, not from its prose."""
     kinds = sorted({verdict.kind for verdict in cause.verdicts})
     facts = (cause.op, kinds, sorted(cause.traits), cause.any_of, cause.dtypes, cause.modes)
-    return hashlib.sha256(msgspec.json.encode(facts) + taken.encode()).hexdigest()[:12]
+    identity = wanted
+    while not identity or identity in taken:
+        identity = hashlib.sha256(msgspec.json.encode(facts) + identity.encode()).hexdigest()[:12]
+    return identity
 
 
 def _comparison(example: Example) -> dict[str, Any]:

@@ -42,7 +42,7 @@ class TwoBuilds:
             if is_long and time.monotonic() - started > min(_SECONDS, self._seconds):
                 break
             for bench in () if is_long else (self._here, self._there):
-                bench.forget(if_cheap=True)
+                bench.forget_if_cheap()
             nows[_pin(self._here, studied, mode)] += 1
             thens.add(_pin(self._there, studied, mode))
             worse = sum(count for now, count in nows.items() if is_worse_than_all(now, thens))

@@ -4,16 +4,7 @@ import ast
 
 _STANDARD = (
     *("base64", "collections.abc", "contextlib", "copy", "ctypes", "faulthandler", "hashlib"),
-    *(
-        "importlib",
-        "importlib.metadata",
-        "importlib.util",
-        "os",
-        "resource",
-        "sys",
-        "tempfile",
-        "zlib",
-    ),
+    *("importlib", "importlib.metadata", "importlib.util", "os", "sys", "tempfile", "zlib"),
 )
 _PACKAGES = (
     *("ai_edge_litert", "cv2", "flatbuffers", "ml_dtypes", "onnx.parser", "onnx.reference"),

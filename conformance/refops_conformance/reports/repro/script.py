@@ -131,13 +131,14 @@ def _judged(
             *(['    sys.exit("FAULT: invalid input was accepted")'] if is_invalid else []),
         ]
     if finding.verdict is Verdict.LEAK:
-        return quoted("a peak of memory that stops growing"), [
-            "peaks = []",
+        return quoted("resident memory that stops growing"), [
+            "pages = []",
             "for _ in range(2):",
             *indented(_repeated(calls.prepare + calls.run, _RUNS_FOR_A_LEAK)),
-            "    peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)",
-            f'print("actual   peaks in KB, {_RUNS_FOR_A_LEAK} calls apart:", peaks)',
-            f'sys.exit("FAULT" if peaks[1] - peaks[0] > {10 * _RUNS_FOR_A_LEAK} else 0)',
+            # Not the peak: a process inherits that from whatever started it.
+            '    pages.append(int(open("/proc/self/statm").read().split()[1]))',
+            f'print("actual   pages, {_RUNS_FOR_A_LEAK} calls apart:", pages)',
+            f'sys.exit("FAULT" if pages[1] - pages[0] > {2 * _RUNS_FOR_A_LEAK} else 0)',
         ]
     if only_shapes:
         expected, statements, is_wrong = comparison.of_shapes(task, case, expectation)
