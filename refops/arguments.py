@@ -1,7 +1,9 @@
 """Turn what callers pass into arrays and Python integers, or say why that cannot be done."""
 
+import functools
+import math
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +18,7 @@ Mask: TypeAlias = Integer | Integers
 
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 MOST_AXES = 64  # of a NumPy array
+MOST_ELEMENTS = 2**31  # of a result
 
 
 def is_typed(value: object) -> bool:
@@ -35,6 +38,12 @@ def is_float(dtype: np.dtype[Any]) -> bool:
 def is_numeric(dtype: np.dtype[Any]) -> bool:
     """Return whether NumPy can do arithmetic on it, as on bool and the types of ml_dtypes."""
     return np.can_cast(dtype, np.clongdouble)
+
+
+@functools.lru_cache(maxsize=256)  # NumPy spells a name anew each time, which takes microseconds
+def dtype_name(dtype: np.dtype[Any]) -> str:
+    """Return NumPy's name, or "string" for each of the ways in which it holds text."""
+    return "string" if dtype.kind in "OSUT" else dtype.name
 
 
 def tensor(op: str, name: str, value: ArrayLike) -> Array:
@@ -93,6 +102,31 @@ def index_tensor(op: str, name: str, value: ArrayLike) -> Array:
     return array
 
 
+def int64_list(op: str, name: str, values: Integers) -> list[int]:
+    listed = integers(op, name, values)
+    if isinstance(values, np.ndarray) and dtype_name(values.dtype) != "int64":
+        require_index_type(op, name, values, ("int64",))
+    return listed
+
+
+def condition_tensor(op: str, value: ArrayLike) -> Array:
+    array = tensor(op, "condition", value)
+    if array.dtype.kind == "b":
+        return array
+    if array.size == 0 and not is_typed(value):
+        return array.astype(bool)
+    raise InvalidArgument(
+        f"{op}/condition-type", f"condition has dtype {array.dtype}; it must be bool"
+    )
+
+
+def require_mode(op: str, mode: str, allowed: Collection[str]) -> None:
+    if not isinstance(mode, str) or mode not in allowed:
+        raise InvalidArgument(
+            f"{op}/mode", f"mode is {mode!r}; it must be one of {', '.join(allowed)}"
+        )
+
+
 def require_index_type(op: str, name: str, value: object, allowed: Sequence[str]) -> None:
     """Hold an array to the index types of one dialect. A list takes whichever type is due."""
     if isinstance(value, (np.ndarray, np.generic)) and value.dtype not in allowed:
@@ -118,6 +152,18 @@ def require_rank(op: str, name: str, array: Array, least: int) -> None:
 def require_result_rank(op: str, rank: int) -> None:
     if rank > MOST_AXES:
         raise InvalidArgument(f"{op}/rank", f"the result has rank {rank}; NumPy allows {MOST_AXES}")
+
+
+def require_result_size(op: str, shape: Sequence[int]) -> None:
+    """Refuse a result before any memory is asked for."""
+    require_result_rank(op, len(shape))
+    count = math.prod(shape)
+    # NumPy counts the bytes of an empty array too, as if its empty axes were not there.
+    if count > MOST_ELEMENTS or (count == 0 and math.prod(filter(None, shape)) > INT64_MAX // 16):
+        raise InvalidArgument(
+            f"{op}/size",
+            f"the result has shape {list(shape)}; refops makes at most {MOST_ELEMENTS} elements",
+        )
 
 
 def axis_number(op: str, axis: int, rank: int) -> int:
@@ -204,6 +250,25 @@ def values_like(op: str, name: str, value: ArrayLike, data: ArrayLike) -> Array:
         f"{name} is {reprlib.repr(array.tolist())} of dtype {array.dtype}; "
         f"it must have the dtype of data, {target.dtype}",
     )
+
+
+def of_one_dtype(op: str, values: Mapping[str, ArrayLike]) -> list[Array]:
+    """Return arrays of one dtype: that of the first array, or else of the most general list."""
+    arrays = [tensor(op, name, value) for name, value in values.items()]
+    if len({array.dtype for array in arrays}) <= 1:
+        return arrays
+    model = next((np.asarray(value) for value in values.values() if is_typed(value)), None)
+    if model is None:
+        model = max(arrays, key=lambda array: (array.size > 0, "biufc".find(array.dtype.kind)))
+    return [values_like(op, name, value, model) for name, value in values.items()]
+
+
+def zero_like(data: Array) -> Array:
+    """Return the zero of a dtype, with rank 0. That of strings is the empty one."""
+    zero = np.zeros((), data.dtype)
+    if data.dtype == object:
+        zero[()] = b"" if data.size and isinstance(data.flat[0], bytes) else ""
+    return zero
 
 
 def _convert(value: ArrayLike, array: Array, target: Array) -> Array | None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from refops.arguments import Array, Integer, integer, require_rank, tensor
+from refops.arguments import Array, Integer, integer, require_rank, tensor, zero_like
 
 
 def tril(data: ArrayLike, k: Integer | Array = 0) -> Array:
@@ -34,8 +34,5 @@ def keep_triangle(op: str, data: ArrayLike, k: Integer | Array, keeps: np.ufunc)
     k = min(max(k, -rows), columns)  # further out nothing changes, and row + k could overflow
     narrow = np.min_scalar_type(-2 * (rows + columns))
     kept = keeps(np.arange(columns, dtype=narrow), np.arange(k, rows + k, dtype=narrow)[:, None])
-    zero = np.zeros((), data.dtype)
-    if data.dtype == object:
-        zero[()] = b"" if isinstance(data.flat[0], bytes) else ""
     # Select: multiplying by the mask would let NaN and infinity through.
-    return np.where(kept, data, zero).astype(data.dtype, copy=False)
+    return np.where(kept, data, zero_like(data)).astype(data.dtype, copy=False)

@@ -1,4 +1,4 @@
-"""ONNX. `opset` picks the version of the operator that is in force in a model of that opset."""
+"""The versions of the slices, gathers and scatters, and of Trilu."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,8 @@ from refops.arguments import (
     require_index_type,
     tensor,
 )
+from refops.dialects.onnx.versions import require_opset
+from refops.dialects.onnx_schemas import NEWEST_OPSET
 from refops.elements import element_writes, take_elements
 from refops.errors import InvalidArgument, UnspecifiedResult
 from refops.gather import take_by_tuples, take_on_axis
@@ -22,17 +24,6 @@ from refops.scatter import Writes, apply_writes, choose_reduction, tuple_writes
 from refops.slice import slice as slice_13
 from refops.tril import keep_triangle
 
-__all__ = [
-    "gather",
-    "gather_elements",
-    "gather_nd",
-    "scatter_elements",
-    "scatter_nd",
-    "slice",
-    "trilu",
-]
-
-_NEWEST = 29
 REDUCTION_SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 _REDUCTIONS = {name: name for name in REDUCTION_SINCE}
 _INDEX_TYPES = ("int64", "int32")
@@ -45,7 +36,7 @@ def slice(
     axes: Integers | None = None,
     steps: Integers | None = None,
     *,
-    opset: int = _NEWEST,
+    opset: int = NEWEST_OPSET,
 ) -> Array:
     """Slice 1, 10, 11 and 13. Only 13 spells out the clamp; the others are read the same way.
 
@@ -74,7 +65,7 @@ def scatter_nd(
     updates: ArrayLike,
     reduction: str = "none",
     *,
-    opset: int = _NEWEST,
+    opset: int = NEWEST_OPSET,
 ) -> Array:
     """ScatterND 11, 13, 16, 18 and 29.
 
@@ -102,7 +93,7 @@ def scatter_elements(
     axis: Integer = 0,
     reduction: str = "none",
     *,
-    opset: int = _NEWEST,
+    opset: int = NEWEST_OPSET,
 ) -> Array:
     """ScatterElements 11, 13, 16, 18 and 29.
 
@@ -136,7 +127,7 @@ def reduce_writes(op: str, writes: Writes, reduction: str) -> Array:
 
 
 def gather(
-    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = _NEWEST
+    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = NEWEST_OPSET
 ) -> Array:
     """Gather 1, 11 and 13.
 
@@ -155,7 +146,7 @@ def gather(
 
 
 def gather_nd(
-    data: ArrayLike, indices: ArrayLike, batch_dims: Integer = 0, *, opset: int = _NEWEST
+    data: ArrayLike, indices: ArrayLike, batch_dims: Integer = 0, *, opset: int = NEWEST_OPSET
 ) -> Array:
     """GatherND 11, 12, 13 and 29. Unlike in ScatterND, an index tuple may not be empty.
 
@@ -172,7 +163,7 @@ def gather_nd(
 
 
 def gather_elements(
-    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = _NEWEST
+    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, *, opset: int = NEWEST_OPSET
 ) -> Array:
     """GatherElements 11 and 13.
 
@@ -187,7 +178,7 @@ def gather_elements(
 
 
 def trilu(
-    data: ArrayLike, k: Integer | Array = 0, upper: Integer = 1, *, opset: int = _NEWEST
+    data: ArrayLike, k: Integer | Array = 0, upper: Integer = 1, *, opset: int = NEWEST_OPSET
 ) -> Array:
     """Trilu 14.
 
@@ -204,11 +195,6 @@ def trilu(
     if is_text(result):
         raise UnspecifiedResult(f"{op}/string", "the text gives strings no zero", result)
     return result
-
-
-def require_opset(op: str, feature: str, opset: int, since: int) -> None:
-    if integer(op, "opset", opset) < since:
-        raise InvalidArgument(f"{op}/opset", f"the opset is {opset}; {feature} needs {since}")
 
 
 def _require_reduction(op: str, opset: int, data: Array, reduction: str) -> None:
