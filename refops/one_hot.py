@@ -54,22 +54,21 @@ def one_hot(indices: ArrayLike, depth: ArrayLike, values: ArrayLike, axis: Integ
     size, before, after = _depth(depth), indices.shape[:axis], indices.shape[axis:]
     shape = (*before, size, *after)
     require_result_size(_ONE_HOT, shape)
+    is_open = None
     if 0 in shape:
-        result: Array = np.empty(shape, values.dtype)
-        if size == 0:
-            raise UnspecifiedResult(f"{_ONE_HOT}/zero-depth", "there are no classes", result)
-        return result
-    # float64 holds every index in range exactly, and rounds no other into the range.
-    with np.errstate(invalid="ignore"):  # a signalling NaN
-        given = indices.astype(np.float64).reshape(*before, 1, *after)
-        whole = np.trunc(given)
-    classes = np.arange(size, dtype=np.float64).reshape(size, *[1] * len(after))
-    result = values.take((whole == classes) | (whole == classes - size))
-    if indices.dtype.kind == "f":
-        is_open = (whole != given) | (np.abs(whole) >= 2.0**63)
-        if is_open.any():
-            message = "an index is no int64, and the text does not say what a cast makes of it"
-            raise UnspecifiedResult(f"{_ONE_HOT}/cast", message, result, is_open.repeat(size, axis))
+        result = np.empty(shape, values.dtype)
+    else:
+        marked, is_open = _marks(indices.reshape(*before, 1, *after), size, axis)
+        result = values.take(marked).reshape(shape)
+    if size == 0:
+        raise UnspecifiedResult(f"{_ONE_HOT}/zero-depth", "there are no classes", result)
+    if indices.ndim == 0:
+        raise UnspecifiedResult(
+            f"{_ONE_HOT}/scalar", "the text allows rank 0, but ONNX's shape inference not", result
+        )
+    if is_open is not None:
+        message = "an index is no int64, and the text does not say what a cast makes of it"
+        raise UnspecifiedResult(f"{_ONE_HOT}/cast", message, result, is_open)
     return result
 
 
@@ -103,6 +102,19 @@ def eye_like(data: ArrayLike, dtype: Integer | DTypeLike | None = None, k: Integ
         on = np.arange(max(-k, 0), min(rows, columns - k))
         result[on, on + k] = 1
     return result
+
+
+def _marks(indices: Array, size: int, axis: int) -> tuple[Array, Array | None]:
+    """Return masks of the marked elements, and of the open ones if any. `axis` has length 1."""
+    classes = np.arange(size).reshape(size, *[1] * (indices.ndim - axis - 1))
+    is_open = None
+    if indices.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):  # a signalling NaN
+            given = indices.astype(np.float64)
+            indices = np.trunc(given)
+            is_no_int64 = (indices != given) | (np.abs(given) >= 2.0**63)
+        is_open = is_no_int64.repeat(size, axis) if is_no_int64.any() else None
+    return (indices == classes) | (indices == classes - size), is_open
 
 
 def _numbers(name: str, value: ArrayLike) -> Array:

@@ -18,7 +18,7 @@ from refops.arguments import (
     values_like,
 )
 from refops.errors import InvalidArgument, UnspecifiedResult
-from refops.padding import pad_axes
+from refops.padding import pad_axes, padded_shape
 
 _PAD = "onnx.Pad"
 _MODES = ("constant", "reflect", "edge", "wrap")
@@ -52,12 +52,12 @@ def pad(
     begins, ends = [0] * array.ndim, [0] * array.ndim
     for i, axis in enumerate(on):
         begins[axis], ends[axis] = amounts[i], amounts[len(on) + i]
-    fill = None if value is None else value.reshape(())
-    result = pad_axes(_PAD, array, begins, ends, mode, fill)
+    if mode != "constant" and min(amounts, default=0) < 0:
+        array, begins, ends = _remove_first(array, begins, ends)
+    result = pad_axes(_PAD, array, begins, ends, mode, None if value is None else value.reshape(()))
     _refuse_scalar(_PAD, result)
-    for size, begin, end in zip(array.shape, begins, ends, strict=True):
-        if begin < 0 or end < 0 or mode == "reflect":
-            _refuse_open_amounts(size, begin, end, mode, result)
+    if mode == "reflect":
+        _refuse_second_reflection(array.shape, begins, ends, result)
     if value is not None and value.ndim:
         raise UnspecifiedResult(
             f"{_PAD}/one-element",
@@ -124,26 +124,32 @@ def _refuse_scalar(op: str, result: Array) -> None:
         raise UnspecifiedResult(f"{op}/scalar", "the text does not cover data of rank 0", result)
 
 
-def _refuse_open_amounts(size: int, begin: int, end: int, mode: str, result: Array) -> None:
-    """The text does not say whether to remove or to add first, nor how to reflect twice."""
-    kept, added = size + min(begin, 0) + min(end, 0), max(begin, end)
-    if kept < 0:
-        raise UnspecifiedResult(
-            f"{_PAD}/removes-past-axis",
-            f"the pads remove {size - kept} elements from an axis of {size}",
-            result,
-        )
-    if added <= 0 or mode == "constant":
-        return
-    if mode == "reflect" and added >= size:
-        raise UnspecifiedResult(
-            f"{_PAD}/reflect-past-axis",
-            f"an amount is {added}; the mirror image of an axis of {size} has {size - 1} elements",
-            result,
-        )
-    if kept < size and (kept == 0 or mode == "wrap" or (mode == "reflect" and added >= kept)):
-        raise UnspecifiedResult(
-            f"{_PAD}/negative-pads",
-            f"with amounts {begin} and {end}, mode {mode} depends on which is applied first",
-            result,
-        )
+def _remove_first(
+    data: Array, begins: list[int], ends: list[int]
+) -> tuple[Array, list[int], list[int]]:
+    """Apply the negative amounts. The text gives no order, but ONNX's node tests have this one."""
+    padded_shape(_PAD, data.shape, begins, ends)
+    kept = []
+    for size, begin, end in zip(data.shape, begins, ends, strict=True):
+        low, high = max(-begin, 0), size + min(end, 0)
+        if low > high:
+            raise UnspecifiedResult(
+                f"{_PAD}/removes-past-axis",
+                f"the pads remove {size + low - high} of {size} elements, and leave none to repeat",
+                None,
+            )
+        kept.append(slice(low, high))
+    return data[tuple(kept)], [max(begin, 0) for begin in begins], [max(end, 0) for end in ends]
+
+
+def _refuse_second_reflection(
+    shape: tuple[int, ...], begins: list[int], ends: list[int], result: Array
+) -> None:
+    """An example reflects again up to opset 18, but ONNX withdrew it and its reference refuses."""
+    for size, added in zip(shape, map(max, begins, ends), strict=True):
+        if added and added >= size:
+            raise UnspecifiedResult(
+                f"{_PAD}/reflect-past-axis",
+                f"an amount is {added}; the mirror image of {size} elements has {size - 1}",
+                result,
+            )

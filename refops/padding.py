@@ -26,13 +26,7 @@ def pad_axes(
     >>> pad_axes("Pad", np.array([1, 2, 3]), [4], [-1], "symmetric").tolist()
     [3, 3, 2, 1, 1, 2]
     """
-    shape = [size + begin + end for size, begin, end in zip(data.shape, begins, ends, strict=True)]
-    if shape and min(shape) < 0:
-        raise InvalidArgument(
-            f"{op}/negative-length",
-            f"the pads turn shape {list(data.shape)} into {shape}; a length must be 0 or more",
-        )
-    require_result_size(op, shape)
+    shape = padded_shape(op, data.shape, begins, ends)
     if mode == "constant":
         return _surround(data, begins, shape, zero_like(data) if fill is None else fill)
     if any(new and not old for old, new in zip(data.shape, shape, strict=True)):
@@ -47,6 +41,19 @@ def pad_axes(
         if begins[axis] or ends[axis]:
             result = result.take(_sources(data.shape[axis], -begins[axis], shape[axis], mode), axis)
     return data.copy() if result is data else result
+
+
+def padded_shape(
+    op: str, old: Sequence[int], begins: Sequence[int], ends: Sequence[int]
+) -> list[int]:
+    shape = [size + begin + end for size, begin, end in zip(old, begins, ends, strict=True)]
+    if shape and min(shape) < 0:
+        raise InvalidArgument(
+            f"{op}/negative-length",
+            f"the pads turn shape {list(old)} into {shape}; a length must be 0 or more",
+        )
+    require_result_size(op, shape)
+    return shape
 
 
 def _sources(size: int, first: int, count: int, mode: str) -> Array:

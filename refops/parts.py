@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from refops.arguments import MOST_ELEMENTS, Array
+from refops.arguments import MOST_ELEMENTS, Array, require_result_size
 from refops.errors import InvalidArgument
 
 
@@ -17,6 +17,7 @@ def split_axis(op: str, data: Array, axis: int, lengths: Sequence[int]) -> tuple
             f"{op}/sum",
             f"the lengths are {list(lengths)}; they must add up to {data.shape[axis]}",
         )
+    require_result_size(op, data.shape)
     before, parts, start = (slice(None),) * axis, [], 0
     for length in lengths:
         parts.append(data[(*before, slice(start, start + length))].copy())

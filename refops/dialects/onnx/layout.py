@@ -81,10 +81,8 @@ def squeeze(data: ArrayLike, axes: Integers | None = None, *, opset: int = NEWES
     if axes is not None:
         _require_negative_axes(op, opset, axes)
     result = newest_squeeze(data, axes)
-    if opset < 13 and axes is not None and len(axes) == 0 and 1 in data.shape:
-        raise UnspecifiedResult(
-            f"{op}/empty-axes", "an empty attribute may count as one that is not provided", result
-        )
+    if axes is not None and 1 in data.shape:
+        _doubt_empty_attribute(op, opset, axes, result)
     return result
 
 
@@ -97,7 +95,9 @@ def unsqueeze(data: ArrayLike, axes: Integers, *, opset: int = NEWEST_OPSET) -> 
     op = "onnx.Unsqueeze"
     data = checked_data(op, opset, data)
     _require_negative_axes(op, opset, axes)
-    return newest_unsqueeze(data, axes)
+    result = newest_unsqueeze(data, axes)
+    _doubt_empty_attribute(op, opset, axes, result)
+    return result
 
 
 def transpose(data: ArrayLike, perm: Integers | None = None, *, opset: int = NEWEST_OPSET) -> Array:
@@ -154,6 +154,13 @@ def reverse_sequence(
     """
     data = checked_data("onnx.ReverseSequence", opset, data)
     return newest_reverse_sequence(data, sequence_lens, batch_axis, time_axis)
+
+
+def _doubt_empty_attribute(op: str, opset: int, axes: Integers, result: Array) -> None:
+    if opset < 13 and len(axes) == 0:
+        raise UnspecifiedResult(
+            f"{op}/empty-axes", "an empty attribute may count as one that is not provided", result
+        )
 
 
 def _require_negative_axes(op: str, opset: int, axes: Integers) -> None:
