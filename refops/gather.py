@@ -28,14 +28,49 @@ def gather(data: ArrayLike, indices: ArrayLike, axis: Integer = 0) -> Array:
     return take_on_axis("Gather", data, indices, axis)
 
 
-def take_on_axis(op: str, data: ArrayLike, indices: ArrayLike, axis: Integer) -> Array:
+def take_on_axis(
+    op: str, data: ArrayLike, indices: ArrayLike, axis: Integer, batch: int = 0
+) -> Array:
+    """Gather. The first `batch` axes of both are batch axes, and each batch has its own indices."""
     data, indices = tensor(op, "data", data), index_tensor(op, "indices", indices)
     require_rank(op, "data", data, 1)
     axis = axis_number(op, integer(op, "axis", axis), data.ndim)
-    places = wrap_indices(op, indices.reshape(-1), axis, data.shape[axis])
-    shape = data.shape[:axis] + indices.shape + data.shape[axis + 1 :]
+    if batch > axis:
+        raise InvalidArgument(
+            f"{op}/batch-axis",
+            f"axis {axis} is one of the {batch} batch axes; it must come after them",
+        )
+    _require_one_batch_shape(op, data, indices, batch)
+    size, block_shape = data.shape[axis], data.shape[axis + 1 :]
+    places = wrap_indices(op, indices.reshape(-1), axis, size)
+    shape = data.shape[:axis] + indices.shape[batch:] + block_shape
     require_result_rank(op, len(shape))
-    return data.take(places, axis).reshape(shape)
+    if batch == 0:
+        return data.take(places, axis).reshape(shape)
+    batches, between = math.prod(data.shape[:batch]), math.prod(data.shape[batch:axis])
+    starts = np.arange(batches * between).reshape(batches, between, 1) * size
+    blocks: Array = starts + places.reshape(batches, 1, math.prod(indices.shape[batch:]))
+    rows = data.reshape(batches * between * size, *block_shape)
+    return rows.take(blocks.reshape(-1), 0).reshape(shape)
+
+
+def batch_rank(op: str, indices: Array, batch_dims: Integer, most: int) -> int:
+    """Return the number of batch axes. A negative one counts from the rank of `indices`."""
+    batch = integer(op, "batch_dims", batch_dims)
+    if not -most <= batch <= most:
+        raise InvalidArgument(
+            f"{op}/batch-dims", f"batch_dims is {batch}; it must be from {-most} to {most}"
+        )
+    return batch + indices.ndim if batch < 0 else batch
+
+
+def _require_one_batch_shape(op: str, data: Array, indices: Array, batch: int) -> None:
+    if data.shape[:batch] != indices.shape[:batch]:
+        raise InvalidArgument(
+            f"{op}/batch-shape",
+            f"the batch has shape {list(data.shape[:batch])} in data "
+            f"and {list(indices.shape[:batch])} in indices; they must be equal",
+        )
 
 
 def gather_nd(data: ArrayLike, indices: ArrayLike, batch_dims: Integer = 0) -> Array:
@@ -61,12 +96,7 @@ def take_by_tuples(
             f"{op}/batch-dims",
             f"batch_dims is {batch}; it must be from 0 to {min(data.ndim, indices.ndim) - 1}",
         )
-    if data.shape[:batch] != indices.shape[:batch]:
-        raise InvalidArgument(
-            f"{op}/batch-shape",
-            f"the batch has shape {list(data.shape[:batch])} in data "
-            f"and {list(indices.shape[:batch])} in indices; they must be equal",
-        )
+    _require_one_batch_shape(op, data, indices, batch)
     if not least_depth <= depth <= data.ndim - batch:
         raise InvalidArgument(
             f"{op}/depth",

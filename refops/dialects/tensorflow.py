@@ -19,7 +19,7 @@ from refops.arguments import (
     values_like,
 )
 from refops.errors import InvalidArgument, UnspecifiedResult
-from refops.gather import take_by_tuples, take_on_axis
+from refops.gather import batch_rank, take_by_tuples, take_on_axis
 from refops.gradients import strided_slice_grad
 from refops.scatter import apply_writes, tuple_writes
 from refops.selection import python_clamp, whole_axes
@@ -103,15 +103,21 @@ def tensor_strided_slice_update(
         raise UnspecifiedResult(misfit.rule, message, data.copy()) from None
 
 
-def gather(data: ArrayLike, indices: ArrayLike, axis: Integer = 0) -> Array:
-    """GatherV2 without batches. Unlike ONNX, a negative index is an error.
+def gather(
+    data: ArrayLike, indices: ArrayLike, axis: Integer = 0, batch_dims: Integer = 0
+) -> Array:
+    """GatherV2. Unlike ONNX, a negative index is an error.
 
     >>> gather([[1, 2], [3, 4]], [1], axis=-1).tolist()
     [[2], [4]]
+    >>> gather([[1, 2], [3, 4]], [[1], [0]], axis=1, batch_dims=-1).tolist()
+    [[2], [3]]
     """
     op = "tensorflow.GatherV2"
+    indices = index_tensor(op, "indices", indices)
     refuse_negative(op, indices)
-    return take_on_axis(op, data, indices, axis)
+    batch = batch_rank(op, indices, batch_dims, most=indices.ndim)
+    return take_on_axis(op, data, indices, axis, batch)
 
 
 def gather_nd(data: ArrayLike, indices: ArrayLike) -> Array:

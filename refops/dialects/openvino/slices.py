@@ -1,4 +1,4 @@
-"""OpenVINO. Where the prose of StridedSlice-1 contradicts both engines, the engines win."""
+"""The slices. Where the prose of StridedSlice-1 contradicts both engines, the engines win."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,16 +7,12 @@ from refops.arguments import (
     Array,
     Integers,
     Mask,
-    index_tensor,
     integers,
-    refuse_negative,
-    require_index_type,
     require_rank,
     tensor,
     values_like,
 )
 from refops.errors import InvalidArgument, UnspecifiedResult
-from refops.scatter import apply_writes, choose_reduction, tuple_writes
 from refops.selection import Selection, zero_clamp
 from refops.slice import repeats_an_axis, select_axes
 from refops.strided_slice import (
@@ -27,17 +23,6 @@ from refops.strided_slice import (
     select_items,
     spell,
 )
-
-__all__ = ["scatter_nd_update_3", "scatter_nd_update_15", "slice", "slice_scatter", "strided_slice"]
-
-_REDUCTIONS = {
-    "none": "none",
-    "sum": "add",
-    "sub": "sub",
-    "prod": "mul",
-    "min": "min",
-    "max": "max",
-}
 
 
 def strided_slice(
@@ -135,31 +120,3 @@ def _select(
     if repeats_an_axis(listed, data.ndim):
         raise InvalidArgument(f"{op}/repeated-axis", f"axes is {listed}; they must be distinct")
     return selection
-
-
-def scatter_nd_update_3(data: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> Array:
-    """ScatterNDUpdate-3: no reduction and no negative index.
-
-    >>> scatter_nd_update_3([1, 2, 3], [[0]], [9]).tolist()
-    [9, 2, 3]
-    """
-    refuse_negative("openvino.ScatterNDUpdate", indices)
-    return scatter_nd_update_15(data, indices, updates)
-
-
-def scatter_nd_update_15(
-    data: ArrayLike, indices: ArrayLike, updates: ArrayLike, reduction: str = "none"
-) -> Array:
-    """ScatterNDUpdate-15. For bool, sum is OR, sub is XOR and prod is AND.
-
-    >>> scatter_nd_update_15([1, 2, 3], [[-1]], [9], "sub").tolist()
-    [1, 2, -6]
-    """
-    op = "openvino.ScatterNDUpdate"
-    how = choose_reduction(op, reduction, _REDUCTIONS)
-    require_index_type(op, "indices", indices, ("int32", "int64"))
-    given = tensor(op, "updates", updates)
-    scalar_is_due = index_tensor(op, "indices", indices).shape == (tensor(op, "data", data).ndim,)
-    if scalar_is_due and given.size == 1:
-        updates = given.reshape(()) if isinstance(updates, np.ndarray) else given.item()
-    return apply_writes(op, tuple_writes(op, data, indices, updates), how)
