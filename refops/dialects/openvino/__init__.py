@@ -1,6 +1,7 @@
 """OpenVINO. A function takes the inputs of its operation in their order, then the attributes."""
 
 from refops.dialects.openvino.gathers import gather, gather_elements, gather_nd
+from refops.dialects.openvino.layout import roll
 from refops.dialects.openvino.scatters import (
     scatter_elements_update,
     scatter_nd_update_3,
@@ -16,6 +17,7 @@ __all__ = [
     "gather",
     "gather_elements",
     "gather_nd",
+    "roll",
     "scatter_elements_update",
     "scatter_nd_update_3",
     "scatter_nd_update_15",
