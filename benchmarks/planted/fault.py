@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from planted.graph import Array
+from planted.kernels.call import Call, Result, call_kernel
 from planted.kernels.gather import GatherCall, gather_kernel
 from planted.kernels.gather_elements import gather_elements_kernel
 from planted.kernels.gather_nd import GatherNDCall, gather_nd_kernel
@@ -16,7 +17,7 @@ from planted.kernels.trilu import TriluCall, trilu_kernel
 from planted.passes import Rewrite
 from planted.runtime import Hooks
 from planted.shapes import ShapeRule
-from planted.witness import Op, Witness, build_witness
+from planted.witness import Op, Value, Witness, build_witness
 
 Kind: TypeAlias = Literal["bounds", "form", "data", "context"]
 Part = TypeVar("Part", bound=Callable[..., Any])
@@ -85,6 +86,12 @@ class Planter:
         op = "ScatterElements"
         return self.hooks(op, lambda f: Hooks({op: scatter_elements_kernel(f)}), outputs, opset)
 
+    def kernel(
+        self, op: str, *outputs: Value, opset: int = 18
+    ) -> Callable[[Callable[[Call], Result]], Fault]:
+        """Replace the kernel of any of `SCHEMA_OPERATORS`."""
+        return self.hooks(op, lambda f: Hooks({op: call_kernel(f)}), outputs, opset)
+
     def rewrite(self, op: str, *outputs: Op, opset: int = 18) -> Callable[[Rewrite], Fault]:
         return self.hooks(op, lambda f: Hooks(rewrites={op: f}), outputs, opset)
 
@@ -96,7 +103,7 @@ class Planter:
         return self.hooks(op, lambda f: Hooks(shape_rules={op: f}), outputs, opset)
 
     def hooks(
-        self, op: str, install: Callable[[Part], Hooks], outputs: tuple[Op, ...], opset: int
+        self, op: str, install: Callable[[Part], Hooks], outputs: tuple[Value, ...], opset: int
     ) -> Callable[[Part], Fault]:
         """The general form: `install` says where in the runtime the function goes."""
 

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from planted.signature import Signature
+
 Array: TypeAlias = NDArray[Any]
 # None stands for a symbolic or unknown dimension.
 Shape: TypeAlias = tuple[int | None, ...]
@@ -19,6 +21,13 @@ class Node:
     output: str
     attributes: dict[str, Any]
     opset: int
+    more_outputs: tuple[str, ...] = ()
+    # A node that a rewrite made has none, so it may use the form of any opset.
+    signature: Signature | None = None
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return (self.output, *self.more_outputs)
 
     def input(self, position: int) -> str:
         """Return the name of an input, or "" if it is absent."""
@@ -27,6 +36,7 @@ class Node:
     def become(self, op: str, *inputs: str, **attributes: Any) -> None:
         """Compute the same output name in another way."""
         self.op, self.inputs, self.attributes = op, list(inputs), attributes
+        self.signature = None
 
 
 @dataclass
@@ -60,7 +70,7 @@ class Graph:
 
     def producer(self, name: str, op: str) -> Node | None:
         """Return the node that computes a value, if it is of the given operator."""
-        return next((node for node in self.nodes if node.output == name and node.op == op), None)
+        return next((node for node in self.nodes if name in node.outputs and node.op == op), None)
 
     def consumers(self, name: str) -> list[Node]:
         return [node for node in self.nodes if name in node.inputs]

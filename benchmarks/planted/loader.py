@@ -7,10 +7,16 @@ import onnx
 from onnx import helper, numpy_helper
 
 from planted.graph import Array, Graph, Node
-from planted.kernels import OPERATORS
+from planted.kernels import KERNELS, OPERATORS
+from planted.signature import signature_of
 
-OPSETS = range(9, 30)
+OPSETS = range(1, 30)
 _DEFAULT_DOMAIN = ("", "ai.onnx")
+_CONSTANT_FORMS = {
+    "value": None,
+    **dict.fromkeys(("value_int", "value_ints"), "int64"),
+    **dict.fromkeys(("value_float", "value_floats"), "float32"),
+}
 
 
 def load(model: onnx.ModelProto) -> Graph:
@@ -43,20 +49,29 @@ def _declare_input(graph: Graph, value: onnx.ValueInfoProto) -> None:
 
 def _add_node(graph: Graph, proto: onnx.NodeProto, opset: int) -> None:
     op = proto.op_type
-    if proto.domain not in _DEFAULT_DOMAIN or (op != "Constant" and op not in OPERATORS):
+    if proto.domain not in _DEFAULT_DOMAIN or (op != "Constant" and op not in KERNELS):
         raise NotImplementedError(f"operator {op} of domain {proto.domain!r} is not supported")
-    if len(proto.output) != 1:
-        raise ValueError(f"{op} has {len(proto.output)} outputs; it must have one")
+    if not proto.output:
+        raise ValueError(f"{op} must have an output")
     attributes = {attribute.name: _attribute(attribute) for attribute in proto.attribute}
     if op == "Constant":
-        if "value" not in attributes:
-            raise NotImplementedError("Constant is supported with the attribute `value` only")
-        graph.constants[proto.output[0]] = attributes["value"]
+        graph.constants[proto.output[0]] = _constant(attributes)
         graph.from_constant_nodes.add(proto.output[0])
         return
-    node = Node(op, list(proto.input), proto.output[0], attributes, opset)
-    OPERATORS[op].check(node)
+    node = Node(op, list(proto.input), proto.output[0], attributes, opset, tuple(proto.output[1:]))
+    if op in OPERATORS:
+        OPERATORS[op].check(node)
+    else:
+        node.signature = signature_of(op, opset)
+        node.signature.check_form(proto)
     graph.nodes.append(node)
+
+
+def _constant(attributes: dict[str, Any]) -> Array:
+    for name, dtype in _CONSTANT_FORMS.items():
+        if name in attributes:
+            return np.asarray(attributes[name], dtype)
+    raise NotImplementedError(f"Constant is not supported with the attributes {list(attributes)}")
 
 
 def _attribute(attribute: onnx.AttributeProto) -> Any:
@@ -76,6 +91,6 @@ def _check_definitions(graph: Graph) -> None:
     for node in graph.nodes:
         if not defined.issuperset(node.inputs):
             raise ValueError(f"{node.op} reads undefined {sorted(set(node.inputs) - defined)}")
-        defined.add(node.output)
+        defined.update(node.outputs)
     if not defined.issuperset(graph.outputs):
         raise ValueError(f"nothing computes the outputs {sorted(set(graph.outputs) - defined)}")

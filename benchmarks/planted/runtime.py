@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from planted.graph import Array, Shape, Site
-from planted.kernels import OPERATORS, Kernel
+from planted.kernels import KERNELS, Kernel
 from planted.loader import load
 from planted.passes import SOUND_REWRITES, Rewrite, apply_rewrites
 from planted.shapes import SHAPE_RULES, ShapeRule, propagate_shapes
@@ -29,13 +29,13 @@ class CompiledModel:
         apply_rewrites(graph, hooks.rewrites)
         apply_rewrites(graph, SOUND_REWRITES)
         self._steps = [
-            (hooks.kernels.get(node.op, OPERATORS[node.op].kernel), Site(graph, node))
+            (hooks.kernels.get(node.op, KERNELS[node.op]), Site(graph, node))
             for node in graph.nodes
         ]
         self._required = [name for name in graph.inputs if name not in graph.defaults]
         self._stored: dict[str, Array] = {**graph.constants, **graph.defaults}
         # Kernels return new arrays, so only feeds, constants and repeats need a copy.
-        computed = {node.output for node in graph.nodes}
+        computed = {name for node in graph.nodes for name in node.outputs}
         self._outputs = [
             (name, name in computed and name not in graph.outputs[:position])
             for position, name in enumerate(graph.outputs)
@@ -47,7 +47,12 @@ class CompiledModel:
         values = self._bind(inputs)
         for kernel, site in self._steps:
             node = site.node
-            values[node.output] = kernel(site, *map(values.get, node.inputs))
+            result = kernel(site, *map(values.get, node.inputs))
+            if isinstance(result, list):
+                # An output with an empty name must not pass for a skipped input.
+                values.update(pair for pair in zip(node.outputs, result, strict=True) if pair[0])
+            else:
+                values[node.output] = result
         return [values[name] if fresh else values[name].copy() for name, fresh in self._outputs]
 
     def _bind(self, inputs: Sequence[Array] | Mapping[str, Array]) -> dict[str, Array]:

@@ -90,7 +90,7 @@ def _transpose(graph: Graph, node: Node, shape: Shape) -> Shape:
 
 
 def _concat(graph: Graph, node: Node, shape: Shape) -> Shape:
-    (axis,) = wrap_axes([node.attributes["axis"]], len(shape))
+    (axis,) = wrap_axes([node.attributes.get("axis", 1)], len(shape))
     parts = [graph.shapes.get(name, ()) for name in node.inputs]
     sizes = [part[axis] if len(part) == len(shape) else None for part in parts]
     total = None if None in sizes else sum(size or 0 for size in sizes)
@@ -122,6 +122,8 @@ def _unsqueeze(graph: Graph, node: Node, shape: Shape) -> Shape | None:
 
 SHAPE_RULES: dict[str, ShapeRule] = {
     **dict.fromkeys(("ScatterND", "ScatterElements", "Trilu"), _same),
+    **dict.fromkeys(("EyeLike", "ReverseSequence", "Scatter", "TensorScatter"), _same),
+    **dict.fromkeys(("CenterCropPad", "DepthToSpace", "SpaceToDepth", "Tile"), _same_rank),
     **dict.fromkeys(("Identity", "Cast", "Neg", "Abs", "Relu"), _same),
     **dict.fromkeys(("Add", "Sub", "Mul"), _broadcast),
     "Slice": slice_shape,

@@ -1,13 +1,14 @@
 """Write a small model and its feeds as one expression.
 
-An operand is another `op(...)`, a `feed(...)`, a `ConstantNode`, None for an input skipped by an
-empty name, or else an array or (nested) list of integers, which becomes an initializer.
+An operand is another `op(...)`, one of the outputs of `split(...)`, a `feed(...)`, a
+`ConstantNode`, None for an input skipped by an empty name, or else an array or (nested) list of
+integers, which becomes an initializer.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import onnx
@@ -30,6 +31,18 @@ class Op:
     op_type: str
     operands: tuple[object, ...]
     attributes: dict[str, Any]
+    output_count: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class LaterOutput:
+    """An output of a node past the first, for which the node itself stands."""
+
+    node: Op
+    position: int
+
+
+Value: TypeAlias = Op | LaterOutput
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +62,11 @@ def op(op_type: str, *operands: object, **attributes: Any) -> Op:
     return Op(op_type, operands, attributes)
 
 
+def split(count: int, *operands: object, **attributes: Any) -> list[Value]:
+    node = Op("Split", operands, attributes, count)
+    return [node, *(LaterOutput(node, position) for position in range(1, count))]
+
+
 def feed(*runs: ArrayLike, symbolic: Sequence[int] = (), default: ArrayLike | None = None) -> Feed:
     stored = None if default is None else np.asarray(default)
     return Feed(tuple(map(np.asarray, runs)), tuple(symbolic), stored)
@@ -63,7 +81,7 @@ def fed_ramp(*shape: int, dtype: DTypeLike = np.float32, first: int = 1) -> Feed
     return feed(ramp(*shape, dtype=dtype, first=first))
 
 
-def build_witness(outputs: Sequence[Op], opset: int) -> Witness:
+def build_witness(outputs: Sequence[Value], opset: int) -> Witness:
     writer = _GraphWriter()
     names = [writer.name_of(output) for output in outputs]
     writer.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
@@ -93,6 +111,8 @@ class _GraphWriter:
     def name_of(self, operand: object) -> str:
         if operand is None:
             return ""
+        if isinstance(operand, LaterOutput):
+            return f"{self.name_of(operand.node)}.{operand.position}"
         if id(operand) not in self._names:
             self._names[id(operand)] = name = f"v{len(self._names)}"
             self._write(name, operand)
@@ -100,9 +120,10 @@ class _GraphWriter:
 
     def _write(self, name: str, operand: object) -> None:
         match operand:
-            case Op(op_type, operands, attributes):
+            case Op(op_type, operands, attributes, count):
+                outputs = [name, *(f"{name}.{position}" for position in range(1, count))]
                 inputs = [self.name_of(each) for each in operands]
-                self.graph.node.append(helper.make_node(op_type, inputs, [name], **attributes))
+                self.graph.node.append(helper.make_node(op_type, inputs, outputs, **attributes))
             case ConstantNode(value):
                 tensor = numpy_helper.from_array(np.asarray(value))
                 self.graph.node.append(helper.make_node("Constant", [], [name], value=tensor))

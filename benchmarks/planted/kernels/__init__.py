@@ -1,27 +1,40 @@
-"""The table of supported operators.
+"""The tables of supported operators.
 
 A kernel takes its site and then the node's inputs, with None for one skipped by an empty name.
-It returns a new array and changes no input.
+It returns a new array, or a list of them for several outputs, and changes no input.
 """
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from planted.graph import Array, Node
-from planted.kernels import elementwise, generators, layout
+from planted.graph import Node
+from planted.kernels import (
+    blocks,
+    elementwise,
+    generators,
+    layout,
+    padding,
+    pieces,
+    selection,
+    sequences,
+)
+from planted.kernels.call import Call, Result, call_kernel
 from planted.kernels.gather import gather_kernel, run_gather
 from planted.kernels.gather_elements import gather_elements_kernel, run_gather_elements
 from planted.kernels.gather_nd import gather_nd_kernel, run_gather_nd
-from planted.kernels.scatter_elements import run_scatter_elements, scatter_elements_kernel
+from planted.kernels.scatter_elements import (
+    deprecated_scatter,
+    run_scatter_elements,
+    scatter_elements_kernel,
+)
 from planted.kernels.scatter_nd import run_scatter, scatter_kernel
 from planted.kernels.slice import run_slice, slice_kernel
 from planted.kernels.trilu import run_trilu, trilu_kernel
 
-Kernel: TypeAlias = Callable[..., Array]
+Kernel: TypeAlias = Callable[..., Result]
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,8 @@ class Operator:
     def check(self, node: Node) -> None:
         if node.opset < self.since:
             raise ValueError(f"{node.op} needs opset {self.since}; the model has {node.opset}")
+        if node.more_outputs:
+            raise ValueError(f"{node.op} has {len(node.outputs)} outputs; it must have one")
         extra = len(node.inputs) - self.required_inputs
         if not 0 <= extra <= self.optional_inputs or "" in node.inputs[: self.required_inputs]:
             raise ValueError(f"{node.op} cannot take the inputs {node.inputs}")
@@ -50,15 +65,7 @@ OPERATORS = {
     "GatherND": Operator(gather_nd_kernel(run_gather_nd), 2, since=11),
     "GatherElements": Operator(gather_elements_kernel(run_gather_elements), 2, since=11),
     "ScatterElements": Operator(scatter_elements_kernel(run_scatter_elements), 3, since=11),
-    "Concat": Operator(layout.concat, 1, sys.maxsize, required_attribute="axis"),
-    "Expand": Operator(layout.expand, 2),
     "Identity": Operator(layout.identity),
-    "Pad": Operator(layout.pad, 1, 3),
-    "Reshape": Operator(layout.reshape, 2),
-    "Shape": Operator(layout.shape_of),
-    "Squeeze": Operator(layout.squeeze, 1, 1),
-    "Transpose": Operator(layout.transpose),
-    "Unsqueeze": Operator(layout.unsqueeze, 1, 1),
     "Abs": Operator(elementwise.arithmetic(np.absolute)),
     "Add": Operator(elementwise.arithmetic(np.add), 2),
     "Mul": Operator(elementwise.arithmetic(np.multiply), 2),
@@ -66,8 +73,38 @@ OPERATORS = {
     "Sub": Operator(elementwise.arithmetic(np.subtract), 2),
     "Cast": Operator(elementwise.cast, required_attribute="to"),
     "Relu": Operator(elementwise.relu),
-    "Where": Operator(elementwise.where, 3),
-    "ConstantOfShape": Operator(generators.constant_of_shape),
-    "NonZero": Operator(generators.non_zero),
-    "Range": Operator(generators.range_of, 3, since=11),
+    "ConstantOfShape": Operator(generators.constant_of_shape, since=9),
+}
+
+# Operators whose inputs, attributes and element types are checked against the ONNX schema.
+SCHEMA_OPERATORS: dict[str, Callable[[Call], Result]] = {
+    "CenterCropPad": padding.center_crop_pad,
+    "Compress": selection.compress,
+    "Concat": pieces.concat,
+    "DepthToSpace": blocks.depth_to_space,
+    "Expand": pieces.expand,
+    "EyeLike": generators.eye_like,
+    "Flatten": layout.flatten,
+    "NonZero": selection.non_zero,
+    "OneHot": generators.one_hot,
+    "Pad": padding.pad,
+    "Range": generators.range_of,
+    "Reshape": layout.reshape,
+    "ReverseSequence": sequences.reverse_sequence,
+    "Scatter": deprecated_scatter,
+    "Shape": layout.shape_of,
+    "Size": layout.size_of,
+    "SpaceToDepth": blocks.space_to_depth,
+    "Split": pieces.split,
+    "Squeeze": layout.squeeze,
+    "TensorScatter": sequences.tensor_scatter,
+    "Tile": pieces.tile,
+    "Transpose": layout.transpose,
+    "Unsqueeze": layout.unsqueeze,
+    "Where": selection.where,
+}
+
+KERNELS: dict[str, Kernel] = {
+    **{op: operator.kernel for op, operator in OPERATORS.items()},
+    **{op: call_kernel(compute) for op, compute in SCHEMA_OPERATORS.items()},
 }

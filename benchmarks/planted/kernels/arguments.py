@@ -51,6 +51,13 @@ def integer_list(name: str, value: Array | None) -> list[int]:
     return entries
 
 
+def whole_numbers(name: str, value: Array) -> list[int]:
+    """Read integers from a tensor of floats, the form that version 1 of some operators takes."""
+    if value.ndim > 1 or (value % 1 != 0).any():
+        raise ValueError(f"{name} is {value!r}; it must hold whole numbers")
+    return [int(entry) for entry in value.flat]
+
+
 def require_one_dtype(first: Array, *others: Array) -> None:
     for other in others:
         if other.dtype != first.dtype:

@@ -17,6 +17,8 @@ def _require_real(site: Site, array: Array) -> None:
 
 def arithmetic(function: np.ufunc) -> Callable[..., Array]:
     def kernel(site: Site, *operands: Array) -> Array:
+        if "axis" in site.node.attributes:
+            raise NotImplementedError("broadcasting from an axis, before opset 7, is not supported")
         require_one_dtype(*operands)
         _require_real(site, operands[0])
         return np.asarray(function(*operands))
@@ -29,15 +31,10 @@ def relu(site: Site, data: Array) -> Array:
     return np.asarray(np.maximum(data, np.zeros((), data.dtype)))
 
 
-def where(site: Site, condition: Array, if_true: Array, if_false: Array) -> Array:
-    if condition.dtype.kind != "b":
-        raise ValueError(f"the condition is {condition.dtype}; it must be bool")
-    require_one_dtype(if_true, if_false)
-    return np.where(condition, if_true, if_false)
-
-
 def cast(site: Site, data: Array) -> Array:
     to = site.node.attributes["to"]
+    # Version 1 gives the type by name.
+    to = TensorProto.DataType.Value(to) if isinstance(to, str) else to
     # Later types are the narrow ones, with their own rules for saturation.
     if to > TensorProto.BFLOAT16:
         raise NotImplementedError(f"Cast to element type {to} is not supported")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from planted.graph import Array, Site
 from planted.kernels.arguments import axis_of, require_one_dtype
+from planted.kernels.call import Call
 from planted.kernels.element_offsets import element_offsets, require_element_indices
 from planted.kernels.scatter_nd import ScatterCall, read_reduction, run_scatter
 
@@ -45,3 +46,7 @@ def scatter_at(call: ScatterElementsCall, offsets: Array, updates: Array) -> Arr
 
 def run_scatter_elements(call: ScatterElementsCall) -> Array:
     return scatter_at(call, call.offsets(), call.updates)
+
+
+def deprecated_scatter(call: Call) -> Array:
+    return scatter_elements_kernel(run_scatter_elements)(call.site, *call.inputs)

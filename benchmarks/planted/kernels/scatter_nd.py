@@ -9,7 +9,7 @@ import numpy as np
 from planted.graph import Array, Node, Site
 from planted.kernels.arguments import require_one_dtype, require_tuple_dtype
 
-_FIRST_OPSET = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
+_FIRST_OPSET = {"none": 9, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 # NumPy's dtype kinds on which a reduction has no meaning: bool, complex, string.
 _REFUSED_KINDS = {"mul": "O", "max": "cO", "min": "cO", "mean": "bcO"}
 _COMBINE: dict[str, np.ufunc] = {
