@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsInt, cast
 
 import numpy as np
 import onnx
@@ -28,7 +28,7 @@ class Signature(NamedTuple):
             raise ValueError(f"{op} cannot have {len(proto.output)} outputs")
         known, given = schema.attributes, {each.name: each.type for each in proto.attribute}
         for name, kind in given.items():
-            if name not in known or known[name].type != defs.OpSchema.AttrType(kind):
+            if name not in known or int(cast(SupportsInt, known[name].type)) != kind:
                 raise ValueError(f"{op} has no attribute {name!r} of that type")
         for name, attribute in known.items():
             if attribute.required and name not in given:
