@@ -86,7 +86,9 @@ def build_witness(outputs: Sequence[Value], opset: int) -> Witness:
     names = [writer.name_of(output) for output in outputs]
     writer.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     opsets = [helper.make_opsetid("", opset)]
-    model = helper.make_model(writer.graph, opset_imports=opsets, ir_version=10)
+    # The 2-bit types of opset 25 need a later IR version.
+    ir_version = 13 if opset >= 25 else 10
+    model = helper.make_model(writer.graph, opset_imports=opsets, ir_version=ir_version)
     feeds = [
         {name: runs[min(run, len(runs) - 1)] for name, runs in writer.runs.items()}
         for run in range(max(map(len, writer.runs.values()), default=1))

@@ -16,8 +16,12 @@ from planted.witness import ConstantNode, build_witness, fed_ramp, feed, op, ram
 SAMPLE_SIZE = 100
 INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
 
-# onnx.reference overflows on offsets at the int64 limits.
-JUDGED_BY_ONNXRUNTIME = {"trilu_lower_negates_minimum", "trilu_row_plus_k_overflows"}
+# onnx.reference overflows on offsets at the int64 limits, and does not sort an attribute's axes.
+JUDGED_BY_ONNXRUNTIME = {
+    "trilu_lower_negates_minimum",
+    "trilu_row_plus_k_overflows",
+    "unsqueeze_attribute_axes_inserted_as_listed",
+}
 
 every_fault = pytest.mark.parametrize("fault", planted.FAULTS.values(), ids=planted.FAULTS)
 
@@ -352,6 +356,13 @@ def test_third_set_is_spread_over_operators_and_kinds():
     assert min(cells.values()) >= 2
 
 
+def test_fourth_set_is_spread_over_operators_and_kinds():
+    faults = [f for f in planted.FAULTS.values() if f.set_name == "fourth_set"]
+    assert Counter(f.op for f in faults) == dict.fromkeys(OPS[7:], 3)
+    assert len({(f.op, f.kind) for f in faults}) == len(faults)
+    assert min(Counter(f.kind for f in faults).values()) >= 15
+
+
 @every_fault
 def test_record_is_complete(fault):
     assert fault.op in OPS
@@ -365,7 +376,9 @@ def test_witness_is_valid(fault):
 
 @every_fault
 def test_fault_free_runtime_is_right_on_witness(fault):
-    judge = onnxruntime_results if fault.name in JUDGED_BY_ONNXRUNTIME else reference_results
+    # The reference has no Scatter.
+    unfit = fault.name in JUDGED_BY_ONNXRUNTIME or fault.op == "onnx.Scatter"
+    judge = onnxruntime_results if unfit else reference_results
     assert planted_results(fault.witness()) == judge(fault.witness())
 
 
