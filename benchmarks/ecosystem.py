@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 import refops_cases
 from refops_conformance.backends.interface import BUILT_IN
-from refops_conformance.files.baseline import read_baseline
+from refops_conformance.evaluate.verdict import FATAL, Verdict
+from refops_conformance.formats.baseline import read_baseline
 from refops_conformance.reports.folder import read_folder
-from refops_conformance.results import Finding, Known, Report
-from refops_conformance.verdict import FATAL, Verdict
+from refops_conformance.results import BaselineEntry, Finding, Report
 
 PAGE = Path(__file__).parent.parent / "docs" / "faults.md"
 _INTRODUCTION = """\
@@ -43,7 +43,7 @@ class Line(NamedTuple):
 
     backend: str
     number: int
-    known: Known
+    known: BaselineEntry
 
     @property
     def name(self) -> str:
@@ -54,7 +54,7 @@ class Line(NamedTuple):
         return self.known.root or self.name
 
 
-def known_faults(backend: str) -> list[Known]:
+def known_faults(backend: str) -> list[BaselineEntry]:
     """Return every entry of a backend's baseline, the differences included."""
     path = refops_cases.baseline_for(backend)
     return read_baseline(path).known if path else []

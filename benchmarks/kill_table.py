@@ -24,20 +24,20 @@ from onnx.backend.test.case.test_case import TestCase
 
 import planted
 from node_tests import node_tests
-from refops_conformance.engine.build import Build
-from refops_conformance.engine.checking import Order, check_unit
-from refops_conformance.engine.gate import Gate
-from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.plan import Unit, plan
-from refops_conformance.engine.ready import Ready, ready_cases
-from refops_conformance.engine.settings import Selection, cores
-from refops_conformance.engine.tally import Rules
-from refops_conformance.files.baseline import Baseline
+from refops_conformance.evaluate.pins import Pins
+from refops_conformance.formats.baseline import Baseline
 from refops_conformance.isolation.supervisor import Limits, Supervisor
-from refops_conformance.isolation.wire import BackendSpec
-from refops_conformance.pins import Pins
-from refops_conformance.results import BackendInfo, Known, Report
-from refops_conformance.triage.confirm import Bench
+from refops_conformance.isolation.wire import LaunchSpec
+from refops_conformance.results import BackendInfo, BaselineEntry, Report
+from refops_conformance.run.build import Build
+from refops_conformance.run.checking import WorkItem, check_unit
+from refops_conformance.run.gate import Gate
+from refops_conformance.run.plan import Unit, plan
+from refops_conformance.run.prepared import PreparedCase, prepared_cases
+from refops_conformance.run.settings import Selection, cores
+from refops_conformance.run.tally import Rules
+from refops_conformance.run.totals import RunTotals
+from refops_conformance.triage.confirm import Rerunner
 
 COLUMNS = ("faults", "node tests", "refops", "1 or 2 findings")
 # The modules of these node tests are not named after their operators.
@@ -77,21 +77,23 @@ def node_tests_catch(fault: str, op: str) -> bool:
 
 
 @cache
-def standard(op: str, seed: int) -> list[tuple[Unit, list[Ready]]]:
-    return [(unit, list(ready_cases(unit, seed))) for unit in plan(Selection(ops=[op], seed=seed))]
+def standard(op: str, seed: int) -> list[tuple[Unit, list[PreparedCase]]]:
+    return [
+        (unit, list(prepared_cases(unit, seed))) for unit in plan(Selection(ops=[op], seed=seed))
+    ]
 
 
-def check(fault: str, op: str, seed: int, baseline: Sequence[Known] = ()) -> Report:
-    backend = BackendSpec("planted", (("fault", fault),), (str(Path(__file__).parent),))
+def check(fault: str, op: str, seed: int, baseline: Sequence[BaselineEntry] = ()) -> Report:
+    backend = LaunchSpec("planted", (("fault", fault),), (str(Path(__file__).parent),))
     with (
         closing(Build(backend, Limits())) as build,
-        closing(Supervisor(backend, Limits())) as bench,
+        closing(Supervisor(backend, Limits())) as rerunner,
     ):
-        gate = Gate(Bench(bench, math.inf), Baseline([*baseline]))
-        ledger = Ledger(Selection(ops=[op], seed=seed), gate)
+        gate = Gate(Rerunner(rerunner, math.inf), Baseline([*baseline]))
+        totals = RunTotals(Selection(ops=[op], seed=seed), gate)
         for unit, cases in standard(op, seed):
-            ledger.enter(unit, check_unit(Order(unit, seed, Rules()), cases, build, Pins()))
-    return ledger.result([], backend=BackendInfo("planted", "")).report
+            totals.enter(unit, check_unit(WorkItem(unit, seed, Rules()), cases, build, Pins()))
+    return totals.result([], backend=BackendInfo("planted", "")).report
 
 
 def score(op: str, seed: int, baselines: bool, fault: str) -> Row:
@@ -126,7 +128,7 @@ def main() -> int:
         for fault in planted.FAULTS.values()
         if not asked.only or {fault.name, fault.kind, fault.set_name} & set(asked.only)
     ]
-    totals: Counter[tuple[str, str]] = Counter()
+    sums: Counter[tuple[str, str]] = Counter()
     false_alarms = 0
     print(f"{'fault':50} {'kind':8} {'node tests':10} {'findings':>8} {'failed cases':>12}")
     for op in sorted({fault.op for fault in faults}, reverse=True):
@@ -145,13 +147,13 @@ def main() -> int:
                     continue
                 for group in (planted.FAULTS[name].kind, planted.FAULTS[name].set_name, "all"):
                     scores = (True, row.by_node_tests, found > 0, 1 <= found <= 2)
-                    totals.update((group, c) for c, won in zip(COLUMNS, scores, strict=True) if won)
+                    sums.update((group, c) for c, won in zip(COLUMNS, scores, strict=True) if won)
 
     print(f"\n{'':12}" + "".join(f"{column:>17}" for column in COLUMNS))
-    for group in sorted({group for group, _ in totals}, key=lambda name: (name == "all", name)):
-        print(f"{group:12}" + "".join(f"{totals[group, column]:17}" for column in COLUMNS))
+    for group in sorted({group for group, _ in sums}, key=lambda name: (name == "all", name)):
+        print(f"{group:12}" + "".join(f"{sums[group, column]:17}" for column in COLUMNS))
     print(f"findings without a fault: {false_alarms}")
-    return int(bool(false_alarms) or totals["all", "refops"] < len(faults))
+    return int(bool(false_alarms) or sums["all", "refops"] < len(faults))
 
 
 if __name__ == "__main__":

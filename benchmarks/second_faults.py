@@ -19,14 +19,14 @@ import numpy as np
 import fault_pairs
 import planted
 from refops_conformance.backends.onnx_model import to_model
-from refops_conformance.engine.plan import plan
-from refops_conformance.engine.ready import ready_cases
-from refops_conformance.engine.settings import Selection
-from refops_conformance.expectation.graph import Returns
-from refops_conformance.model import Mishap, Outcome, Trouble
-from refops_conformance.tensors import to_array, to_tensor
-from refops_conformance.trial import declared
-from refops_conformance.verdict import Verdict, judge
+from refops_conformance.evaluate.expectation import Returns
+from refops_conformance.evaluate.trial import declared
+from refops_conformance.evaluate.verdict import Verdict, judge
+from refops_conformance.graph import BackendError, ErrorKind, Outcome
+from refops_conformance.graph.tensors import to_array, to_tensor
+from refops_conformance.run.plan import plan
+from refops_conformance.run.prepared import prepared_cases
+from refops_conformance.run.settings import Selection
 
 RESULTS = ("caught", "changes no case", "MISSED", "FALSE ALARM")
 
@@ -43,14 +43,14 @@ def outcome_of(model: fault_pairs.Paired, feeds: dict[str, planted.graph.Array])
         return tuple(map(to_tensor, map(np.asarray, model.run(feeds))))
     except Exception as error:
         is_refusal = isinstance(error, NotImplementedError)
-        return Trouble(Mishap.UNSUPPORTED if is_refusal else Mishap.RAISED, "")
+        return BackendError(ErrorKind.UNSUPPORTED if is_refusal else ErrorKind.RAISED, "")
 
 
 def changes_a_case(op: str, profile: str, first: str, kind: str, second: str) -> bool:
     """Ask without the gate: does a case give something else now, which is not the right answer?"""
     for unit in plan(Selection(ops=[op], profile=profile)):
         graph, builds = None, []
-        for case, expectation in ready_cases(unit, seed=0):
+        for case, expectation in prepared_cases(unit, seed=0):
             if not isinstance(expectation, Returns):
                 continue
             if case.graph is not graph:

@@ -25,9 +25,9 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 import refops
-from refops_conformance.engine.plan import plan
-from refops_conformance.engine.ready import ready_cases
-from refops_conformance.engine.settings import Selection
+from refops_conformance.run.plan import plan
+from refops_conformance.run.prepared import prepared_cases
+from refops_conformance.run.settings import Selection
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime as ort
@@ -133,7 +133,7 @@ def exhaustive() -> None:
 def distinct() -> None:
     """Units do not know of each other, so two can draw the same case."""
     units = plan(Selection())
-    hashes = [hash(case[:2]) for unit in units for case, _ in ready_cases(unit, seed=0)]
+    hashes = [hash(case[:2]) for unit in units for case, _ in prepared_cases(unit, seed=0)]
     print(f"standard: {len(hashes) - len(set(hashes))} of {len(hashes):,} cases repeat another")
 
 

@@ -3,7 +3,7 @@
 import onnx.parser
 import pytest
 
-from refops_conformance.backends.errors import trouble_of
+from refops_conformance.backends.errors import error_of
 from refops_conformance.backends.loading import is_installed, load_backend
 
 
@@ -23,5 +23,5 @@ def outcome_of(name, model, *feeds):
             run = run or [*backend.modes.values()][-1](model, False)
             outcome = run(each)
         except Exception as error:
-            outcome = trouble_of(error, backend)
+            outcome = error_of(error, backend)
     return outcome

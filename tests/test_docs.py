@@ -14,10 +14,10 @@ import pytest
 
 from command import ROOT, refops
 from refops import dialects
-from refops_conformance.files.baseline import read_baseline
-from refops_conformance.files.cases import read_cases
-from refops_conformance.files.project import read_project_settings
-from refops_conformance.suites.catalogue import SUITES
+from refops_conformance.formats.baseline import read_baseline
+from refops_conformance.formats.cases import read_cases
+from refops_conformance.formats.project import read_project_settings
+from refops_conformance.search.catalogue import SUITES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)

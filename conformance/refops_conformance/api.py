@@ -10,12 +10,12 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import msgspec
 import numpy as np
 
-from refops_conformance.engine.run import run
-from refops_conformance.engine.settings import Settings, as_options
-from refops_conformance.model import UsageError
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.graph import UsageError
 from refops_conformance.reports.folder import claim_folder, write_folder
 from refops_conformance.results import INTERRUPTED, Finding, Report
-from refops_conformance.verdict import Verdict
+from refops_conformance.run.session import run
+from refops_conformance.run.settings import Settings, as_options
 
 __all__ = ["Finding", "Report", "UsageError", "Verdict", "check"]
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from refops_conformance.model import Case
-from refops_conformance.verdict import Verdict
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.graph import Case
 
 FORMAT = 1
 
@@ -73,7 +73,9 @@ class Shown(Struct, frozen=True):
     first: int = 0
 
 
-class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+class BaselineEntry(
+    Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True
+):
     """A cause, as a baseline describes it. Its traits decide only for a case without a pin."""
 
     id: str = ""  # by which pins name it
@@ -111,7 +113,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     traits: list[str]  # of the example
     modes: list[str]
     intermittent: bool
-    cause: Known
+    cause: BaselineEntry
     call: list[str]
     numpy: str = ""
     subscript: list[str] = []  # a getitem or setitem whose ONNX nodes fail in this way
@@ -157,8 +159,8 @@ class Report(Struct, frozen=True, kw_only=True):
     counts: Counts = field(default_factory=Counts)
     findings: list[Finding] = []
     fixed: list[Finding] = []  # of the previous build, on cases that pass now
-    stale: list[Known] = []
-    unmet: list[Known] = []  # by this shard; stale if no other shard meets them
+    stale: list[BaselineEntry] = []
+    unmet: list[BaselineEntry] = []  # by this shard; stale if no other shard meets them
     notes: list[Note] = []
     limits: list[str] = []  # what the backend documents that it cannot do, and was not asked to
     supported: dict[str, list[str]] = {}  # the dtypes in which a plain case ran, by operator

@@ -12,14 +12,19 @@ from hypothesis import strategies as st
 from numpy.typing import DTypeLike
 
 from refops.strided_slice import Masks
-from refops_conformance.expectation.graph import Returns, expect
-from refops_conformance.model import DEFAULT_OPSET, UsageError
-from refops_conformance.suites import elements, gather, scatter_nd, slice, strided_slice, trilu
-from refops_conformance.suites.data import Flavour, fill, long_shape, small_shape
-from refops_conformance.suites.dice import Dice
-from refops_conformance.suites.family import Subject
-from refops_conformance.suites.single import open_case
-from refops_conformance.tensors import to_array
+from refops_conformance.evaluate.expectation import Returns, expect
+from refops_conformance.graph import DEFAULT_OPSET, UsageError
+from refops_conformance.graph.tensors import to_array
+from refops_conformance.operators.elements import families as elements
+from refops_conformance.operators.gather import families as gather
+from refops_conformance.operators.scatter_nd import families as scatter_nd
+from refops_conformance.operators.slice import families as slice
+from refops_conformance.operators.strided_slice import families as strided_slice
+from refops_conformance.operators.trilu import families as trilu
+from refops_conformance.search.one_node import open_case
+from refops_conformance.spec.family import Subject
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.values import ValueKind, fill, long_shape, small_shape
 
 __all__ = [
     "gather_arguments",
@@ -36,7 +41,7 @@ _Dtypes: TypeAlias = Iterable[DTypeLike]
 _Strategy: TypeAlias = st.SearchStrategy[dict[str, Any]]
 
 _REDUCTIONS = ("none", "add", "mul", "max", "min")
-_FLAVOURS: tuple[Flavour, ...] = ("plain", "plain", "signed", "special")
+_VALUE_KINDS: tuple[ValueKind, ...] = ("plain", "plain", "signed", "special")
 
 
 def slice_arguments(dtypes: _Dtypes = ("float32",)) -> _Strategy:
@@ -112,21 +117,28 @@ def _arguments(
 
     @st.composite
     def arguments(draw: st.DrawFn) -> dict[str, Any]:
-        dice = Dice(lambda count: draw(st.integers(0, count - 1)))
-        rank = max(dice.pick((1, 2, 3, 4, 0, 5, 6)), subject.least_rank)
-        dtype, flavour = dice.pick(names), dice.pick(_FLAVOURS)
-        shape = (long_shape if rank and dice.chance(10) else small_shape)(dice, rank)
-        recipes = (subject.recipe(dice, rank, dtype, DEFAULT_OPSET) for _ in range(20))
-        fitting = (r for r in recipes if (r.attributes.get("reduction") or "none") in wanted)
-        recipe = next(fitting, None) or reject()
-        drawn, data = recipe.draw(dice, shape, flavour), fill(dice, dtype, shape, flavour)
+        random = Random(lambda count: draw(st.integers(0, count - 1)))
+        rank = max(random.pick((1, 2, 3, 4, 0, 5, 6)), subject.least_rank)
+        dtype, value_kind = random.pick(names), random.pick(_VALUE_KINDS)
+        shape = (long_shape if rank and random.chance(10) else small_shape)(random, rank)
+        generators = (subject.generator(random, rank, dtype, DEFAULT_OPSET) for _ in range(20))
+        fitting = (r for r in generators if (r.attributes.get("reduction") or "none") in wanted)
+        generator = next(fitting, None) or reject()
+        drawn, data = (
+            generator.draw(random, shape, value_kind),
+            fill(random, dtype, shape, value_kind),
+        )
         assume(drawn is not None)
-        expectation = expect(open_case(subject.op, data, drawn or {}, **recipe.attributes))
-        assume(isinstance(expectation, Returns) and not (expectation.slack or expectation.disputed))
+        expectation = expect(open_case(subject.op, data, drawn or {}, **generator.attributes))
+        assume(
+            isinstance(expectation, Returns) and not (expectation.tolerance or expectation.disputed)
+        )
         tensors = {"data": data, **(drawn or {})}
         arrays = {name: to_array(tensor).copy() for name, tensor in tensors.items() if tensor}
         scalars = {name: int(arrays[name]) for name in arrays.keys() & {"k"}}
-        attributes = {name: value for name, value in recipe.attributes.items() if value is not None}
+        attributes = {
+            name: value for name, value in generator.attributes.items() if value is not None
+        }
         return {**defaults, **arrays, **scalars, **attributes}
 
     return arguments()

@@ -9,10 +9,10 @@ from typing import Unpack
 import pytest
 
 from refops_conformance.api import BackendLike, CommonSettings, settings_of
-from refops_conformance.engine.plan import Unit, plan
-from refops_conformance.engine.run import Session
 from refops_conformance.reports import terminal, wording
 from refops_conformance.results import INTERRUPTED, Report
+from refops_conformance.run.plan import Unit, plan
+from refops_conformance.run.session import Session
 
 __all__ = ["conformance_tests"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from command import check_cases
-from refops_conformance.model import Mishap
+from refops_conformance.graph import ErrorKind
 from runtimes import installed, model_of, outcome_of
 
 HALVES = '{ dtype = "bfloat16", shape = [4], fill = "arange" }'
@@ -48,8 +48,8 @@ def test_tract_gives_a_shape_as_int64(dim):
 )
 def test_a_limit_of_the_binding_is_called_that(name, text):
     model = model_of("(string[1] x) => (string[?] y) { y = Identity(x) }")
-    mishap, message = outcome_of(name, model, {"x": np.array([text], object)})
-    assert (mishap, "Python binding" in message) == (Mishap.UNSUPPORTED, True)
+    kind, message = outcome_of(name, model, {"x": np.array([text], object)})
+    assert (kind, "Python binding" in message) == (ErrorKind.UNSUPPORTED, True)
 
 
 @installed("litert")
@@ -57,5 +57,5 @@ def test_an_error_of_litert_holds_no_text_of_an_earlier_one():
     model = model_of("(float[2] x, int32[1] i) => (float[?] y) { y = tensorflow.GatherV2(x, i) }")
     negative, beyond = ({"x": np.ones(2, np.float32), "i": np.int32([i])} for i in (-1, 7))
     alone = outcome_of("litert", model, beyond)
-    assert alone.mishap is Mishap.RAISED
+    assert alone.kind is ErrorKind.RAISED
     assert outcome_of("litert", model, negative, beyond) == alone

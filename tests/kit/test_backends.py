@@ -13,7 +13,7 @@ import refops_cases
 from command import ROOT, check, check_cases, refops
 from refops_conformance.backends.interface import BUILT_IN
 from refops_conformance.backends.loading import installed_version
-from refops_conformance.files.baseline import read_baseline
+from refops_conformance.formats.baseline import read_baseline
 from runtimes import installed
 
 FAULTS = Path(__file__).with_name("faults")

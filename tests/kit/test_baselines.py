@@ -4,7 +4,7 @@ import pytest
 
 from command import check, check_cases, smoke
 from refops_conformance import UsageError
-from refops_conformance.files.baseline import read_baseline
+from refops_conformance.formats.baseline import read_baseline
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 import refops_cases
 from command import THREE_CASES
 from refops_conformance import UsageError
-from refops_conformance.engine.plan import Unit, plan
-from refops_conformance.engine.ready import ready_cases
-from refops_conformance.engine.settings import Selection
-from refops_conformance.files.cases import read_cases
-from refops_conformance.files.reproducers import render_cases
+from refops_conformance.formats.cases import read_cases
+from refops_conformance.formats.reproducers import render_cases
+from refops_conformance.run.plan import Unit, plan
+from refops_conformance.run.prepared import prepared_cases
+from refops_conformance.run.settings import Selection
 
 
 def read(folder, text, name="cases.toml"):
@@ -27,7 +27,7 @@ def test_the_upstream_cases_are_all_there_with_their_answers(name, count):
     file = refops_cases.WRITTEN / f"{name}.toml"
     assert ["expect" in case for case in tomllib.loads(file.read_text())["case"]] == [True] * count
     units = plan(Selection(cases=[file]))
-    assert sum(1 for unit in units for _ in ready_cases(unit, 0)) == count
+    assert sum(1 for unit in units for _ in prepared_cases(unit, 0)) == count
 
 
 def test_every_generated_case_survives_a_file(tmp_path):
@@ -35,12 +35,12 @@ def test_every_generated_case_survives_a_file(tmp_path):
     cases = [
         case._replace(origin=None)
         for unit in units
-        for case, _ in islice(ready_cases(unit, 0), 0, 40, 9)
+        for case, _ in islice(prepared_cases(unit, 0), 0, 40, 9)
     ]
     cases += [
         case.origin
         for unit in units[::5]
-        for case, _ in islice(ready_cases(unit, 0), 1)
+        for case, _ in islice(prepared_cases(unit, 0), 1)
         if case.origin
     ]
     cases.append(cases[0]._replace(earlier=(cases[1]._replace(name=""),), runs=3))
@@ -146,7 +146,7 @@ def test_an_earlier_run_goes_the_way_of_a_case(tmp_path, op, earlier, backend, o
     text = f"format = 1\n[[case]]\nop = '{op}'\n{SPELLED[op]}\n"
     text += f"[[case.earlier]]\nop = '{earlier}'\n{SPELLED[earlier]}\n" * 2
     unit = Unit(op, "written", 0, tuple(read(tmp_path, text)))
-    [(case, _)] = ready_cases(unit, 0, opset, backend=backend)
+    [(case, _)] = prepared_cases(unit, 0, opset, backend=backend)
     assert [(step.graph.nodes[-1].op, step.graph.opset) for step in case.earlier] == steps * 2
 
 
@@ -176,4 +176,4 @@ def test_any_damage_gives_cases_or_a_clear_error(tmp_path, case, junk, data):
     with contextlib.suppress(UsageError):
         assert len(read(tmp_path, json.dumps(document), "cases.json")) == 1
         for unit in plan(Selection(cases=[tmp_path / "cases.json"])):
-            assert len(list(ready_cases(unit, 0))) <= 1
+            assert len(list(prepared_cases(unit, 0))) <= 1

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import refops_cases
 from command import check_cases
 from refops_conformance import UsageError
-from refops_conformance.files.baseline import read_baseline, render_baseline
+from refops_conformance.formats.baseline import read_baseline, render_baseline
 from refops_conformance.reports import terminal
 from refops_conformance.reports.folder import read_folder, write_folder
 from refops_conformance.reports.merge import merge_shards

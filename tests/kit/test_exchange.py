@@ -10,8 +10,8 @@ from onnx.backend.test.runner import Runner
 
 import faulty
 from command import THREE_CASES, refops, smoke
-from refops_conformance.engine.settings import Selection
 from refops_conformance.exchange.export import export
+from refops_conformance.run.settings import Selection
 
 
 def run_export(folder, backend):

@@ -6,10 +6,10 @@ import pytest
 from command import check_cases
 from refops.dialects import mindspore, onnx
 from refops_conformance import UsageError
-from refops_conformance.expectation.graph import expect
-from refops_conformance.files.cases import read_cases
-from refops_conformance.suites.single import open_case
-from refops_conformance.tensors import tensor_of
+from refops_conformance.evaluate.expectation import expect
+from refops_conformance.formats.cases import read_cases
+from refops_conformance.graph.tensors import tensor_of
+from refops_conformance.search.one_node import open_case
 
 OFFSET_IN_A_LIST = """format = 1
 [[case]]

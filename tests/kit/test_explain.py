@@ -21,8 +21,8 @@ from refops.strided_slice import Masks
 from refops_conformance.cli import main
 from refops_conformance.explain.page import render
 from refops_conformance.explain.question import from_arguments, from_subscript
-from refops_conformance.model import UsageError
-from refops_conformance.subscript_text import LIMITS, index_text
+from refops_conformance.graph import UsageError
+from refops_conformance.graph.subscript_text import LIMITS, index_text
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from command import check, smoke
-from refops_conformance.files.baseline import read_baseline
+from refops_conformance.formats.baseline import read_baseline
 from refops_conformance.reports.folder import read_folder
 
 FOLDER = Path(__file__).with_name("format_1")

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from command import ENVIRONMENT, check, check_cases
-from refops_conformance.files.tensors import build_tensor, packed, read_spec, write_tensor
-from refops_conformance.model import UsageError
-from refops_conformance.suites.data import distinct
-from refops_conformance.tensors import DTYPES, tensor_of, to_tensor
+from refops_conformance.formats.tensors import build_tensor, packed, read_spec, write_tensor
+from refops_conformance.graph import UsageError
+from refops_conformance.graph.tensors import DTYPES, tensor_of, to_tensor
+from refops_conformance.spec.values import distinct
 from refops_conformance.triage.formulas import Count, filled
 
 NOISE = np.random.default_rng(0).integers(1, 8, 30_000)

@@ -1,4 +1,4 @@
-"""What counts as equal, and the latitude for reductions."""
+"""What counts as equal, and the tolerance for reductions."""
 
 import itertools
 import math
@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refops_conformance.expectation.graph import expect
-from refops_conformance.suites.single import open_case
-from refops_conformance.tensors import NUMPY_DTYPE, tensor_of, to_tensor
-from refops_conformance.verdict import Verdict, compare, judge
+from refops_conformance.evaluate.expectation import expect
+from refops_conformance.evaluate.verdict import Verdict, compare, judge
+from refops_conformance.graph.tensors import NUMPY_DTYPE, tensor_of, to_tensor
+from refops_conformance.search.one_node import open_case
 
 NAN = math.nan
 

@@ -12,8 +12,8 @@ from onnx import numpy_helper, parser
 from command import check
 from refops_conformance import UsageError
 from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
-from refops_conformance.survey.arguments import DRAWS
-from refops_conformance.survey.inventory import take_inventory
+from refops_conformance.models.arguments import DRAWS
+from refops_conformance.models.inventory import take_inventory
 
 MAX, WEIGHT = 2**63 - 1, 1234.5
 

@@ -6,10 +6,10 @@ import numpy as np
 import onnx
 import pytest
 
-from refops_conformance.draft import Draft, Source
-from refops_conformance.expectation.graph import OPERATORS, Invalid, Returns, expect
-from refops_conformance.model import NEWEST_OPSET
-from refops_conformance.tensors import DTYPES, NUMPY_DTYPE, ONNX_TYPE, tensor_of, to_tensor
+from refops_conformance.evaluate.expectation import OPERATORS, Invalid, Returns, expect
+from refops_conformance.graph import NEWEST_OPSET
+from refops_conformance.graph.tensors import DTYPES, NUMPY_DTYPE, ONNX_TYPE, tensor_of, to_tensor
+from refops_conformance.spec.builder import GraphBuilder, Source
 
 OPSETS = range(1, min(NEWEST_OPSET, onnx.defs.onnx_opset_version()) + 1)
 MATRIX = [[1, 1], [1, 1]]
@@ -30,12 +30,12 @@ ATTRIBUTES = {"Concat": {"axis": 0}, "Cast": {"to": onnx.TensorProto.FLOAT}}
 
 
 def expectation(op, opset, inputs, dtypes, form="initializer", **attributes):
-    draft = Draft(opset)
+    builder = GraphBuilder(opset)
     names = [
-        draft.give("x", Source(tensor(values, dtype), form))
+        builder.give("x", Source(tensor(values, dtype), form))
         for values, dtype in zip(inputs, dtypes, strict=True)
     ]
-    return expect(draft.case(draft.add(f"onnx.{op}", *names, **attributes)))
+    return expect(builder.case(builder.add(f"onnx.{op}", *names, **attributes)))
 
 
 def tensor(values, dtype):

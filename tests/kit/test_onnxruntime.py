@@ -92,7 +92,7 @@ def test_another_dialect_at_an_old_opset_is_lowered_or_left_out(tmp_path):
 def test_a_script_exits_with_zero_once_the_fault_is_gone(tmp_path):
     from msgspec.structs import replace
 
-    from refops_conformance.files.cases import read_cases
+    from refops_conformance.formats.cases import read_cases
     from refops_conformance.reports.folder import read_folder, write_folder
     from refops_conformance.results import BackendInfo
 

@@ -7,9 +7,9 @@ import pytest
 
 from command import THREE_CASES, check, check_cases, refops, smoke
 from refops_conformance import UsageError
-from refops_conformance.files.baseline import read_baseline
-from refops_conformance.files.cases import read_cases
-from refops_conformance.pins import VARIES, case_keys
+from refops_conformance.evaluate.pins import VARIES, case_keys
+from refops_conformance.formats.baseline import read_baseline
+from refops_conformance.formats.cases import read_cases
 
 SLICE = {"op": "onnx.Slice"}
 

@@ -12,23 +12,23 @@ import onnx.parser
 import pytest
 
 from command import ENVIRONMENT, ROOT, THREE_CASES, check, check_cases
-from refops_conformance.backends.interface import BUILT_IN, about
+from refops_conformance.backends.interface import BUILT_IN, backend_spec
 from refops_conformance.backends.loading import is_installed
 from refops_conformance.backends.onnx_model import to_model
-from refops_conformance.engine.plan import plan
-from refops_conformance.engine.ready import ready_cases
-from refops_conformance.engine.settings import Selection
-from refops_conformance.expectation.graph import expect
-from refops_conformance.files.cases import read_cases
+from refops_conformance.evaluate.expectation import expect
+from refops_conformance.evaluate.trial import declared
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.formats.cases import read_cases
+from refops_conformance.graph.tensors import DTYPES, tensor_of, to_tensor
 from refops_conformance.reports.repro import script
 from refops_conformance.reports.repro.literals import array
 from refops_conformance.reports.repro.model_text import model_lines
-from refops_conformance.results import BackendInfo, Finding, Known
-from refops_conformance.suites.data import special_values
-from refops_conformance.suites.single import open_case
-from refops_conformance.tensors import DTYPES, tensor_of, to_tensor
-from refops_conformance.trial import declared
-from refops_conformance.verdict import Verdict
+from refops_conformance.results import BackendInfo, BaselineEntry, Finding
+from refops_conformance.run.plan import plan
+from refops_conformance.run.prepared import prepared_cases
+from refops_conformance.run.settings import Selection
+from refops_conformance.search.one_node import open_case
+from refops_conformance.spec.values import special_values
 
 MODULES = {"np": np, "onnx": onnx, "ml_dtypes": ml_dtypes, "zlib": zlib, "base64": base64}
 ODD = "a\"\"\"\\\n''' ``` {é} @team [a](b) <b>\\"
@@ -56,8 +56,8 @@ def test_the_model_and_feeds_are_the_kits_own_in_every_family():
     units = [u for u in plan(Selection(profile="smoke")) if not u.number]
     count = 0
     for unit in units:
-        ready = ready_cases(unit._replace(most_cases=25), 5)
-        for case, _ in {each.case.graph: each for each in ready}.values():
+        prepared = prepared_cases(unit._replace(most_cases=25), 5)
+        for case, _ in {each.case.graph: each for each in prepared}.values():
             assert_exact(case)
             count += 1
     assert count > 500
@@ -112,7 +112,7 @@ def run_source(folder, source):
 def source_of(case, name, verdict=Verdict.WRONG_VALUES, intermittent=False, **options):
     lists = {key: [] for key in ("families", "dtypes", "traits", "modes", "call")}
     facts = {"id": "", "op": "", "known": False, "reproducer": "", "cases": 1, "title": ODD}
-    cause = Known(op="", verdicts=[])
+    cause = BaselineEntry(op="", verdicts=[])
     finding = Finding(verdict=verdict, intermittent=intermittent, cause=cause, **lists, **facts)
     target = "" if name in BUILT_IN else name
     return script.render(BackendInfo(name, "1", options, target), finding, case)
@@ -120,7 +120,7 @@ def source_of(case, name, verdict=Verdict.WRONG_VALUES, intermittent=False, **op
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_backends_script_passes_where_there_is_no_fault(tmp_path, name):
-    op = next((op for op in about(name).native if op.endswith("StridedSlice")), "onnx.Slice")
+    op = next((op for op in backend_spec(name).native if op.endswith("StridedSlice")), "onnx.Slice")
     bounds = ("starts", "ends") if op == "onnx.Slice" else ("begin", "end")
     constants = dict(zip(bounds, ([1], [3]), strict=True))
     (case,) = cases_from(

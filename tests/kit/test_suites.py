@@ -6,29 +6,29 @@ from collections import Counter
 import onnx
 import pytest
 
-from refops_conformance.backends.interface import BUILT_IN, about
+from refops_conformance.backends.interface import BUILT_IN, backend_spec
 from refops_conformance.backends.onnx_model import to_model
-from refops_conformance.engine.plan import Unit, plan
-from refops_conformance.engine.ready import ready_cases
-from refops_conformance.engine.settings import Selection
-from refops_conformance.expectation.graph import expect
-from refops_conformance.lowering.graph import lower
-from refops_conformance.suites.catalogue import ONLY_NATIVE, SUITES
-from refops_conformance.suites.dice import Dice
-from refops_conformance.suites.single import open_case
-from refops_conformance.suites.spans import limits
-from refops_conformance.tensors import tensor_of, to_array
-from refops_conformance.triage.shrink import Studied
+from refops_conformance.evaluate.expectation import expect
+from refops_conformance.evaluate.lowering import lower
+from refops_conformance.evaluate.trial import declared
+from refops_conformance.graph.tensors import tensor_of, to_array
+from refops_conformance.operators.shared.spans import limits
+from refops_conformance.run.plan import Unit, plan
+from refops_conformance.run.prepared import prepared_cases
+from refops_conformance.run.settings import Selection
+from refops_conformance.search.catalogue import ONLY_NATIVE, SUITES
+from refops_conformance.search.one_node import open_case
+from refops_conformance.spec.random import Random
+from refops_conformance.triage.shrink import EvaluatedCase
 from refops_conformance.triage.vocabulary import TRAITS
-from refops_conformance.trial import declared
 
-BACKEND_OF = {op: name for name in BUILT_IN for op in about(name).native}
+BACKEND_OF = {op: name for name in BUILT_IN for op in backend_spec(name).native}
 ROUTES = [(op, "") for op in SUITES if op not in ONLY_NATIVE] + list(BACKEND_OF.items())
 
 
 def cases_of(op, family, profile=1):
     units = range(SUITES[op][family].units[profile])
-    return (case for n in units for case, _ in ready_cases(Unit(op, family, n), seed=0))
+    return (case for n in units for case, _ in prepared_cases(Unit(op, family, n), seed=0))
 
 
 @pytest.mark.parametrize(("op", "backend"), ROUTES)
@@ -37,11 +37,13 @@ def test_each_family_makes_valid_models_with_the_oracles_answer(op, backend):
     for unit in plan(Selection(profile="smoke", ops=[op], backend=backend)):
         if unit.cases or unit.number:
             continue
-        ready = list(ready_cases(unit._replace(most_cases=12), 5, backend=backend))
-        empty += [] if ready else [unit.family]
-        for case, expectation in {each.case.graph: each for each in ready}.values():
+        prepared = list(prepared_cases(unit._replace(most_cases=12), 5, backend=backend))
+        empty += [] if prepared else [unit.family]
+        for case, expectation in {each.case.graph: each for each in prepared}.values():
             assert expect(case).outputs == expectation.outputs  # lowering keeps the result
-            assert all(Studied.of(each).traits <= TRAITS for each in (case, case.origin or case))
+            assert all(
+                EvaluatedCase.of(each).traits <= TRAITS for each in (case, case.origin or case)
+            )
             onnx.checker.check_model(to_model(declared(case, expectation)), full_check=True)
     assert len(empty) <= bool(backend)  # a dialect may leave a whole small sample unspecified
 
@@ -63,9 +65,9 @@ def test_a_pinned_opset_gives_only_models_that_are_valid_there(opset):
     units = [
         u for u in units if u.family in ("forms", "neighbours", "written", "masks", "covering")
     ]
-    ready = {r.case.graph: r for unit in units for r in ready_cases(unit, 1, opset)}
-    assert ready
-    for case, expectation in ready.values():
+    prepared = {r.case.graph: r for unit in units for r in prepared_cases(unit, 1, opset)}
+    assert prepared
+    for case, expectation in prepared.values():
         assert case.graph.opset == opset
         onnx.checker.check_model(to_model(declared(case, expectation)), full_check=True)
 
@@ -73,7 +75,7 @@ def test_a_pinned_opset_gives_only_models_that_are_valid_there(opset):
 def test_smoke_is_distinct_repeats_and_depends_on_the_seed():
     def cases(seed):
         units = plan(Selection(profile="smoke", ops=["slice", "gather"]))
-        return [case[:2] for unit in units for case, _ in ready_cases(unit, seed)]
+        return [case[:2] for unit in units for case, _ in prepared_cases(unit, seed)]
 
     first = cases(0)
     assert len(set(first)) > max(1000, 0.999 * len(first))  # units do not know of each other
@@ -119,6 +121,6 @@ def test_exhaustive_has_every_valid_setting_of_the_masks():
     settings = {
         (case.feeds[1].shape, case.graph.nodes[0].attributes)
         for number in range(family.units[2])
-        for case in family.unit(Dice.seeded(""), number)
+        for case in family.unit(Random.seeded(""), number)
     }
     assert len(settings) == sum((2**n) ** 4 * (n + 1) for n in (1, 2, 3))

@@ -5,14 +5,14 @@ import pytest
 import ecosystem
 from command import check_cases
 from refops_conformance.backends.interface import BUILT_IN
-from refops_conformance.results import Known
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.results import BaselineEntry
 from refops_conformance.triage.titles import entry_title
 from refops_conformance.triage.vocabulary import TRAITS
-from refops_conformance.verdict import Verdict
 
 
 def title(*traits, verdicts=(Verdict.CRASH,), op="mace.Slice", **more):
-    return entry_title(Known(op=op, verdicts=list(verdicts), traits=list(traits), **more))
+    return entry_title(BaselineEntry(op=op, verdicts=list(verdicts), traits=list(traits), **more))
 
 
 def test_every_trait_has_words():

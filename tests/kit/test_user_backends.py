@@ -7,7 +7,7 @@ import pytest
 
 from command import check_cases
 from refops_conformance.backends.loading import load_backend
-from refops_conformance.model import Mishap, UsageError
+from refops_conformance.graph import ErrorKind, UsageError
 from runtimes import model_of, outcome_of
 
 MODEL = model_of("(float[1] x) => (float[?] y) { y = Identity(x) }")
@@ -67,14 +67,14 @@ def test_an_error_in_supports_device_is_a_usage_error(module):
 
 
 @pytest.mark.parametrize(
-    ("source", "mishap"),
+    ("source", "kind"),
     [
-        ("def prepare(model): return None", Mishap.RAISED),
-        ("def prepare(model): return {}['key']", Mishap.RAISED),
-        ("class prepare:\n def __init__(self, model): ...\n def run(self): ...", Mishap.RAISED),
-        ("def prepare(model): raise NotImplementedError", Mishap.UNSUPPORTED),
-        ("prepare = id\ndef is_compatible(model, device): return False", Mishap.UNSUPPORTED),
+        ("def prepare(model): return None", ErrorKind.RAISED),
+        ("def prepare(model): return {}['key']", ErrorKind.RAISED),
+        ("class prepare:\n def __init__(self, model): ...\n def run(self): ...", ErrorKind.RAISED),
+        ("def prepare(model): raise NotImplementedError", ErrorKind.UNSUPPORTED),
+        ("prepare = id\ndef is_compatible(model, device): return False", ErrorKind.UNSUPPORTED),
     ],
 )
-def test_an_error_of_a_users_backend_is_theirs(module, source, mishap):
-    assert outcome_of(module(source), MODEL, {"x": np.ones(1, np.float32)}).mishap is mishap
+def test_an_error_of_a_users_backend_is_theirs(module, source, kind):
+    assert outcome_of(module(source), MODEL, {"x": np.ones(1, np.float32)}).kind is kind

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from refops_conformance.backends.asking import ask
-from refops_conformance.backends.errors import trouble_of
+from refops_conformance.backends.errors import error_of
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.raw_memory import array_from
-from refops_conformance.model import Mishap
+from refops_conformance.graph import ErrorKind
 from runtimes import installed, model_of, outcome_of
 
 GATHER = "({0}[2] x, int64[1] i) => ({0}[?] y) {{ y = Gather(x, i) }}"
@@ -33,7 +33,7 @@ def imported(name, module):
 def mishap_of(function, *arguments, **keywords):
     with pytest.raises(Exception) as raised:  # noqa: PT011
         function(*arguments, **keywords)
-    return trouble_of(raised.value, load_backend("onnxruntime", {})).mishap
+    return error_of(raised.value, load_backend("onnxruntime", {})).kind
 
 
 @pytest.fixture
@@ -43,25 +43,25 @@ def ort():
 
 def test_a_missing_method_is_ours(ort, monkeypatch):
     monkeypatch.delattr(ort.OrtValue, "data_ptr")
-    assert gather().mishap is Mishap.NOT_ASKED
+    assert gather().kind is ErrorKind.NOT_ASKED
 
 
 def test_a_signature_that_the_runtime_lacks_is_ours(ort, monkeypatch):
     monkeypatch.setattr(ort.OrtValue, "shape", lambda self, more: [1])
-    assert gather().mishap is Mishap.NOT_ASKED
+    assert gather().kind is ErrorKind.NOT_ASKED
 
 
 def test_a_signature_that_native_code_lacks_is_ours(ort):
     options = ort.SessionOptions()
-    assert mishap_of(ask, options.add_session_config_entry, "key") is Mishap.NOT_ASKED
-    assert mishap_of(ask, math.hypot, x=1) is Mishap.NOT_ASKED
+    assert mishap_of(ask, options.add_session_config_entry, "key") is ErrorKind.NOT_ASKED
+    assert mishap_of(ask, math.hypot, x=1) is ErrorKind.NOT_ASKED
 
 
 @installed("opencv")
 def test_opencv_has_an_error_of_its_own_for_a_wrong_signature():
     net = imported("opencv", "cv2").dnn.Net()
-    assert mishap_of(ask, net.setInput, np.ones(1), other=1) is Mishap.NOT_ASKED
-    assert mishap_of(ask, net.setInput) is Mishap.NOT_ASKED
+    assert mishap_of(ask, net.setInput, np.ones(1), other=1) is ErrorKind.NOT_ASKED
+    assert mishap_of(ask, net.setInput) is ErrorKind.NOT_ASKED
 
 
 @pytest.mark.parametrize("kind", [ValueError, RuntimeError, NotImplementedError, OSError])
@@ -70,24 +70,24 @@ def test_an_error_in_our_conversion_is_ours_even_if_it_reads_as_a_refusal(monkey
         raise kind("data type is not supported with")
 
     monkeypatch.setattr("ctypes.string_at", fail)
-    assert gather().mishap is Mishap.NOT_ASKED
+    assert gather().kind is ErrorKind.NOT_ASKED
 
 
 @pytest.mark.parametrize("dtype", ["float", "bfloat16"])
 def test_an_error_of_a_kernel_is_the_runtimes(dtype):
-    assert gather(dtype=dtype, index=7).mishap is Mishap.RAISED
+    assert gather(dtype=dtype, index=7).kind is ErrorKind.RAISED
 
 
 @pytest.mark.parametrize(
     "call", [({}.pop, "key"), (getattr, 1, "name"), (len, 1), (math.sqrt, "a"), (int, "a")]
 )
 def test_an_error_without_a_frame_is_the_runtimes_whatever_its_type(call):
-    assert mishap_of(ask, *call) is Mishap.RAISED
+    assert mishap_of(ask, *call) is ErrorKind.RAISED
 
 
 def test_a_wrong_call_within_the_runtime_is_the_runtimes(ort, monkeypatch):
     monkeypatch.setattr(ort.OrtValue, "shape", lambda self: self._ortvalue.shape(1, 2))
-    assert gather().mishap is Mishap.RAISED
+    assert gather().kind is ErrorKind.RAISED
 
 
 @pytest.mark.parametrize("garbage", [None, 3, [None]])
@@ -103,12 +103,12 @@ def test_a_wrong_call_within_the_runtime_is_the_runtimes(ort, monkeypatch):
 def test_garbage_is_the_runtimes(monkeypatch, name, module, owner, method, dtype, garbage):
     module = imported(name, module)
     monkeypatch.setattr(getattr(module, owner, module), method, lambda *_, **__: garbage)
-    assert gather(name, dtype).mishap is Mishap.MALFORMED
+    assert gather(name, dtype).kind is ErrorKind.MALFORMED
 
 
 @pytest.mark.parametrize("shape", [(-1, 0), (3,), (0, 2**62, 2**62)])
 def test_an_impossible_shape_is_the_runtimes(shape):
-    assert mishap_of(array_from, b"", shape, np.float32) is Mishap.MALFORMED
+    assert mishap_of(array_from, b"", shape, np.float32) is ErrorKind.MALFORMED
 
 
 def test_bfloat16_needs_nothing_that_old_releases_lack(ort, monkeypatch):
@@ -125,4 +125,4 @@ def test_a_session_that_fails_is_not_tried_again(ort, monkeypatch):
         raise RuntimeError("the provider failed")
 
     monkeypatch.setattr(ort.InferenceSession, "_create_inference_session", fail)
-    assert (gather().mishap, len(attempts)) == (Mishap.RAISED, 1)
+    assert (gather().kind, len(attempts)) == (ErrorKind.RAISED, 1)

@@ -6,27 +6,27 @@ import traceback
 from refops_conformance.backends import asking
 from refops_conformance.backends.interface import Backend
 from refops_conformance.backends.user import place_of
-from refops_conformance.model import Mishap, Trouble
+from refops_conformance.graph import BackendError, ErrorKind
 
 _LONGEST_MESSAGE = 2000
 _ADAPTERS = asking.__file__.rpartition(os.sep)[0] + os.sep
 _CROSSINGS = (asking.ask.__code__, asking.ask_user.__code__)
 
 
-def trouble_of(error: BaseException, backend: Backend) -> Trouble:
+def error_of(error: BaseException, backend: Backend) -> BackendError:
     message = f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE]
     message = message.encode(errors="backslashreplace").decode()
     if isinstance(error, asking.Declined):
-        return Trouble(Mishap.UNSUPPORTED, message)
+        return BackendError(ErrorKind.UNSUPPORTED, message)
     if isinstance(error, asking.Malformed):
-        return Trouble(Mishap.MALFORMED, message)
+        return BackendError(ErrorKind.MALFORMED, message)
     if isinstance(error, MemoryError):  # whoever asked last, it is the runtime that holds it
-        return Trouble(Mishap.CRASHED, f"out of memory: {message}")
+        return BackendError(ErrorKind.CRASHED, f"out of memory: {message}")
     if _is_ours(error):
-        return Trouble(Mishap.NOT_ASKED, message)
+        return BackendError(ErrorKind.NOT_ASKED, message)
     if backend.is_refusal(error):
-        return Trouble(Mishap.UNSUPPORTED, message)
-    return Trouble(Mishap.RAISED, message + place_of(error))
+        return BackendError(ErrorKind.UNSUPPORTED, message)
+    return BackendError(ErrorKind.RAISED, message + place_of(error))
 
 
 def _is_ours(error: BaseException) -> bool:

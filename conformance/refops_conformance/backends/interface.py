@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from refops_conformance.backends import builtin
-from refops_conformance.tensors import Array
+from refops_conformance.graph.tensors import Array
 
 if TYPE_CHECKING:
     import onnx
@@ -25,7 +25,7 @@ Prepare: TypeAlias = Callable[[Model, bool], Run]
 Modes: TypeAlias = Mapping[str, Prepare]
 
 
-class About(NamedTuple):
+class BackendSpec(NamedTuple):
     """The defaults are those of a user's own backend."""
 
     summary: str = ""
@@ -39,11 +39,11 @@ class About(NamedTuple):
     may_narrow: bool = False  # it documents that it computes in 32 bits
     # For a slow one, its share in `standard` of the families in which each case has its own
     # graph, and of those in which many share one.
-    shares: tuple[float, float] = (1, 1)
+    case_fractions: tuple[float, float] = (1, 1)
     # For a compiler or optimiser, the most graphs that a unit has in `smoke` and `standard`.
     most_graphs: int | None = None
     # How many graphs to compile as one model.
-    merges: int = 1
+    graphs_per_model: int = 1
     is_slow: bool = False  # to compile, so that failures are shrunk less far
 
 
@@ -64,13 +64,13 @@ def built_in_module(name: str) -> ModuleType | None:
 
 
 @cache
-def about(name: str) -> About:
+def backend_spec(name: str) -> BackendSpec:
     module = built_in_module(name)
-    return About() if module is None else module.ABOUT
+    return BackendSpec() if module is None else module.SPEC
 
 
 def known_modes() -> list[str]:
-    return [mode for name in BUILT_IN for mode in about(name).modes]
+    return [mode for name in BUILT_IN for mode in backend_spec(name).modes]
 
 
 def install_command(name: str) -> str:

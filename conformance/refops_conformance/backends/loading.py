@@ -11,12 +11,12 @@ from functools import cache
 from refops_conformance.backends.interface import (
     ENTRY_POINTS,
     Backend,
-    about,
+    backend_spec,
     built_in_module,
     install_command,
 )
 from refops_conformance.backends.telemetry import switch_off_telemetry
-from refops_conformance.model import UsageError
+from refops_conformance.graph import UsageError
 
 _packages_by_module = cache(importlib.metadata.packages_distributions)
 
@@ -37,20 +37,24 @@ def target_of(name: str) -> str:
 
 def is_installed(name: str) -> bool:
     """A user's own backend counts as installed, until it is loaded."""
-    return not about(name).module or importlib.util.find_spec(about(name).module) is not None
+    return (
+        not backend_spec(name).module
+        or importlib.util.find_spec(backend_spec(name).module) is not None
+    )
 
 
 def installed_version(name: str) -> str:
     """Return that of a built-in backend's runtime, without importing it."""
     # One module may come in several packages, such as onnxruntime and onnxruntime-gpu.
-    packages = _packages_by_module().get(about(name).module)
+    packages = _packages_by_module().get(backend_spec(name).module)
     return importlib.metadata.version(packages[0]) if packages else "unknown"
 
 
 def require_installed(name: str) -> None:
     if not is_installed(name):
         raise UsageError(
-            f"backend {name!r} needs the package {about(name).package}, which {sys.executable} "
+            f"backend {name!r} needs the package {backend_spec(name).package}, "
+            f"which {sys.executable} "
             f"does not have; install it with: {install_command(name)}"
         )
 
@@ -77,7 +81,7 @@ def load_backend(name: str, options: Mapping[str, str]) -> Backend:
         modes = module.load(**options)
     except (ValueError, ImportError) as error:
         raise UsageError(f"backend {name!r}: {error}") from None
-    facts = about(name)
+    facts = backend_spec(name)
     refusals = re.compile(facts.refusals or "(?!)")
 
     def is_refusal(error: BaseException) -> bool:

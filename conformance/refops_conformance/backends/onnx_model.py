@@ -11,9 +11,9 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from refops_conformance.model import ATTRIBUTES_BEFORE, Graph, Node, Port, Tensor, UsageError
-from refops_conformance.subscript_text import INDEX_NAMES, parse_index
-from refops_conformance.tensors import ONNX_TYPE, to_array
+from refops_conformance.graph import ATTRIBUTES_BEFORE, Graph, Node, Port, Tensor, UsageError
+from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
+from refops_conformance.graph.tensors import ONNX_TYPE, to_array
 
 
 def to_model(graph: Graph) -> onnx.ModelProto:

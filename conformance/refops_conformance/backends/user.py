@@ -20,7 +20,7 @@ from refops_conformance.backends.user_calls import (
     modes_of,
     parts_of,
 )
-from refops_conformance.model import UsageError
+from refops_conformance.graph import UsageError
 
 # Code in these is not the user's own.
 _LIBRARIES = (

@@ -3,11 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from refops_conformance.engine.recorder import Recorder
-from refops_conformance.files.baseline import read_baseline, render_baseline
-from refops_conformance.model import UsageError
+from refops_conformance.formats.baseline import read_baseline, render_baseline
+from refops_conformance.graph import UsageError
 from refops_conformance.reports.wording import counted, printable
 from refops_conformance.results import INTERRUPTED, OUTPUTS_MISSING, Report
+from refops_conformance.run.recorder import Recorder
 from refops_conformance.triage.titles import entry_title
 
 

@@ -9,12 +9,12 @@ from refops_conformance.cli.output import say
 @click.command(cls=Command)
 def backends() -> int:
     """List the backends, and the version of each that is installed."""
-    from refops_conformance.backends.interface import BUILT_IN, about, install_command
+    from refops_conformance.backends.interface import BUILT_IN, backend_spec, install_command
     from refops_conformance.backends.loading import installed_version, is_installed, registered
     from refops_conformance.reports.wording import printable
 
     rows = [
-        (name, installed_version(name), about(name).summary)
+        (name, installed_version(name), backend_spec(name).summary)
         if is_installed(name)
         else (name, "-", f"not installed: {install_command(name)}")
         for name in BUILT_IN

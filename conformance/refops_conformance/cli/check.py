@@ -16,12 +16,12 @@ from refops_conformance.cli.common import (
 )
 from refops_conformance.cli.output import say
 from refops_conformance.cli.progress import progress
-from refops_conformance.model import UsageError
+from refops_conformance.graph import UsageError
 
 if TYPE_CHECKING:
-    from refops_conformance.engine.recorder import Recorder
-    from refops_conformance.engine.settings import Settings
     from refops_conformance.results import Result
+    from refops_conformance.run.recorder import Recorder
+    from refops_conformance.run.settings import Settings
 
 _AGAINST = "against"
 
@@ -80,8 +80,8 @@ def check(
     """
     from refops_conformance.backends.loading import require_installed, require_known_options
     from refops_conformance.cli.conclude import Conclusion, conclude_side_by_side
-    from refops_conformance.engine.plan import selected_ops
-    from refops_conformance.engine.settings import Settings
+    from refops_conformance.run.plan import selected_ops
+    from refops_conformance.run.settings import Settings
 
     backends = tuple(dict.fromkeys(filter(None, backends)))
     if not backends:
@@ -144,9 +144,9 @@ def check(
 
 
 def _run(settings: "Settings", report: str | None, recorder: "Recorder | None" = None) -> "Result":
-    from refops_conformance.engine.coordinator import Progress
-    from refops_conformance.engine.run import run
     from refops_conformance.reports.folder import withdraw_verdict
+    from refops_conformance.run.coordinator import Progress
+    from refops_conformance.run.session import run
 
     @cache
     def withdraw() -> None:
@@ -184,7 +184,7 @@ def _options(
 
     The project's options are for the project's backends, and flags win key by key.
     """
-    from refops_conformance.engine.settings import as_options
+    from refops_conformance.run.settings import as_options
 
     stored = project.get("options", {}) if backend in project.get("backends", [backend]) else {}
     given = as_options(stored)

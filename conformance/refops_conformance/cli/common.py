@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import click
 
 from refops_conformance.cli.output import say, stop_on_first_signal
-from refops_conformance.model import PROFILES, UsageError
+from refops_conformance.graph import PROFILES, UsageError
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
@@ -41,9 +41,9 @@ class Command(click.Command):
 def _project_settings() -> dict[str, Any]:
     # These wait, since a native module that is interrupted while it loads raises ImportError.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
-    importlib.import_module("refops_conformance.tensors")
+    importlib.import_module("refops_conformance.graph.tensors")
     signal.pthread_sigmask(signal.SIG_SETMASK, before)
-    from refops_conformance.files.project import project_file, read_project_settings
+    from refops_conformance.formats.project import project_file, read_project_settings
 
     if file := project_file(Path.cwd()):
         sys.path.append(str(file.parent))  # for a backend that it names

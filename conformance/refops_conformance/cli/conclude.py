@@ -7,12 +7,12 @@ from pathlib import Path
 
 from refops_conformance.cli.accepting import BaselineWriter
 from refops_conformance.cli.output import ignore_signals, say
-from refops_conformance.files.reproducers import render_cases
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.formats.reproducers import render_cases
 from refops_conformance.reports import terminal
 from refops_conformance.reports.folder import claim_folder, write_folder, write_scoreboard
 from refops_conformance.reports.scoreboard import build_scoreboard
 from refops_conformance.results import Finding, Result
-from refops_conformance.verdict import Verdict
 
 
 class Conclusion:
@@ -61,7 +61,7 @@ class Conclusion:
 
 
 def conclude_side_by_side(results: list[Result], out: str | Path | None) -> int:
-    """Write and print the scoreboard, and return the gravest exit status."""
+    """Write and print the scoreboard, and return the most severe exit status."""
     folder = None if out is None else Path(out)
     reports = [result.report for result in results]
     scoreboard = build_scoreboard(reports)

@@ -17,8 +17,8 @@ from refops_conformance.cli.progress import progress
 @selection_options("smoke")
 def export(folder: Path, **given: Any) -> int:
     """Write the valid cases as ONNX test data, for a runner in any language."""
-    from refops_conformance.engine.settings import Selection
     from refops_conformance.exchange import export as exporting
+    from refops_conformance.run.settings import Selection
 
     with progress() as show, tempfile.TemporaryDirectory() as storage:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage

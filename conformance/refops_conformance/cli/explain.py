@@ -4,7 +4,7 @@ import click
 
 from refops_conformance.cli.common import HELP, Command
 from refops_conformance.cli.output import say
-from refops_conformance.model import UsageError
+from refops_conformance.graph import UsageError
 
 _SETTINGS = HELP | {
     "ignore_unknown_options": True,  # a subscript may start with a minus sign

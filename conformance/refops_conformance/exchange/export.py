@@ -8,15 +8,15 @@ import msgspec
 import numpy as np
 
 import refops
-from refops_conformance.engine.plan import plan, selected_ops
-from refops_conformance.engine.ready import Ready, ready_cases
-from refops_conformance.engine.settings import Selection
+from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.exchange.manifest import CASES, MANIFEST, Manifest, Model, read_manifest
-from refops_conformance.expectation.graph import Returns
-from refops_conformance.files.onnx_layout import remove_test_data, write_test_data
-from refops_conformance.files.reproducers import render_cases
-from refops_conformance.model import Case, Graph, UsageError
-from refops_conformance.tensors import Array, to_array
+from refops_conformance.formats.onnx_layout import remove_test_data, write_test_data
+from refops_conformance.formats.reproducers import render_cases
+from refops_conformance.graph import Case, Graph, UsageError
+from refops_conformance.graph.tensors import Array, to_array
+from refops_conformance.run.plan import plan, selected_ops
+from refops_conformance.run.prepared import PreparedCase, prepared_cases
+from refops_conformance.run.settings import Selection
 
 # With what a runner wrote, which must not be taken for an answer to the new cases.
 _OTHER_FILES = rf"{re.escape(CASES)}|actual_\d+\.pb|error\.txt|unsupported\.txt"
@@ -32,7 +32,9 @@ def export(selection: Selection, folder: Path, on_progress: Callable[[int, int],
         for done, unit in enumerate(units):
             on_progress(done, len(units))
             by_graph: dict[Graph, list[Case]] = {}
-            for case, _ in filter(_fits_layout, ready_cases(unit, selection.seed, selection.opset)):
+            for case, _ in filter(
+                _fits_layout, prepared_cases(unit, selection.seed, selection.opset)
+            ):
                 by_graph.setdefault(case.graph, []).append(case._replace(runs=1, earlier=()))
             for graph, cases in by_graph.items():
                 name = f"test_{unit.op.partition('.')[2]}_{unit.family}_{len(models)}".lower()
@@ -58,22 +60,22 @@ def export(selection: Selection, folder: Path, on_progress: Callable[[int, int],
     return manifest
 
 
-def _fits_layout(ready: Ready) -> bool:
+def _fits_layout(prepared: PreparedCase) -> bool:
     """The layout cannot say that an input overrides an initializer, or give a tolerance."""
-    (graph, *_), expectation = ready
+    (graph, *_), expectation = prepared
     if graph.defaults or not isinstance(expectation, Returns):
         return False
     return all(node.op.startswith("onnx.") for node in graph.nodes) and all(
-        slack is None or _runner_allows(to_array(output), slack)
-        for output, slack in zip(expectation.outputs, expectation.slack, strict=False)
+        tolerance is None or _runner_allows(to_array(output), tolerance)
+        for output, tolerance in zip(expectation.outputs, expectation.tolerance, strict=False)
     )
 
 
-def _runner_allows(expected: Array, slack: Array) -> bool:
+def _runner_allows(expected: Array, tolerance: Array) -> bool:
     """Return whether ONNX's test runner would pass every right answer."""
     with np.errstate(invalid="ignore"):
         size = np.nan_to_num(np.abs(expected.astype(np.complex128)), posinf=0)
-    return bool((slack <= _ATOL + _RTOL * size).all())
+    return bool((tolerance <= _ATOL + _RTOL * size).all())
 
 
 def _clear(folder: Path) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from refops_conformance.files.document import FORMAT, convert, read_versioned
-from refops_conformance.model import UsageError
+from refops_conformance.formats.document import FORMAT, convert, read_versioned
+from refops_conformance.graph import UsageError
 
 MANIFEST = "manifest.json"
 CASES = "cases.json"  # in each model's folder; what `verify` judges by

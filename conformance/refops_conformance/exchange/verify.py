@@ -6,32 +6,32 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from refops_conformance.engine.baselines import baseline_in_force, is_unreviewed, stale_candidates
-from refops_conformance.engine.comparing import compare, in_question
-from refops_conformance.engine.format_1 import Oversights
-from refops_conformance.engine.gate import Gate
-from refops_conformance.engine.ledger import Ledger
-from refops_conformance.engine.plan import Unit, selected_ops
-from refops_conformance.engine.ready import Ready
-from refops_conformance.engine.recorder import Recorder
-from refops_conformance.engine.recording import batch_name, place_of, recall
-from refops_conformance.engine.settings import Settings
-from refops_conformance.engine.tally import Record, Rules, judge_unit, tally_unit
+from refops_conformance.evaluate.expectation import expect
+from refops_conformance.evaluate.pins import case_keys
+from refops_conformance.evaluate.trial import judge_modes, pin_of
+from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.exchange.manifest import CASES, Model, read_manifest
-from refops_conformance.expectation.graph import expect
-from refops_conformance.expectation.operator import require_size
-from refops_conformance.files.cases import read_cases
-from refops_conformance.files.onnx_layout import data_set
+from refops_conformance.formats.cases import read_cases
+from refops_conformance.formats.onnx_layout import data_set
+from refops_conformance.graph import PROBES, BackendError, ErrorKind, Outcome, Tensor, UsageError
+from refops_conformance.graph.tensors import to_tensor
 from refops_conformance.isolation.wire import is_death
-from refops_conformance.model import PROBES, Mishap, Outcome, Tensor, Trouble, UsageError
-from refops_conformance.pins import case_keys
 from refops_conformance.results import OUTPUTS_MISSING, BackendInfo, Result
-from refops_conformance.tensors import to_tensor
+from refops_conformance.run.baselines import baseline_in_force, is_unreviewed, stale_candidates
+from refops_conformance.run.comparing import compare, in_question
+from refops_conformance.run.format_1 import Oversights
+from refops_conformance.run.gate import Gate
+from refops_conformance.run.plan import Unit, selected_ops
+from refops_conformance.run.prepared import PreparedCase
+from refops_conformance.run.recorder import Recorder
+from refops_conformance.run.recording import batch_name, place_of, recall
+from refops_conformance.run.settings import Settings
+from refops_conformance.run.tally import Record, Rules, judge_unit, tally_unit
+from refops_conformance.run.totals import RunTotals
+from refops_conformance.spec.record import require_size
 from refops_conformance.triage.causes import signature_of
 from refops_conformance.triage.contrast import Contrast
-from refops_conformance.triage.shrink import Studied, size_in_bytes
-from refops_conformance.trial import judge_modes, pin_of
-from refops_conformance.verdict import Verdict
+from refops_conformance.triage.shrink import EvaluatedCase, size_in_bytes
 
 _MODES = ("",)
 _MOST_BYTES = 2**29
@@ -62,28 +62,30 @@ def verify(
     rules, contrast, tallies = Rules(strict, baseline.supported), Contrast(), []
     is_cut_short, numbers = False, Counter[Unit]()
     for model in manifest.models:
-        ready = [Ready(case, expect(case)) for case in read_cases([folder / model.folder / CASES])]
-        results = [(_outcome(folder / model.folder, model, n),) for n in range(len(ready))]
+        prepared = [
+            PreparedCase(case, expect(case)) for case in read_cases([folder / model.folder / CASES])
+        ]
+        results = [(_outcome(folder / model.folder, model, n),) for n in range(len(prepared))]
         is_cut_short |= any(map(is_death, results))
         unit, pins = Unit(model.op, model.family, 0), []
-        for (case, expectation), outcomes in zip(ready, results, strict=True):
+        for (case, expectation), outcomes in zip(prepared, results, strict=True):
             judged = judge_modes(expectation, _MODES, outcomes)
             pins.append(pin_of(expectation, judged))
             if judged.verdict is not Verdict.UNSUPPORTED:
-                contrast.add(signature_of(case, Studied.of(case).traits, judged))
+                contrast.add(signature_of(case, EvaluatedCase.of(case).traits, judged))
         numbers[unit] += 1
         shard = "/".join(map(str, manifest.shard or (1, 1)))
         name = batch_name(settings, *unit[:2], f"model {numbers[unit]} of shard {shard}")
-        keys = case_keys(each.case for each in ready)
-        place = place_of(name, keys, ready)
+        keys = case_keys(each.case for each in prepared)
+        place = place_of(name, keys, prepared)
         past = recall(baseline.pins, _MODES, place, keys, is_unreviewed(baseline, settings, unit))
-        verdicts = judge_unit(ready, results, _MODES)
-        comparisons = compare(ready, in_question(ready, verdicts, rules), past)
+        verdicts = judge_unit(prepared, results, _MODES)
+        comparisons = compare(prepared, in_question(prepared, verdicts, rules), past)
         # A missing output is news whatever the baseline has seen.
         comparisons = {
             run: each for run, each in comparisons.items() if not is_death(results[run[0]])
         }
-        tally = tally_unit(ready, results, verdicts, comparisons, rules, model.family == PROBES)
+        tally = tally_unit(prepared, results, verdicts, comparisons, rules, model.family == PROBES)
         tally.record = Record(place, keys, {"": [*pins]}, past)
         tallies.append((unit, tally))
 
@@ -96,7 +98,7 @@ def verify(
         Oversights(selected_ops(settings)),
         contrast.generalise,
     )
-    ledger = Ledger(settings, gate, recorder)
+    totals = RunTotals(settings, gate, recorder)
     if recorder:
         recorder.begin(baseline)
     # Nothing can be run again, so the plainest failure that there is has to serve as the example.
@@ -105,8 +107,8 @@ def verify(
     for unit, failure in failures:
         gate.explain(unit, failure._replace(counted=0))
     for unit, tally in tallies:
-        ledger.enter(unit, tally)
-    return ledger.result(
+        totals.enter(unit, tally)
+    return totals.result(
         stale_candidates(settings, baseline),
         backend=backend,
         strict=strict,
@@ -118,20 +120,22 @@ def verify(
 
 def _outcome(folder: Path, model: Model, number: int) -> Outcome:
     own = data_set(folder, number)
-    for name, mishap in (("error.txt", Mishap.RAISED), ("unsupported.txt", Mishap.UNSUPPORTED)):
+    for name, kind in (("error.txt", ErrorKind.RAISED), ("unsupported.txt", ErrorKind.UNSUPPORTED)):
         for file in (own / name, folder / name):
             if file.is_file():
                 with file.open(encoding="utf-8-sig", errors="replace") as text:
-                    return Trouble(mishap, text.read(_LONGEST_MESSAGE).strip())
+                    return BackendError(kind, text.read(_LONGEST_MESSAGE).strip())
     tensors = []
     for position in range(len(model.outputs)):
         file = own / f"actual_{position}.pb"
         if not file.is_file():
-            return Trouble(Mishap.CRASHED, f"the runner wrote no {file.relative_to(folder.parent)}")
+            return BackendError(
+                ErrorKind.CRASHED, f"the runner wrote no {file.relative_to(folder.parent)}"
+            )
         try:
             tensors.append(_read_tensor(file))
         except Exception as error:  # protobuf, onnx and NumPy each have their own
-            return Trouble(Mishap.MALFORMED, f"{file.name} is not an ONNX tensor: {error}")
+            return BackendError(ErrorKind.MALFORMED, f"{file.name} is not an ONNX tensor: {error}")
     return tuple(tensors)
 
 

@@ -9,7 +9,7 @@ from refops.indexing import assignment
 from refops.scatter import apply_writes
 from refops.subscript import read_index
 from refops_conformance.expectation.other_dialects import subscript_of
-from refops_conformance.tensors import Array
+from refops_conformance.graph.tensors import Array
 
 # Rules that need not be enforced: runtimes take such input, in the only meaning it could have.
 TOLERATED_RULES = frozenset({"onnx.Trilu/k-rank"})

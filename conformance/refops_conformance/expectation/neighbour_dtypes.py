@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from refops import InvalidArgument
 from refops.dialects.onnx import require_opset
-from refops_conformance.tensors import DTYPES, FLOATS, NUMBERS, ONNX_TYPE, SIGNED
+from refops_conformance.graph.tensors import DTYPES, FLOATS, NUMBERS, ONNX_TYPE, SIGNED
 
 Since: TypeAlias = Mapping[str, int]
 

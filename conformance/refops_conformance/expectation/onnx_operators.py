@@ -1,4 +1,4 @@
-"""ONNX's indexing operators, as nodes: the oracle's answer and the latitude around it."""
+"""ONNX's indexing operators, as nodes: the oracle's answer and the tolerance around it."""
 
 import math
 
@@ -7,23 +7,23 @@ import numpy as np
 from refops.dialects import onnx
 from refops.scatter import Writes
 from refops.selection import clamps_differ
-from refops_conformance.expectation.operator import (
+from refops_conformance.graph import MOST_ELEMENTS
+from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.shared.tolerance import reduced
+from refops_conformance.spec.record import (
     AXIS,
     BY_INDICES,
     BY_TUPLES,
     DATA,
     REDUCTION,
     UPDATES,
-    Latitude,
+    Answer,
     Operator,
     indices_named,
     integers_named,
     lists_named,
     require_size,
 )
-from refops_conformance.expectation.tolerance import reduced
-from refops_conformance.model import MOST_ELEMENTS
-from refops_conformance.tensors import Array
 
 # The one corner in which the text and the common runtimes disagree.
 DISPUTED_RULE = "onnx.Slice/backward-start-before-the-front"
@@ -37,14 +37,14 @@ def _slice(
     ends: Array,
     axes: Array | None = None,
     steps: Array | None = None,
-) -> Array | Latitude:
+) -> Array | Answer:
     result = onnx.slice(data, starts, ends, axes, steps, opset=opset)
     return with_disputed_clamp(result, data, starts, ends, axes, steps)
 
 
 def with_disputed_clamp(
     result: Array, data: Array, starts: Array, ends: Array, axes: Array | None, steps: Array | None
-) -> Array | Latitude:
+) -> Array | Answer:
     # A disputed axis keeps exactly one element.
     if steps is None or 1 not in result.shape or min(steps.tolist(), default=1) > 0:
         return result
@@ -55,12 +55,12 @@ def with_disputed_clamp(
             numpy_shape[axis] = 0
     if tuple(numpy_shape) == result.shape:
         return result
-    return Latitude(result, disputed=np.empty(numpy_shape, data.dtype))
+    return Answer(result, disputed=np.empty(numpy_shape, data.dtype))
 
 
 def _scatter_nd(
     opset: int, data: Array, indices: Array, updates: Array, reduction: str | None = None
-) -> Array | Latitude:
+) -> Array | Answer:
     op, how = "onnx.ScatterND", _reduction("onnx.ScatterND", opset, reduction)
     return _reduce(op, onnx.scatter_nd_writes(data, indices, updates, how, opset), how)
 
@@ -72,7 +72,7 @@ def _scatter_elements(
     updates: Array,
     axis: int = 0,
     reduction: str | None = None,
-) -> Array | Latitude:
+) -> Array | Answer:
     op, how = "onnx.ScatterElements", _reduction("onnx.ScatterElements", opset, reduction)
     return _reduce(op, onnx.scatter_elements_writes(data, indices, updates, axis, how, opset), how)
 
@@ -84,7 +84,7 @@ def _reduction(op: str, opset: int, reduction: str | None) -> str:
     return reduction
 
 
-def _reduce(op: str, writes: Writes, reduction: str) -> Array | Latitude:
+def _reduce(op: str, writes: Writes, reduction: str) -> Array | Answer:
     return reduced(lambda: onnx.reduce_writes(op, writes, reduction), lambda: writes, reduction)
 
 

@@ -10,15 +10,18 @@ from refops.dialects import mace, mindspore, ngraph, openvino, tensorflow
 from refops.scatter import REDUCTIONS, tuple_writes
 from refops.strided_slice import Masks
 from refops_conformance.expectation.onnx_operators import with_disputed_clamp
-from refops_conformance.expectation.operator import (
+from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
+from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.shared.tolerance import reduced
+from refops_conformance.spec.record import (
     AXIS,
     BY_INDICES,
     BY_TUPLES,
     DATA,
     REDUCTION,
     UPDATES,
+    Answer,
     Kind,
-    Latitude,
     Operator,
     Role,
     data_named,
@@ -27,9 +30,6 @@ from refops_conformance.expectation.operator import (
     lists_named,
     require_size,
 )
-from refops_conformance.expectation.tolerance import reduced
-from refops_conformance.subscript_text import INDEX_NAMES, parse_index
-from refops_conformance.tensors import Array
 
 TENSOR_SCATTERS = {
     "tensorflow.TensorScatterUpdate": ("none", tensorflow.tensor_scatter_nd_update),
@@ -66,7 +66,7 @@ def _within_limits(data: Array, subscript: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _tensor_scatter(reduction: str, function: Callable[..., Array]) -> Operator:
-    def compute(*inputs: Array) -> Array | Latitude:
+    def compute(*inputs: Array) -> Array | Answer:
         return reduced(lambda: function(*inputs), lambda: tuple_writes("", *inputs), reduction)
 
     return _operator(compute, BY_TUPLES | UPDATES)
@@ -74,7 +74,7 @@ def _tensor_scatter(reduction: str, function: Callable[..., Array]) -> Operator:
 
 def _openvino_scatter(
     data: Array, indices: Array, updates: Array, reduction: str | None = None, version: int = 15
-) -> Array | Latitude:
+) -> Array | Answer:
     if version == 3 and reduction is None:
         return openvino.scatter_nd_update_3(data, indices, updates)
     if version != 15:
@@ -93,27 +93,27 @@ def _openvino_scatter(
 
 def _openvino_slice(
     data: Array, start: Array, stop: Array, step: Array, axes: Array | None = None
-) -> Array | Latitude:
+) -> Array | Answer:
     result = openvino.slice(data, start, stop, step, axes)
     return with_disputed_clamp(result, data, start, stop, axes, step)
 
 
 def _slice_scatter(data: Array, updates: Array, *bounds: Array) -> Array:
     result = openvino.slice_scatter(data, updates, *bounds)
-    if isinstance(_openvino_slice(data, *bounds), Latitude):
+    if isinstance(_openvino_slice(data, *bounds), Answer):
         message = "the text and the engine select different elements"
         raise UnspecifiedResult("openvino.SliceScatter/backward-start", message, result)
     return result
 
 
 def _operator(
-    function: Callable[..., Array | Latitude],
+    function: Callable[..., Array | Answer],
     required: Mapping[str, Role],
     optional: Mapping[str, Role] = {},
     attributes: Mapping[str, Kind] = {},
     least_rank: int = 1,
 ) -> Operator:
-    def compute(_opset: int, *arrays: Array, **given: Any) -> Array | Latitude:
+    def compute(_opset: int, *arrays: Array, **given: Any) -> Array | Answer:
         return function(*arrays, **given)
 
     return Operator(compute, required, optional, attributes, least_rank=least_rank)

@@ -5,7 +5,7 @@ from typing import Any
 
 from refops.subscript import axes_taken, has_ellipsis, is_mask, read_index
 from refops_conformance.explain.question import Question
-from refops_conformance.subscript_text import index_text
+from refops_conformance.graph.subscript_text import index_text
 
 _HEADINGS = ("item", "axis", "length", "takes", "result axis")
 _MOST_LISTED = 8

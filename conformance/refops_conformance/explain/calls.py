@@ -3,15 +3,15 @@
 from types import SimpleNamespace
 from typing import Any
 
-from refops_conformance.draft import Draft
-from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.notation import typed
 from refops_conformance.explain.question import Arguments, Question, bit_fields
-from refops_conformance.lowering.subscripts import lower_getitem
-from refops_conformance.lowering.writer import Writer
-from refops_conformance.model import Node
-from refops_conformance.notation import typed
-from refops_conformance.subscript_text import LIMIT_NAMES, index_text
-from refops_conformance.tensors import Array
+from refops_conformance.graph import Node
+from refops_conformance.graph.subscript_text import LIMIT_NAMES, index_text
+from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.subscript.lowering import lower_getitem
+from refops_conformance.spec.builder import GraphBuilder
+from refops_conformance.spec.writer import Writer
 
 _LISTS = ("begin", "end", "strides")
 _MOST_WRITTEN_OUT = 256
@@ -50,15 +50,15 @@ def _call(module: str, arguments: Arguments, masks: list[str], form: str = "{}")
 
 
 def onnx_lines(question: Question) -> list[str]:
-    draft = Draft()
+    builder = GraphBuilder()
     getitem = Node("numpy.getitem", ("x",), "y", (("index", index_text(question.written)),))
     # The lowering reads only the data's shape, which may be one that no array can have.
-    lower_getitem(Writer(draft, getitem, [SimpleNamespace(shape=question.shape)]))
+    lower_getitem(Writer(builder, getitem, [SimpleNamespace(shape=question.shape)]))
     lines: list[str] = []
-    for node in draft.nodes:
+    for node in builder.nodes:
         parts = ["y" if lines else "x"]  # the nodes form a chain
         for position, name in enumerate(node.inputs[1:], 1):
-            parts.append(f"{OPERATORS[node.op].parameter(position)}={_tensor(draft.value(name))}")
+            parts.append(f"{OPERATORS[node.op].parameter(position)}={_tensor(builder.value(name))}")
         parts += [f"{name}={_literal(value)}" for name, value in node.attributes]
         lines.append(f"y = {node.op.removeprefix('onnx.')}({', '.join(parts)})")
     return lines or ["y = Identity(x)"]

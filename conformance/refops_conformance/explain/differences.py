@@ -11,8 +11,8 @@ from refops.strided_slice import Span
 from refops_conformance.explain.calls import as_openvino, as_tensorflow
 from refops_conformance.explain.miniature import SHORT_AXIS, miniature, short_bounds
 from refops_conformance.explain.question import Arguments, Question, spelled
-from refops_conformance.subscript_text import index_text
-from refops_conformance.tensors import Array
+from refops_conformance.graph.subscript_text import index_text
+from refops_conformance.graph.tensors import Array
 
 
 def strided_differences(shape: tuple[int, ...], given: Arguments) -> list[str]:

@@ -4,8 +4,8 @@ from refops import InvalidArgument, masks_from_index
 from refops_conformance.explain import calls, differences
 from refops_conformance.explain.axes import axis_lines
 from refops_conformance.explain.question import Question
-from refops_conformance.model import DEFAULT_OPSET
-from refops_conformance.subscript_text import index_text
+from refops_conformance.graph import DEFAULT_OPSET
+from refops_conformance.graph.subscript_text import index_text
 
 
 def render(question: Question) -> str:

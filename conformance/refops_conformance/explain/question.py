@@ -11,8 +11,8 @@ from refops import InvalidArgument, index_from_masks
 from refops.arguments import shape_argument
 from refops.strided_slice import Masks, read_masks, read_spans
 from refops.subscript import Subscript, read_index, resolve
-from refops_conformance.model import MOST_AXES, UsageError
-from refops_conformance.subscript_text import LIMITS, parse_subscript
+from refops_conformance.graph import MOST_AXES, UsageError
+from refops_conformance.graph.subscript_text import LIMITS, parse_subscript
 
 # The keywords of `strided_slice`: three lists, and five masks that are bit fields or lists.
 Arguments: TypeAlias = dict[str, Any]

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO
 
-from refops_conformance.model import UsageError
+from refops_conformance.graph import UsageError
 
 # NumPy's BLAS would start a spinning thread per core in every child; nothing here multiplies.
 _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}

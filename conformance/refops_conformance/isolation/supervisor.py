@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from refops_conformance.graph import BackendError, ErrorKind, Outcome, UsageError
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.child import LAUNCHER, Child
-from refops_conformance.model import Mishap, Outcome, Trouble, UsageError
 
 _POLL_SECONDS = 0.05
 _SILENCE_SECONDS = 600.0  # for what is not a call: loading the backend, or passing messages
@@ -33,14 +33,14 @@ class Limits(NamedTuple):
 
 
 class _Died(Exception):
-    def __init__(self, trouble: Trouble, call: int, mode: int) -> None:
-        self.trouble, self.call, self.mode = trouble, call, mode
+    def __init__(self, failure: BackendError, call: int, mode: int) -> None:
+        self.failure, self.call, self.mode = failure, call, mode
 
 
 class Supervisor:
     """One backend in one worker process, which is started again whenever it has ended."""
 
-    def __init__(self, backend: wire.BackendSpec, limits: Limits) -> None:
+    def __init__(self, backend: wire.LaunchSpec, limits: Limits) -> None:
         self._backend = backend
         self.limits = limits
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
@@ -67,7 +67,7 @@ class Supervisor:
     @property
     def hello(self) -> wire.Hello:
         if self._hello is None:
-            self._ready()
+            self._prepared()
         assert self._hello is not None
         return self._hello
 
@@ -90,7 +90,7 @@ class Supervisor:
 
     def renew(self) -> None:
         """Have the next call meet a process with no past."""
-        if self._child is None or not self._ready() or not self.hello.forks:
+        if self._child is None or not self._prepared() or not self.hello.forks:
             self.stop()
             return
         with contextlib.suppress(ProcessLookupError):
@@ -108,13 +108,13 @@ class Supervisor:
         """Return what a death costs, in starts of a new process."""
         if not wire.is_death((outcome,)):
             return 0
-        assert isinstance(outcome, Trouble)
-        is_sudden = outcome.mishap is Mishap.CRASHED and not outcome.message.startswith(_NO_MEMORY)
+        assert isinstance(outcome, BackendError)
+        is_sudden = outcome.kind is ErrorKind.CRASHED and not outcome.message.startswith(_NO_MEMORY)
         return _COST_OF_A_FORK if is_sudden and self.hello.forks else 1
 
     def run(
         self,
-        calls: list[wire.Call],
+        calls: list[wire.WorkerCall],
         modes: tuple[str, ...] | None = None,
         timeout: float | None = None,
         most_deaths: float = _COST_OF_A_FORK,
@@ -129,7 +129,7 @@ class Supervisor:
             part = pending.pop()
             if not part:
                 continue
-            child, is_new = self._ready(), not self._has_past
+            child, is_new = self._prepared(), not self._has_past
             request = wire.Request(calls[part.start : part.stop], modes, timeout, deadline)
             try:
                 answers = self._exchange(child, request)
@@ -140,19 +140,19 @@ class Supervisor:
             except _Died as died:
                 # Between calls, blame the nearest; triage will not confirm it.
                 call, mode = (died.call, died.mode) if died.call >= 0 else (0, 0)
-                if died.trouble == self._no_memory and (call or not is_new):
+                if died.failure == self._no_memory and (call or not is_new):
                     self.times_outgrown += 1  # only in a new process would it be this case's doing
                     results[part[call]] = None
                     pending.append(part[call:])
                 else:
-                    most_deaths -= self.cost_of(died.trouble)
-                    results[part[call]] = self._around(died.trouble, request, call, mode)
+                    most_deaths -= self.cost_of(died.failure)
+                    results[part[call]] = self._around(died.failure, request, call, mode)
                     pending.append(part[call + 1 :])
                 if results[part[0]] is None:  # the results before it were lost with the worker
                     pending.append(part[:call])
         return results
 
-    def _around(self, death: Trouble, request: wire.Request, call: int, mode: int) -> Outcomes:
+    def _around(self, death: BackendError, request: wire.Request, call: int, mode: int) -> Outcomes:
         """Return a call's outcomes. The modes before its death run again, as they may be wrong."""
         before = (
             self.run([request.calls[call]], request.modes[:mode], request.timeout)[0]
@@ -175,17 +175,17 @@ class Supervisor:
         return self.megabytes > self.limits.memory
 
     @property
-    def _no_memory(self) -> Trouble:
+    def _no_memory(self) -> BackendError:
         message = f"{_NO_MEMORY}: the process grew past {self.limits.memory} MB"
-        return Trouble(Mishap.CRASHED, message)
+        return BackendError(ErrorKind.CRASHED, message)
 
-    def _ready(self) -> Child:
+    def _prepared(self) -> Child:
         child = self.start()
         if not self._greeted:
             try:
                 reply = self._exchange(child, None)
             except _Died as died:
-                name, why = self._backend.name, died.trouble.message
+                name, why = self._backend.name, died.failure.message
                 raise UsageError(f"backend {name!r} could not be loaded: {why}") from None
             self._hello, self._greeted, self._has_past = reply, True, False
         return child
@@ -199,17 +199,17 @@ class Supervisor:
             self._await_reply(child, request)
             reply = child.connection.recv()
         except (EOFError, ConnectionError):
-            trouble = self._cause_of_death(child)
+            failure = self._cause_of_death(child)
             self.stop()
-            raise _Died(trouble, self._progress[wire.CALL], self._progress[wire.MODE]) from None
+            raise _Died(failure, self._progress[wire.CALL], self._progress[wire.MODE]) from None
         except KeyboardInterrupt:
             self.stop()  # its reply would be taken for that of the next request
             raise
         if isinstance(reply, wire.Ended):
-            trouble, self._greeted = self._ended_with(reply.status), False
+            failure, self._greeted = self._ended_with(reply.status), False
             if reply.call < 0:  # it may have left half a request unread
                 self.stop()
-            raise _Died(trouble, reply.call, reply.mode)
+            raise _Died(failure, reply.call, reply.mode)
         if isinstance(reply, UsageError):
             self.stop()
             raise reply
@@ -226,37 +226,39 @@ class Supervisor:
             if request is not None and call >= 0:
                 patience = request.timeout * wire.allowance(request.calls[call])
             if time.monotonic() - since > patience:
-                raise self._died(Trouble(Mishap.TIMED_OUT, f"no result after {patience:.3g} s"))
+                raise self._died(
+                    BackendError(ErrorKind.TIMED_OUT, f"no result after {patience:.3g} s")
+                )
             if self._is_too_large():
                 if self._progress[wire.STOP] or request is None:
                     raise self._died(self._no_memory)
                 self._progress[wire.STOP] = 1  # if the growth is slow, no result is lost
 
-    def _died(self, trouble: Trouble) -> _Died:
+    def _died(self, failure: BackendError) -> _Died:
         """End a worker that is still busy."""
         if self._greeted:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self._progress[wire.PID], signal.SIGSTOP)
             time.sleep(_POLL_SECONDS)  # it must not begin a reply that it cannot finish
-        died = _Died(trouble, self._progress[wire.CALL], self._progress[wire.MODE])
+        died = _Died(failure, self._progress[wire.CALL], self._progress[wire.MODE])
         if self._greeted and died.call >= 0:
             self.renew()
         else:
             self.stop()
         return died
 
-    def _cause_of_death(self, child: Child) -> Trouble:
+    def _cause_of_death(self, child: Child) -> BackendError:
         try:
             status = child.process.wait(5)
         except subprocess.TimeoutExpired:
-            return Trouble(Mishap.CRASHED, "the process closed its connection")
+            return BackendError(ErrorKind.CRASHED, "the process closed its connection")
         return self._ended_with(status)
 
-    def _ended_with(self, status: int) -> Trouble:
+    def _ended_with(self, status: int) -> BackendError:
         if status == -signal.SIGALRM:
-            return Trouble(Mishap.TIMED_OUT, "no result before the worker's own alarm")
+            return BackendError(ErrorKind.TIMED_OUT, "no result before the worker's own alarm")
         names = {-number: number.name for number in signal.Signals}
         cause = f"killed by {names[status]}" if status in names else f"exited with status {status}"
         is_cut = self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL)) > 0
         printed = "[...] " * is_cut + self._log.read().decode(errors="replace")
-        return Trouble(Mishap.CRASHED, f"{cause}\n{printed}".strip())
+        return BackendError(ErrorKind.CRASHED, f"{cause}\n{printed}".strip())

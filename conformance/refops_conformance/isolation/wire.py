@@ -5,10 +5,10 @@ import signal
 from multiprocessing.connection import Connection
 from typing import NamedTuple, TypeAlias
 
-from refops_conformance.model import Graph, Mishap, Outcome, Tensor, Trouble
+from refops_conformance.graph import BackendError, ErrorKind, Graph, Outcome, Tensor
 
 # A graph, its feeds, and how often to run it. Neighbours with one graph object share a compilation.
-Call: TypeAlias = tuple[Graph, tuple[Tensor, ...], int]
+WorkerCall: TypeAlias = tuple[Graph, tuple[Tensor, ...], int]
 
 # The words of the shared progress file, which outlives a worker that dies.
 # With STOP the supervisor asks for the results so far.
@@ -16,7 +16,7 @@ STEP, CALL, MODE, PID, STOP = range(5)
 PROGRESS_BYTES = 40
 
 
-class BackendSpec(NamedTuple):
+class LaunchSpec(NamedTuple):
     name: str
     options: tuple[tuple[str, str], ...] = ()
     path: tuple[str, ...] = ()  # more folders to import from
@@ -40,20 +40,20 @@ class Ended(NamedTuple):
 
 
 class Request(NamedTuple):
-    calls: list[Call]
+    calls: list[WorkerCall]
     modes: tuple[str, ...]
     timeout: float
     deadline: float  # on the wall clock; the calls that are left then get no result
 
 
-def allowance(call: Call) -> float:
+def allowance(call: WorkerCall) -> float:
     """Return how many timeouts a call may take: one per MB of feeds, as slow is not hung."""
     return min(max(sum(len(feed.data) for feed in call[1]) / 2**20, 1), 16)
 
 
 def is_death(outcomes: tuple[Outcome | None, ...]) -> bool:
-    deaths = (Mishap.CRASHED, Mishap.TIMED_OUT)
-    return any(isinstance(each, Trouble) and each.mishap in deaths for each in outcomes)
+    deaths = (ErrorKind.CRASHED, ErrorKind.TIMED_OUT)
+    return any(isinstance(each, BackendError) and each.kind in deaths for each in outcomes)
 
 
 def parent_connection(descriptor: str) -> Connection:

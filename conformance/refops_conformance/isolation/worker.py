@@ -15,22 +15,22 @@ from typing import Any
 
 import numpy as np
 
-from refops_conformance.backends.errors import trouble_of
-from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, about
+from refops_conformance.backends.errors import error_of
+from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, backend_spec
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.onnx_model import to_model
-from refops_conformance.isolation import wire
-from refops_conformance.model import (
+from refops_conformance.graph import (
     INFERRED,
+    BackendError,
+    ErrorKind,
     Graph,
-    Mishap,
+    Nondeterministic,
     Outcome,
     Tensor,
-    Trouble,
     UsageError,
-    Varied,
 )
-from refops_conformance.tensors import Array, to_array, to_fields, to_tensor
+from refops_conformance.graph.tensors import Array, to_array, to_fields, to_tensor
+from refops_conformance.isolation import wire
 
 _LOADING_SECONDS = 600
 _DEVICES = ("device", "provider")
@@ -52,7 +52,7 @@ class _Server:
         progress, modes = self._progress, list(enumerate(request.modes))
         results, armed = [], 0.0
         current, parallel = None, False
-        compiled: list[Run | Trouble] = []
+        compiled: list[Run | BackendError] = []
         for number, (graph, feeds, runs) in enumerate(request.calls):
             now = time.time()
             if now > request.deadline or (number and progress[wire.STOP]):
@@ -73,7 +73,7 @@ class _Server:
                 if index == len(compiled):
                     compiled.append(self._compile(model, mode, parallel))
                 run = compiled[index]
-                if isinstance(run, Trouble):
+                if isinstance(run, BackendError):
                     outcomes.append(run)
                     continue
                 outcome = self._run(run, graph, given, feeds)
@@ -85,18 +85,18 @@ class _Server:
         self._arrays.clear()
         return results
 
-    def _compile(self, model: Model, mode: str, parallel: bool) -> Run | Trouble:
+    def _compile(self, model: Model, mode: str, parallel: bool) -> Run | BackendError:
         try:
             return self._backend.modes[mode](model, parallel)
         except BaseException as error:  # the runtime's own call
-            return trouble_of(error, self._backend)
+            return error_of(error, self._backend)
 
     def _repeat(self, first: Outcome, runs: int, *call: Any) -> Outcome:
         for _ in range(runs - 1):
             self._progress[wire.STEP] += 1
             again = self._run(*call)
             if again != first:
-                return Varied(first, again)
+                return Nondeterministic(first, again)
         return first
 
     def _feed(self, names: list[str], feeds: tuple[Tensor, ...]) -> dict[str, Array]:
@@ -116,7 +116,7 @@ class _Server:
         try:
             returned = run(given.copy())
         except BaseException as error:  # the runtime's own call
-            outcome = trouble_of(error, self._backend)
+            outcome = error_of(error, self._backend)
         else:
             outcome = self._answer(graph, returned)
         arrays = given.values()
@@ -129,7 +129,7 @@ class _Server:
                 self._arrays.clear()
                 given.update(self._feed(list(given), feeds))
                 how = "changed" if now.data != feed.data else "reshaped"
-                return Trouble(Mishap.MUTATED, f"the input {name!r} was {how}")
+                return BackendError(ErrorKind.MUTATED, f"the input {name!r} was {how}")
         return outcome
 
 
@@ -142,19 +142,21 @@ def _tensors(graph: Graph, returned: Any) -> Outcome:
         if isinstance(returned, Mapping):
             missing = [port.name for port in graph.outputs if port.name not in returned]
             if missing:
-                return Trouble(Mishap.MALFORMED, f"the result has no output named {missing[0]!r}")
+                return BackendError(
+                    ErrorKind.MALFORMED, f"the result has no output named {missing[0]!r}"
+                )
             returned = [returned[port.name] for port in graph.outputs]
         elif isinstance(returned, (np.ndarray, np.generic)):
             returned = [returned]
         elif not isinstance(returned, Sequence):
             kind = type(returned).__name__
-            return Trouble(
-                Mishap.MALFORMED, f"the result is a {kind}, not a list or dict of arrays"
+            return BackendError(
+                ErrorKind.MALFORMED, f"the result is a {kind}, not a list or dict of arrays"
             )
     try:
         return tuple(map(to_fields, map(np.asarray, returned)))
     except (TypeError, ValueError, RuntimeError) as error:
-        return Trouble(Mishap.MALFORMED, f"an output is not an array: {error}")
+        return BackendError(ErrorKind.MALFORMED, f"an output is not an array: {error}")
 
 
 def main(connection_descriptor: str, progress_descriptor: str) -> None:
@@ -162,7 +164,7 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
     progress = memoryview(mmap.mmap(int(progress_descriptor), wire.PROGRESS_BYTES)).cast("q")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(EOFError, ConnectionError):  # the supervisor is gone
-        spec: wire.BackendSpec = connection.recv()
+        spec: wire.LaunchSpec = connection.recv()
         signal.setitimer(signal.ITIMER_REAL, _LOADING_SECONDS)
         sys.path += [folder for folder in spec.path if folder not in sys.path]
         try:
@@ -180,7 +182,7 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
             progress[wire.CALL] = -1
             connection.send(ended)
         progress[wire.PID] = os.getpid()
-        server = _Server(backend, progress, about(spec.name).only_shapes)
+        server = _Server(backend, progress, backend_spec(spec.name).only_shapes)
         _converse(
             connection,
             progress,

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from refops_conformance.files.cases import read_cases
-from refops_conformance.files.document import convert, one_of, read_versioned
-from refops_conformance.files.onnx_layout import remove_test_data, write_test_data
-from refops_conformance.files.reproducers import render_cases
-from refops_conformance.model import PROFILES, Case, UsageError
+from refops_conformance.formats.cases import read_cases
+from refops_conformance.formats.document import convert, one_of, read_versioned
+from refops_conformance.formats.onnx_layout import remove_test_data, write_test_data
+from refops_conformance.formats.reproducers import render_cases
+from refops_conformance.graph import PROFILES, Case, UsageError
 from refops_conformance.reports import html, issue, junit, markdown
 from refops_conformance.reports.repro import script
 from refops_conformance.reports.scoreboard import Scoreboard

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from refops_conformance.notation import typed
+from refops_conformance.evaluate.notation import typed
 from refops_conformance.reports import coverage, matrix, wording
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.reports.templating import templates

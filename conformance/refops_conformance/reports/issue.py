@@ -3,13 +3,13 @@
 import importlib.metadata
 import platform
 
-from refops_conformance.expectation.graph import Expectation, Invalid, Returns, expect
-from refops_conformance.model import Case
+from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.graph import Case
 from refops_conformance.reports import wording
 from refops_conformance.reports.markup import fenced, plain
 from refops_conformance.results import Finding, Report, Shown
 from refops_conformance.triage.titles import entry_title
-from refops_conformance.verdict import Verdict
 
 _LONGEST_SCRIPT = 50_000  # an issue holds 65,536 characters
 

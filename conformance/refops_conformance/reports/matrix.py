@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from refops_conformance.graph.tensors import DTYPES
 from refops_conformance.results import Report
-from refops_conformance.tensors import DTYPES
 
 
 class Square(NamedTuple):

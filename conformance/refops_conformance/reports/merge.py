@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict, replace
 
-from refops_conformance.model import Case, UsageError
+from refops_conformance.graph import Case, UsageError
+from refops_conformance.graph.tensors import DTYPES
 from refops_conformance.reports.wording import backend_title, run_title
 from refops_conformance.results import INTERRUPTED, Cell, Counts, Finding, Note, Report, Result
-from refops_conformance.tensors import DTYPES
 from refops_conformance.triage.findings import identify
 from refops_conformance.triage.signature import same_cause, signatures_of, summarise
 

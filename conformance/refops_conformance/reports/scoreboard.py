@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 import refops
 from refops_conformance.backends.interface import BUILT_IN
-from refops_conformance.model import PROFILES
+from refops_conformance.graph import PROFILES
 from refops_conformance.reports import wording
 from refops_conformance.results import FORMAT, BackendInfo, Counts, Finding, Report
 from refops_conformance.triage.signature import same_cause

@@ -5,12 +5,12 @@ import re
 import textwrap
 from collections import Counter
 
-from refops_conformance.expectation.graph import OPERATORS
-from refops_conformance.notation import nested, typed
+from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.notation import nested, typed
+from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.reports.coverage import caveats, node_lines
 from refops_conformance.results import BackendInfo, Finding, Note, Report, Shown
 from refops_conformance.triage.titles import entry_title
-from refops_conformance.verdict import Verdict
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNPRINTABLE = re.compile(

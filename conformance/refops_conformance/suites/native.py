@@ -8,14 +8,8 @@ import numpy as np
 
 from refops.strided_slice import Masks
 from refops_conformance.expectation.other_dialects import TENSOR_SCATTERS
-from refops_conformance.model import DEFAULT_OPSET, Case
-from refops_conformance.suites import gather, scatter_nd, slice, strided_slice, subscripts, trilu
-from refops_conformance.suites.data import Flavour, Shape, distinct
-from refops_conformance.suites.dice import Dice
-from refops_conformance.suites.family import Arguments, Family, Recipe, Subject, enumerated
-from refops_conformance.suites.single import open_graph, probes
-from refops_conformance.suites.slice_updates import openvino_slice_recipe
-from refops_conformance.tensors import (
+from refops_conformance.graph import DEFAULT_OPSET, Case
+from refops_conformance.graph.tensors import (
     DTYPES,
     NUMBERS,
     index_list,
@@ -23,88 +17,105 @@ from refops_conformance.tensors import (
     to_array,
     to_tensor,
 )
+from refops_conformance.operators.gather import families as gather
+from refops_conformance.operators.scatter_nd import families as scatter_nd
+from refops_conformance.operators.slice import families as slice
+from refops_conformance.operators.strided_slice import families as strided_slice
+from refops_conformance.operators.subscript import families as subscripts
+from refops_conformance.operators.trilu import families as trilu
+from refops_conformance.search.one_node import open_graph, probes
+from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Subject, enumerated
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.values import Shape, ValueKind, distinct
+from refops_conformance.suites.slice_updates import openvino_slice_generator
 
 _INDEX_TYPES = ("int64", "int32")
 _OPENVINO_REDUCTIONS = {"none": "none", "sum": "add", "sub": "add", "prod": "mul"}
 _OPENVINO_REDUCTIONS |= {"min": "min", "max": "max"}
 
 
-def _from_the_front(recipe: Recipe, lengths: Callable[[Shape], Any]) -> Recipe:
-    def unwrap(_dice: Dice, shape: Shape, _flavour: Flavour, drawn: Any) -> Arguments:
+def _from_the_front(
+    generator: ArgumentGenerator, lengths: Callable[[Shape], Any]
+) -> ArgumentGenerator:
+    def unwrap(_random: Random, shape: Shape, _value_kind: ValueKind, drawn: Any) -> Arguments:
         indices = to_array(drawn["indices"])
         sizes = np.maximum(lengths(shape), 1).astype(indices.dtype)
         return {**drawn, "indices": to_tensor(np.asarray(indices % sizes))}
 
-    return recipe.then(unwrap)
+    return generator.then(unwrap)
 
 
 def _scatter(
-    dice: Dice, rank: int, dtype: str, how: str, least: int, wraps: bool, **attributes: Any
-) -> Recipe:
+    random: Random, rank: int, dtype: str, how: str, least: int, wraps: bool, **attributes: Any
+) -> ArgumentGenerator:
     """`least` is the lowest tuple depth, and the lowest rank of a batch of tuples."""
-    depth = dice.pick((1, 1, rank, rank, dice.between(1, rank), dice.between(least, rank)))
-    batch_rank = dice.pick((1, 1, 1, 2, 2, least, 3))
-    recipe = scatter_nd.recipe_for(depth, batch_rank, dtype, how, dice.pick(_INDEX_TYPES))
-    recipe = recipe._replace(attributes=attributes)
-    return recipe if wraps else _from_the_front(recipe, lambda shape: shape[:depth])
+    depth = random.pick((1, 1, rank, rank, random.between(1, rank), random.between(least, rank)))
+    batch_rank = random.pick((1, 1, 1, 2, 2, least, 3))
+    generator = scatter_nd.generator_for(depth, batch_rank, dtype, how, random.pick(_INDEX_TYPES))
+    generator = generator._replace(attributes=attributes)
+    return generator if wraps else _from_the_front(generator, lambda shape: shape[:depth])
 
 
-def _tensor_scatter(reduction: str, dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
-    return _scatter(dice, rank, dtype, "add" if reduction == "sub" else reduction, 1, wraps=False)
+def _tensor_scatter(
+    reduction: str, random: Random, rank: int, dtype: str, _opset: int
+) -> ArgumentGenerator:
+    return _scatter(random, rank, dtype, "add" if reduction == "sub" else reduction, 1, wraps=False)
 
 
-def _openvino_scatter(dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
-    if dice.chance(20):
-        return _scatter(dice, rank, dtype, "none", 0, wraps=False, version=3)
-    name = dice.pick(list(_OPENVINO_REDUCTIONS))
-    return _scatter(dice, rank, dtype, _OPENVINO_REDUCTIONS[name], 0, wraps=True, reduction=name)
+def _openvino_scatter(random: Random, rank: int, dtype: str, _opset: int) -> ArgumentGenerator:
+    if random.chance(20):
+        return _scatter(random, rank, dtype, "none", 0, wraps=False, version=3)
+    name = random.pick(list(_OPENVINO_REDUCTIONS))
+    return _scatter(random, rank, dtype, _OPENVINO_REDUCTIONS[name], 0, wraps=True, reduction=name)
 
 
-def _gather(dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
-    return gather.GATHER_SUBJECT.recipe(dice, rank, dtype, 9)  # which has no negative index
+def _gather(random: Random, rank: int, dtype: str, _opset: int) -> ArgumentGenerator:
+    return gather.GATHER_SUBJECT.generator(random, rank, dtype, 9)  # which has no negative index
 
 
-def _gather_nd(dice: Dice, rank: int, _dtype: str, _opset: int) -> Recipe:
-    depth = 0 if dice.chance(4) else dice.between(1, rank)
-    recipe = gather.tuple_recipe(None, depth, dice.below(4), dice.pick(_INDEX_TYPES))
-    return _from_the_front(recipe, lambda shape: shape[:depth])
+def _gather_nd(random: Random, rank: int, _dtype: str, _opset: int) -> ArgumentGenerator:
+    depth = 0 if random.chance(4) else random.between(1, rank)
+    generator = gather.tuple_generator(None, depth, random.below(4), random.pick(_INDEX_TYPES))
+    return _from_the_front(generator, lambda shape: shape[:depth])
 
 
-def _sized_slice(dice: Dice, _rank: int, _dtype: str, _opset: int) -> Recipe:
-    index = dice.pick(_INDEX_TYPES)
+def _sized_slice(random: Random, _rank: int, _dtype: str, _opset: int) -> ArgumentGenerator:
+    index = random.pick(_INDEX_TYPES)
 
-    def draw(dice: Dice, shape: Shape, _flavour: Flavour) -> Arguments:
-        begin = tuple(dice.pick((0, dice.below(n or 1), dice.below(n + 1))) for n in shape)
+    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
+        begin = tuple(random.pick((0, random.below(n or 1), random.below(n + 1))) for n in shape)
         rests = [n - first for n, first in zip(shape, begin, strict=True)]
-        size = tuple(dice.pick((-1, n, min(1, n), dice.between(min(1, n), n))) for n in rests)
+        size = tuple(random.pick((-1, n, min(1, n), random.between(min(1, n), n))) for n in rests)
         return {"begin": index_list(begin, index), "size": index_list(size, index)}
 
-    return Recipe({}, draw)
+    return ArgumentGenerator({}, draw)
 
 
-def _strided(dice: Dice, rank: int, dtype: str, _opset: int) -> Recipe:
-    return strided_slice.SUBJECT.recipe(dice, rank, dtype, DEFAULT_OPSET)
+def _strided(random: Random, rank: int, dtype: str, _opset: int) -> ArgumentGenerator:
+    return strided_slice.SUBJECT.generator(random, rank, dtype, DEFAULT_OPSET)
 
 
-def _openvino_strided(dice: Dice, rank: int, dtype: str, opset: int) -> Recipe:
+def _openvino_strided(random: Random, rank: int, dtype: str, opset: int) -> ArgumentGenerator:
     """At times the masks are lists that end with their last set bit."""
-    recipe = _strided(dice, rank, dtype, opset)
-    if not dice.chance(15):
-        return recipe
-    masks = Masks(**recipe.attributes)
+    generator = _strided(random, rank, dtype, opset)
+    if not random.chance(15):
+        return generator
+    masks = Masks(**generator.attributes)
     bits = range(max(masks).bit_length())
     lists = {name: tuple(mask >> bit & 1 for bit in bits) for name, mask in masks._asdict().items()}
-    return recipe._replace(attributes=lists if bits else {})
+    return generator._replace(attributes=lists if bits else {})
 
 
-def _tril(dice: Dice, _rank: int, _dtype: str, _opset: int) -> Recipe:
-    return Recipe({}, lambda dice, shape, _: {"diagonal": trilu.draw_k(dice, *shape[-2:])})
+def _tril(random: Random, _rank: int, _dtype: str, _opset: int) -> ArgumentGenerator:
+    return ArgumentGenerator(
+        {}, lambda random, shape, _: {"diagonal": trilu.draw_k(random, *shape[-2:])}
+    )
 
 
 def _bounds(op: str, *names: str) -> Family:
     """The bounds of ONNX's Slice, on the only axis."""
 
-    def cases(dice: Dice, rows: Sequence[tuple[int, int, int, int]]) -> Iterator[Case]:
+    def cases(random: Random, rows: Sequence[tuple[int, int, int, int]]) -> Iterator[Case]:
         for index in _INDEX_TYPES:
             arguments: Arguments = dict.fromkeys(names, index_list((1,), index))
             graph = open_graph(op, distinct("float32", (1,)), arguments, {})
@@ -120,20 +131,20 @@ def _bounds(op: str, *names: str) -> Family:
 def _suite(
     op: str,
     least_rank: int,
-    recipe: Callable[[Dice, int, str, int], Recipe],
+    generator: Callable[[Random, int, str, int], ArgumentGenerator],
     plain: Any,
     *own: Family,
     dtypes: tuple[str, ...] = DTYPES,
 ) -> tuple[Subject, list[Family]]:
-    subject = Subject(op, least_rank, dtypes, (DEFAULT_OPSET,), recipe)
+    subject = Subject(op, least_rank, dtypes, (DEFAULT_OPSET,), generator)
     return subject, [probes(op, plain, dtypes), *own]
 
 
 def _strided_suite(
-    op: str, recipe: Callable[[Dice, int, str, int], Recipe]
+    op: str, generator: Callable[[Random, int, str, int], ArgumentGenerator]
 ) -> tuple[Subject, list[Family]]:
     own = (strided_slice.mask_family(op), _bounds(op, "begin", "end", "strides"))
-    return _suite(op, 0, recipe, strided_slice.PLAIN, *own)
+    return _suite(op, 0, generator, strided_slice.PLAIN, *own)
 
 
 def _one_row(dtype: str) -> Arguments:
@@ -157,7 +168,7 @@ SUITES = [
         for dtypes in [DTYPES if how == "none" else NUMBERS]
     ),
     _strided_suite("openvino.StridedSlice", _openvino_strided),
-    _suite("openvino.Slice", 1, openvino_slice_recipe, _ROW, _bounds("openvino.Slice", *_ROW)),
+    _suite("openvino.Slice", 1, openvino_slice_generator, _ROW, _bounds("openvino.Slice", *_ROW)),
     _suite("openvino.ScatterNDUpdate", 1, _openvino_scatter, _one_row, dtypes=(*NUMBERS, "bool")),
     *(
         (subscripts.subject(op), subscripts.families(op))

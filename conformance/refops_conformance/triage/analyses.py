@@ -4,68 +4,63 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.expectation.graph import OPERATORS
-from refops_conformance.expectation.operator import Latitude
+from refops_conformance.evaluate.expectation import OPERATORS
 from refops_conformance.expectation.other_dialects import TENSOR_SCATTERS
-from refops_conformance.model import DEFAULT_OPSET
-from refops_conformance.suites.data import distinct_array
-from refops_conformance.tensors import dtype_name
-from refops_conformance.triage import (
-    elements,
-    gather,
-    scatter_nd,
-    slice,
-    strided_slice,
-    subscripts,
-    trilu,
-)
-from refops_conformance.triage.site import Edit, Site, true_ones
+from refops_conformance.graph import DEFAULT_OPSET
+from refops_conformance.graph.tensors import dtype_name
+from refops_conformance.operators.slice import traits as slice
+from refops_conformance.operators.strided_slice import traits as strided_slice
+from refops_conformance.operators.subscript import traits as subscripts
+from refops_conformance.spec.call import Call, Edit, names_where_true
+from refops_conformance.spec.record import Answer
+from refops_conformance.spec.values import distinct_array
+from refops_conformance.triage import elements, gather, scatter_nd, trilu
 
 
 class Analysis(NamedTuple):
-    traits: Callable[[Site], set[str]]
+    traits: Callable[[Call], set[str]]
     # Also told whether the data has the shape of a source, so that it may change.
-    edits: Callable[[Site, bool], Iterator[Edit]]
+    edits: Callable[[Call, bool], Iterator[Edit]]
 
 
 def _renamed(analysis: Analysis, **ours: str) -> Analysis:
     """For a dialect that has other names for the same inputs."""
     theirs = {our: their for their, our in ours.items()}
 
-    def as_ours(site: Site) -> Site:
-        return site._replace(inputs={ours.get(k, k): v for k, v in site.inputs.items()})
+    def as_ours(call: Call) -> Call:
+        return call._replace(inputs={ours.get(k, k): v for k, v in call.inputs.items()})
 
-    def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-        for edit in analysis.edits(as_ours(site), owns_data):
+    def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+        for edit in analysis.edits(as_ours(call), owns_data):
             yield edit._replace(inputs={theirs.get(k, k): v for k, v in edit.inputs.items()})
 
-    return Analysis(lambda site: analysis.traits(as_ours(site)), edits)
+    return Analysis(lambda call: analysis.traits(as_ours(call)), edits)
 
 
 def _writing(analysis: Analysis, reader: str, value: str) -> Analysis:
     """For an operator that writes its input `value` where the operator `reader` would read."""
     operator = OPERATORS[reader]
 
-    def due(site: Site, edit: Edit) -> tuple[int, ...] | None:
-        inputs = map({**site.inputs, **edit.inputs}.get, operator.parameters)
-        given = {**dict(site.node.attributes), **edit.attributes}
+    def due(call: Call, edit: Edit) -> tuple[int, ...] | None:
+        inputs = map({**call.inputs, **edit.inputs}.get, operator.parameters)
+        given = {**dict(call.node.attributes), **edit.attributes}
         attributes = {name: each for name, each in given.items() if each is not None}
         try:
             result = operator.compute(DEFAULT_OPSET, *inputs, **attributes)
         except (InvalidArgument, UnspecifiedResult):
             return None
-        return (result.result if isinstance(result, Latitude) else result).shape
+        return (result.result if isinstance(result, Answer) else result).shape
 
-    def traits(site: Site) -> set[str]:
-        shape = site.inputs[value].shape
-        broadcasts = shape != due(site, Edit({}))
-        kinds = true_ones(broadcast_value=broadcasts, scalar_value=broadcasts and not shape)
-        return analysis.traits(site) | kinds
+    def traits(call: Call) -> set[str]:
+        shape = call.inputs[value].shape
+        broadcasts = shape != due(call, Edit({}))
+        kinds = names_where_true(broadcast_value=broadcasts, scalar_value=broadcasts and not shape)
+        return analysis.traits(call) | kinds
 
-    def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-        old = site.inputs[value]
-        for edit in (Edit({}), *analysis.edits(site, owns_data)):
-            if (shape := due(site, edit)) is not None:
+    def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+        old = call.inputs[value]
+        for edit in (Edit({}), *analysis.edits(call, owns_data)):
+            if (shape := due(call, edit)) is not None:
                 for fitting in (shape, shape[1:], (1, *shape)):
                     new = distinct_array(dtype_name(old), fitting, 100)
                     yield edit._replace(inputs={**edit.inputs, value: new})

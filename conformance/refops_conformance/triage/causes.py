@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from refops_conformance.model import Case
-from refops_conformance.pins import Comparison
-from refops_conformance.results import Known
+from refops_conformance.evaluate.pins import Comparison
+from refops_conformance.evaluate.trial import Judged
+from refops_conformance.evaluate.verdict import FATAL, Verdict
+from refops_conformance.graph import Case
+from refops_conformance.results import BaselineEntry
 from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.signature import Signature, signatures_of
 from refops_conformance.triage.traits import WAS_SUPPORTED, blamed_op, case_dtype
-from refops_conformance.trial import Judged
-from refops_conformance.verdict import FATAL, Verdict
 
 
 class Failure(NamedTuple):
@@ -24,7 +24,7 @@ class Failure(NamedTuple):
     judged: Judged
     positions: list[int]  # in the unit
     counted: int  # those of its cases that no graver failure has too
-    company: tuple[Case, ...] = ()  # what the same process ran just before, and got right
+    earlier_cases: tuple[Case, ...] = ()  # what the same process ran just before, and got right
     follows_a_failure: bool = False  # which may have written out of bounds
 
     @property
@@ -36,12 +36,12 @@ class Failure(NamedTuple):
 class Cause:
     signatures: list[Signature]
     example: Example
-    known: Known | None = None
+    known: BaselineEntry | None = None
     intermittent: bool = False
     seen: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # by op, family, dtype
     verdicts: set[Verdict] = field(default_factory=set)
     # Failures that were found to shrink to this cause, though it does not cover them.
-    leads_here: list[Signature] = field(default_factory=list)
+    shrinks_to_this: list[Signature] = field(default_factory=list)
     cost: float = 0  # of the deaths that it caused
     fatal_traits: frozenset[str] | None = None  # that all of those cases have
     subscript: Case | None = None  # a getitem or setitem that runs into it, before lowering
@@ -53,7 +53,7 @@ class Cause:
     finding: str = ""  # the id of the one that tells of it
 
     def covers(self, signature: Signature) -> bool:
-        return any(own.covers(signature) for own in (*self.signatures, *self.leads_here))
+        return any(own.covers(signature) for own in (*self.signatures, *self.shrinks_to_this))
 
     @property
     def fatal(self) -> list[Signature]:
@@ -62,13 +62,13 @@ class Cause:
         return [s._replace(traits=s.traits | shared) for s in self.signatures if s.kind in FATAL]
 
 
-class Entry(NamedTuple):
+class KnownCause(NamedTuple):
     """One of the baseline, which becomes a cause when a failure is put down to it.
 
     Its wrong answers and its other failures are two entries here, as they are two findings.
     """
 
-    known: Known
+    known: BaselineEntry
     signatures: list[Signature]
     intermittent: bool
 
@@ -77,35 +77,35 @@ class Entry(NamedTuple):
 
 
 class Causes:
-    def __init__(self, baseline: Sequence[Known], all_vary: bool = False) -> None:
+    def __init__(self, baseline: Sequence[BaselineEntry], all_vary: bool = False) -> None:
         self.met: list[Cause] = []
         self._entries = [
-            Entry(known, signatures, known.intermittent or all_vary)
+            KnownCause(known, signatures, known.intermittent or all_vary)
             for known in baseline
             for is_silent in (True, False)
             if (signatures := [s for s in signatures_of(known) if s.kind.is_silent is is_silent])
         ]
 
-    def matches(self, signature: Signature) -> list[Cause | Entry]:
+    def matches(self, signature: Signature) -> list[Cause | KnownCause]:
         """A steady one comes before an intermittent one, and then one that was met before."""
-        every: list[Cause | Entry] = [*self.met, *self._entries]
+        every: list[Cause | KnownCause] = [*self.met, *self._entries]
         matches = (each for each in every if each.covers(signature))
         return sorted(matches, key=lambda each: each.intermittent)
 
-    def match(self, signature: Signature) -> Cause | Entry | None:
+    def match(self, signature: Signature) -> Cause | KnownCause | None:
         return next(iter(self.matches(signature)), None)
 
-    def of_entry(self, known: Known, kind: Verdict) -> Cause | Entry:
+    def of_entry(self, known: BaselineEntry, kind: Verdict) -> Cause | KnownCause:
         """Return what stands for the entry's failures of this kind, whatever their traits."""
         signatures = [s._replace(kind=kind) for s in signatures_of(known)]
-        every: list[Cause | Entry] = [*self.met, *self._entries]
+        every: list[Cause | KnownCause] = [*self.met, *self._entries]
         own = (each for each in every if each.known is known)
         return next(
             (each for each in own if each.signatures[0].kind.is_silent is kind.is_silent),
-            Entry(known, signatures, known.intermittent),
+            KnownCause(known, signatures, known.intermittent),
         )
 
-    def known_to_vary(self, signature: Signature) -> Entry | None:
+    def known_to_vary(self, signature: Signature) -> KnownCause | None:
         """Return an intermittent entry of that operator and verdict, whatever its traits."""
         for entry in self._entries:
             if entry.known.intermittent and any(
@@ -114,7 +114,7 @@ class Causes:
                 return entry
         return None
 
-    def adopt(self, match: Cause | Entry, example: Example) -> Cause:
+    def adopt(self, match: Cause | KnownCause, example: Example) -> Cause:
         if isinstance(match, Cause):
             return match
         for cause in self.met:

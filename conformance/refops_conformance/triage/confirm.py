@@ -6,18 +6,18 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, Self, TypeAlias
 
-from refops_conformance.draft import Draft
-from refops_conformance.expectation.graph import Returns
+from refops_conformance.evaluate.expectation import Returns
+from refops_conformance.evaluate.lowering import lower
+from refops_conformance.evaluate.notation import is_subscript
+from refops_conformance.evaluate.trial import Judged, like_mode, pin_of, run_and_judge, under_test
+from refops_conformance.evaluate.verdict import FATAL, Verdict
+from refops_conformance.graph import Case
+from refops_conformance.graph.tensors import DTYPES
 from refops_conformance.isolation.supervisor import Supervisor
-from refops_conformance.lowering.graph import lower
-from refops_conformance.model import Case
-from refops_conformance.notation import is_subscript
-from refops_conformance.tensors import DTYPES
+from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.triage.moves import isolated, retyped
-from refops_conformance.triage.shrink import Studied, shrink, size_in_bytes
+from refops_conformance.triage.shrink import EvaluatedCase, shrink, size_in_bytes
 from refops_conformance.triage.traits import case_dtype
-from refops_conformance.trial import Judged, like_mode, pin_of, run_and_judge, under_test
-from refops_conformance.verdict import FATAL, Verdict
 
 _TRIES = 700
 _FEW_TRIES, _BOLDEST = 80, 6
@@ -30,7 +30,7 @@ _LARGE_BYTES = 50_000
 class Example(NamedTuple):
     """A case, and how the backend failed on it."""
 
-    studied: Studied
+    evaluated: EvaluatedCase
     judged: Judged
 
 
@@ -38,7 +38,7 @@ class Example(NamedTuple):
 Guard: TypeAlias = Callable[[Example, Example], bool]
 
 
-class Bench:
+class Rerunner:
     """A backend process that is kept for experiments."""
 
     def __init__(self, supervisor: Supervisor, deadline: float, is_slow: bool = False) -> None:
@@ -64,8 +64,12 @@ class Bench:
     def megabytes(self) -> float:
         return self._supervisor.megabytes
 
-    def run(self, studied: Studied, modes: tuple[str, ...], timeout: float | None = None) -> Judged:
-        return run_and_judge(self._supervisor, studied.case, studied.expectation, modes, timeout)
+    def run(
+        self, evaluated: EvaluatedCase, modes: tuple[str, ...], timeout: float | None = None
+    ) -> Judged:
+        return run_and_judge(
+            self._supervisor, evaluated.case, evaluated.expectation, modes, timeout
+        )
 
     def repeat(self, example: Example, times: int, new_process: bool = False) -> list[Judged]:
         """Run the case some times, and return those that failed as before."""
@@ -73,7 +77,7 @@ class Bench:
         for _ in range(times):
             if new_process:
                 self._supervisor.renew()
-            runs.append(self.run(example.studied, example.judged.modes[:1]))
+            runs.append(self.run(example.evaluated, example.judged.modes[:1]))
         return [run for run in runs if run.verdict.kind is example.judged.verdict.kind]
 
     def never_varies(self, example: Example) -> bool:
@@ -88,16 +92,16 @@ class Bench:
             )
         )
 
-    def always_alike(self, example: Example, company: tuple[Case, ...]) -> bool:
+    def always_alike(self, example: Example, earlier_cases: tuple[Case, ...]) -> bool:
         """Return whether it fails in just this way very many times, whatever ran before it."""
-        studied, judged = example
-        first, mode = pin_of(studied.expectation, judged), judged.modes[:1]
+        evaluated, judged = example
+        first, mode = pin_of(evaluated.expectation, judged), judged.modes[:1]
         for turn in range(3 if self.cost_of(judged.outcome) >= 1 else _RUNS_AGAINST_CHANCE):
             if turn % 10 == 0:
                 self.forget_if_cheap()
-            elif turn % 2 and company:
-                self.run(Studied.of(company[turn // 2 % len(company)]), mode)
-            if pin_of(studied.expectation, self.run(studied, mode)) != first:
+            elif turn % 2 and earlier_cases:
+                self.run(EvaluatedCase.of(earlier_cases[turn // 2 % len(earlier_cases)]), mode)
+            if pin_of(evaluated.expectation, self.run(evaluated, mode)) != first:
                 return False
         return True
 
@@ -115,7 +119,7 @@ class Bench:
         """Return how many runs to spend on a failure that does not always show."""
         if example.judged.verdict is Verdict.TIMEOUT:
             return 1
-        is_costly = size_in_bytes(example.studied.case) > _LARGE_BYTES
+        is_costly = size_in_bytes(example.evaluated.case) > _LARGE_BYTES
         return 3 if is_costly or example.judged.verdict in FATAL else 25
 
     def shrunk(
@@ -136,17 +140,17 @@ class Bench:
         timeout = None
         if judged.verdict is Verdict.TIMEOUT or size_in_bytes(start.case) < _LARGE_BYTES:
             timeout = min(self._supervisor.limits.timeout, _SECONDS_FOR_A_HANG)
-        best, deaths = example, 0.0
+        best, restart_cost = example, 0.0
         # Past the time limit, a failure still gets a moment to become readable.
         deadline = max(self._deadline, time.time() + 1)
 
-        def still_fails(candidate: Studied) -> bool | None:
-            nonlocal best, deaths
+        def still_fails(candidate: EvaluatedCase) -> bool | None:
+            nonlocal best, restart_cost
             for _ in range(tries):
-                if deaths >= _MOST_DEATHS or time.time() > deadline:
+                if restart_cost >= _MOST_DEATHS or time.time() > deadline:
                     return None
                 result = self.run(candidate, judged.modes[:1], timeout)
-                deaths += self.cost_of(result.outcome)
+                restart_cost += self.cost_of(result.outcome)
                 if _same_failure(best, result) and self._guard(example, Example(candidate, result)):
                     best = Example(candidate, result)
                     return True
@@ -155,15 +159,15 @@ class Bench:
         if budget is None:
             budget = (_BOLDEST if briefly else _FEW_TRIES) if self.is_slow else _TRIES
         shrink(start, still_fails, budget, keep)
-        return Example(best.studied, best.judged._replace(modes=judged.modes))
+        return Example(best.evaluated, best.judged._replace(modes=judged.modes))
 
     def shrunk_before_lowering(self, origin: Case, judged: Judged) -> Case:
         """Return the plainest case in the dialect of `origin` whose ONNX nodes fail in this way."""
 
-        def still_fails(candidate: Studied) -> bool | None:
+        def still_fails(candidate: EvaluatedCase) -> bool | None:
             if not any(map(is_subscript, candidate.case.graph.nodes)):
                 return False
-            lowered = Studied.of(lower(candidate.case))
+            lowered = EvaluatedCase.of(lower(candidate.case))
             if not isinstance(lowered.expectation, Returns):
                 return False
             return self.run(lowered, judged.modes[:1]).verdict.kind is judged.verdict.kind
@@ -171,40 +175,40 @@ class Bench:
         if self.cost_of(judged.outcome) >= 1 or time.time() > self._deadline:
             return origin
         return shrink(
-            Studied.of(origin), still_fails, _BOLDEST if self.is_slow else _FEW_TRIES
+            EvaluatedCase.of(origin), still_fails, _BOLDEST if self.is_slow else _FEW_TRIES
         ).case
 
     def alone_with_open_dims(self, example: Example) -> Example | None:
         """A neighbour may matter only in that the runtime cannot infer the shape it gives."""
-        studied, judged = example
-        for draft in isolated(Draft.of(studied.case), studied.values, open_dims=True):
-            candidate = Example(Studied.of(draft.case()), judged)
-            if "open_dims" in candidate.studied.traits and (failed := self.repeat(candidate, 1)):
+        evaluated, judged = example
+        for builder in isolated(GraphBuilder.of(evaluated.case), evaluated.values, open_dims=True):
+            candidate = Example(EvaluatedCase.of(builder.case()), judged)
+            if "open_dims" in candidate.evaluated.traits and (failed := self.repeat(candidate, 1)):
                 return self.shrunk(candidate._replace(judged=failed[0]))
         return None
 
     def fails_in_one_node(self, example: Example, op: str) -> bool:
         """Return whether a node of this operator goes wrong alone too, on what it is given here."""
-        studied, judged = example
+        evaluated, judged = example
         for open_dims in (False, True):
-            for draft in isolated(Draft.of(studied.case), studied.values, open_dims):
-                if draft.nodes[0].op == op:
-                    verdict = self.run(Studied.of(draft.case()), judged.modes[:1]).verdict
+            for builder in isolated(GraphBuilder.of(evaluated.case), evaluated.values, open_dims):
+                if builder.nodes[0].op == op:
+                    verdict = self.run(EvaluatedCase.of(builder.case()), judged.modes[:1]).verdict
                     if verdict not in (Verdict.PASS, Verdict.UNSUPPORTED):
                         return True
         return False
 
-    def in_company(self, example: Example, company: tuple[Case, ...]) -> Example | None:
+    def after_earlier(self, example: Example, earlier_cases: tuple[Case, ...]) -> Example | None:
         """Find few earlier runs after which the case fails in a new process."""
-        case = example.studied.case
-        first = tuple(other for other in company if other.graph == case.graph)[:1]
+        case = example.evaluated.case
+        first = tuple(other for other in earlier_cases if other.graph == case.graph)[:1]
 
         def after(earlier: tuple[Case, ...]) -> Example | None:
-            candidate = example._replace(studied=Studied.of(case._replace(earlier=earlier)))
+            candidate = example._replace(evaluated=EvaluatedCase.of(case._replace(earlier=earlier)))
             return candidate if earlier and self.repeat(candidate, 1, new_process=True) else None
 
-        found = after(first) or after(company[-1:]) or after(company)
-        while found and len(earlier := found.studied.case.earlier) > 1:
+        found = after(first) or after(earlier_cases[-1:]) or after(earlier_cases)
+        while found and len(earlier := found.evaluated.case.earlier) > 1:
             middle = len(earlier) // 2
             if not (shorter := after(earlier[middle:]) or after(earlier[:middle])):
                 break
@@ -216,27 +220,27 @@ class Bench:
 
     def failing_modes(self, example: Example) -> tuple[str, ...]:
         """Each mode runs apart, since a crash in one ends the process."""
-        studied, judged = example
+        evaluated, judged = example
         return tuple(
             mode
             for mode in self.modes
             if mode == judged.modes[0]
-            or self.run(studied, (mode,)).verdict.kind is judged.verdict.kind
+            or self.run(evaluated, (mode,)).verdict.kind is judged.verdict.kind
         )
 
     def failing_dtypes(self, example: Example) -> frozenset[str]:
         """Return the dtypes in which the case fails, or none if the dtype does not matter."""
-        studied, judged = example
-        own = case_dtype(studied.case.graph)
+        evaluated, judged = example
+        own = case_dtype(evaluated.case.graph)
         # Of a refusal in another dtype there is no telling whether it is new.
         is_costly = self.cost_of(judged.outcome) >= 1 or judged.verdict is Verdict.UNSUPPORTED
-        if is_costly or size_in_bytes(studied.case) > _LARGE_BYTES:
+        if is_costly or size_in_bytes(evaluated.case) > _LARGE_BYTES:
             return frozenset() if own == "float32" else frozenset({own})
 
         def fails_in(dtype: str) -> bool | None:
             """None if the dtype says nothing: the case is not valid in it, or not supported."""
-            drafts = retyped(Draft.of(studied.case), own, dtype)
-            others = [Studied.of(draft.case()) for draft in drafts]
+            builders = retyped(GraphBuilder.of(evaluated.case), own, dtype)
+            others = [EvaluatedCase.of(builder.case()) for builder in builders]
             valid = [other for other in others if isinstance(other.expectation, Returns)]
             kinds = {self.run(other, judged.modes[:1]).verdict.kind for other in valid}
             return judged.verdict.kind in kinds if kinds - {Verdict.UNSUPPORTED} else None
@@ -251,7 +255,7 @@ def _same_failure(example: Example, result: Judged) -> bool:
     if kind is Verdict.UNSUPPORTED:  # another message may be that of a limit which it always had
         return result.verdict is kind and _words(result) == _words(example.judged)
     # A wrong inner value can make the next node refuse; without that node it is a wrong answer.
-    upstream = kind is Verdict.REJECTED_VALID and len(example.studied.case.graph.nodes) > 1
+    upstream = kind is Verdict.REJECTED_VALID and len(example.evaluated.case.graph.nodes) > 1
     return result.verdict.kind is kind or (upstream and result.verdict.kind is Verdict.WRONG_VALUES)
 
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.triage.signature import Signature
-from refops_conformance.verdict import Verdict
 
 _SURE = 0.95
 _STANDS_OUT = 0.25

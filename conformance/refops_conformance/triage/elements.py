@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from refops.elements import element_positions
-from refops_conformance.tensors import Array
-from refops_conformance.triage.indices import (
+from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.shared.index_traits import (
     axis_of,
     axis_traits,
     axis_without,
@@ -16,41 +16,41 @@ from refops_conformance.triage.indices import (
     respellings,
     tuple_traits,
 )
-from refops_conformance.triage.site import (
+from refops_conformance.spec.call import (
+    Call,
     Edit,
-    Site,
+    names_where_true,
     other_lengths,
     resized,
-    true_ones,
     without_axis,
 )
 
 
-def traits(site: Site) -> set[str]:
+def traits(call: Call) -> set[str]:
     """The plainest addresses element 1 of three."""
-    data, indices, axis = site.inputs["data"], site.inputs["indices"], axis_of(site)
+    data, indices, axis = call.inputs["data"], call.inputs["indices"], axis_of(call)
     places = element_positions("", data, indices, axis)
     cropped = [n < size for n, size in zip(indices.shape, data.shape, strict=True)]
-    return true_ones(
+    return names_where_true(
         negative_index=(indices < 0).any(),
         int32_indices=indices.dtype == np.int32,
         smaller_indices=any(cropped[:axis] + cropped[axis + 1 :]),
         longer_indices=indices.shape[axis] > data.shape[axis],
-    ).union(tuple_traits((data.size,), places[:, None]), axis_traits(site), reduction_traits(site))
+    ).union(tuple_traits((data.size,), places[:, None]), axis_traits(call), reduction_traits(call))
 
 
-def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-    data, indices, axis = site.inputs["data"], site.inputs["indices"], axis_of(site)
-    sent = [name for name in site.inputs if name != "data"]
+def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+    data, indices, axis = call.inputs["data"], call.inputs["indices"], axis_of(call)
+    sent = [name for name in call.inputs if name != "data"]
 
     def changed(names: list[str], change: Callable[[Array], Array]) -> dict[str, Array]:
-        return {name: change(site.inputs[name]) for name in names}
+        return {name: change(call.inputs[name]) for name in names}
 
     for other in range(data.ndim if owns_data else 0):
         if other != axis:
             for at in (0, -1) if indices.shape[other] else (0,):
                 row = partial(_row, axis=other, at=at % (indices.shape[other] or 1))
-                yield Edit(changed([*site.inputs], row), axis_without(site, other))
+                yield Edit(changed([*call.inputs], row), axis_without(call, other))
     yield Edit({}, {"axis": axis})
     yield Edit({}, {"reduction": None})
     yield Edit({}, {"reduction": "add"})
@@ -61,7 +61,7 @@ def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
         for n in (length, *other_lengths(max(length, data.shape[other]))):
             resize = partial(resized, axis=other, length=n)
             if owns_data and other != axis:
-                yield Edit(changed([*site.inputs], resize))
+                yield Edit(changed([*call.inputs], resize))
                 yield Edit(changed(["data"], resize))
             yield Edit(changed(sent, resize))
     yield from (Edit({"indices": new}) for new in respellings(indices, data.shape[axis]))

@@ -8,30 +8,30 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from refops_conformance.expectation.graph import Returns
-from refops_conformance.model import RAN_BEFORE, Case, Trouble, Varied
-from refops_conformance.notation import call_lines, numpy_notation, shown
-from refops_conformance.results import Finding, Known
-from refops_conformance.tensors import DTYPES
+from refops_conformance.evaluate.expectation import Returns
+from refops_conformance.evaluate.notation import call_lines, numpy_notation, shown
+from refops_conformance.evaluate.verdict import SEVERITY, Verdict, compare_outputs, differing
+from refops_conformance.graph import RAN_BEFORE, BackendError, Case, Nondeterministic
+from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.results import BaselineEntry, Finding
 from refops_conformance.triage.causes import Cause
 from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.signature import is_one_finding, strongest, summarise
 from refops_conformance.triage.titles import title_of
 from refops_conformance.triage.traits import blamed_op
-from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
 
 RARE = 50  # failed cases
 
 
-class Told(NamedTuple):
+class FindingGroup(NamedTuple):
     finding: Finding
     case: Case
     seen: Counter[tuple[str, str, str]]
     counted: int
 
 
-def tell(causes: Sequence[Cause]) -> list[Told]:
-    """Return the findings: new before known, then the gravest and the most frequent first."""
+def group_findings(causes: Sequence[Cause]) -> list[FindingGroup]:
+    """Return the findings: new before known, then the most severe and the most frequent first."""
     groups: list[list[Cause]] = []
     for cause in causes:
         near = [group for group in groups if any(_belong_together(cause, c) for c in group)]
@@ -40,9 +40,9 @@ def tell(causes: Sequence[Cause]) -> list[Told]:
     taken: set[str] = set()
     # In an order that no run changes, as two findings may ask for one id.
     groups.sort(key=lambda group: (not group[0].known, not _is_silent(group[0]), _is_new(group)))
-    told = [_tell(group, taken) for group in groups]
+    told = [_finding_group(group, taken) for group in groups]
     return sorted(
-        told, key=lambda t: (t.finding.known, -GRAVITY[t.finding.verdict], -t.finding.cases)
+        told, key=lambda t: (t.finding.known, -SEVERITY[t.finding.verdict], -t.finding.cases)
     )
 
 
@@ -61,13 +61,13 @@ def _is_new(group: list[Cause]) -> bool:
     return any(cause.is_new for cause in group)
 
 
-def _tell(group: list[Cause], taken: set[str]) -> Told:
+def _finding_group(group: list[Cause], taken: set[str]) -> FindingGroup:
     lead = min(
         group,
         key=lambda c: (
             not c.is_new,
-            len(c.example.studied.case.graph.nodes),
-            len(c.example.studied.traits),
+            len(c.example.evaluated.case.graph.nodes),
+            len(c.example.evaluated.traits),
         ),
     )
     (case, _, values, traits), judged = lead.example
@@ -115,7 +115,7 @@ def _tell(group: list[Cause], taken: set[str]) -> Told:
         subscript=min((call_lines(c.subscript) for c in group if c.subscript), key=len, default=[]),
         **_comparison(lead.example),
     )
-    return Told(finding, case, seen, sum(each.counted for each in group))
+    return FindingGroup(finding, case, seen, sum(each.counted for each in group))
 
 
 def _totals(seen: Counter[tuple[str, str, str]], key: Any) -> Counter[str]:
@@ -125,7 +125,7 @@ def _totals(seen: Counter[tuple[str, str, str]], key: Any) -> Counter[str]:
     return totals
 
 
-def identify(cause: Known, taken: Container[str] = (), wanted: str = "") -> str:
+def identify(cause: BaselineEntry, taken: Container[str] = (), wanted: str = "") -> str:
     """Return a free id: `wanted`, or one made from what the cause is, not from its prose."""
     kinds = sorted({verdict.kind for verdict in cause.verdicts})
     facts = (cause.op, kinds, sorted(cause.traits), cause.any_of, cause.dtypes, cause.modes)
@@ -136,30 +136,30 @@ def identify(cause: Known, taken: Container[str] = (), wanted: str = "") -> str:
 
 
 def _comparison(example: Example) -> dict[str, Any]:
-    expectation, outcome = example.studied.expectation, example.judged.outcome
-    assert not isinstance(outcome, Varied)
+    expectation, outcome = example.evaluated.expectation, example.judged.outcome
+    assert not isinstance(outcome, Nondeterministic)
     if not isinstance(expectation, Returns):
         message = f"{expectation.rule}: {expectation.message}"
-        if isinstance(outcome, Trouble):
+        if isinstance(outcome, BackendError):
             return {"message": f"{outcome.message}\n{message}"}
         return {"message": message, "actual": shown(outcome[0]) if outcome else None}
     expected = expectation.outputs
-    if isinstance(outcome, Trouble):
+    if isinstance(outcome, BackendError):
         return {"expected": shown(expected[0]), "message": outcome.message}
     if len(outcome) != len(expected):
         message = f"the graph has {len(expected)} outputs, and the backend returned {len(outcome)}"
         return {"expected": shown(expected[0]), "message": message}
     verdicts = compare_outputs(expectation, outcome)
-    at = verdicts.index(max(verdicts, key=GRAVITY.__getitem__))
+    at = verdicts.index(max(verdicts, key=SEVERITY.__getitem__))
     wrong: list[int] = []
     if verdicts[at] is Verdict.WRONG_VALUES:
-        slack = expectation.slack[at] if expectation.slack else None
-        wrong = np.flatnonzero(differing(expected[at], outcome[at], slack)).tolist()
+        tolerance = expectation.tolerance[at] if expectation.tolerance else None
+        wrong = np.flatnonzero(differing(expected[at], outcome[at], tolerance)).tolist()
     wanted, got = (
         shown(tensor, wrong[0] if wrong else 0) for tensor in (expected[at], outcome[at])
     )
     return {
-        "output": example.studied.case.graph.outputs[at].name if len(expected) > 1 else "",
+        "output": example.evaluated.case.graph.outputs[at].name if len(expected) > 1 else "",
         "expected": wanted,
         "actual": got,
         "differing": [

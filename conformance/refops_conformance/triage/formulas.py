@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from refops_conformance.model import Tensor
-from refops_conformance.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
+from refops_conformance.graph import Tensor
+from refops_conformance.graph.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
 
 MOST_SHORT = 64  # elements that are easier to read as a list than as a formula
 MOST_FIRST = 2**62  # so that a count stays within int64

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refops_conformance.triage.indices import (
+from refops_conformance.operators.shared.index_traits import (
     axis_of,
     axis_traits,
     axis_without,
@@ -13,32 +13,32 @@ from refops_conformance.triage.indices import (
     respellings,
     tuple_traits,
 )
-from refops_conformance.triage.site import (
+from refops_conformance.spec.call import (
+    Call,
     Edit,
-    Site,
+    names_where_true,
     other_lengths,
     resized,
-    true_ones,
     without_axis,
 )
 from refops_conformance.triage.vocabulary import at_least
 
 
-def traits(site: Site) -> set[str]:
+def traits(call: Call) -> set[str]:
     """The plainest takes `[1]` on the first axis."""
-    data, indices = site.inputs["data"], site.inputs["indices"]
-    return true_ones(scalar_index=not indices.ndim).union(
-        tuple_traits((data.shape[axis_of(site)],), indices.reshape(-1, 1)),
-        axis_traits(site),
+    data, indices = call.inputs["data"], call.inputs["indices"]
+    return names_where_true(scalar_index=not indices.ndim).union(
+        tuple_traits((data.shape[axis_of(call)],), indices.reshape(-1, 1)),
+        axis_traits(call),
         at_least("indices_rank", indices.ndim),
     )
 
 
-def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-    data, indices, axis = site.inputs["data"], site.inputs["indices"], axis_of(site)
+def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+    data, indices, axis = call.inputs["data"], call.inputs["indices"], axis_of(call)
     others = [other for other in range(data.ndim) if other != axis and owns_data]
     for other in others:
-        yield Edit({"data": without_axis(data, other)}, axis_without(site, other))
+        yield Edit({"data": without_axis(data, other)}, axis_without(call, other))
     yield Edit({}, {"axis": axis})
     for new in (*fewer(indices), *respellings(indices, data.shape[axis])):
         yield Edit({"indices": new})
@@ -50,11 +50,11 @@ def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
         yield Edit({"data": resized(data, axis, n), "indices": new})
 
 
-def tuple_node_traits(site: Site) -> set[str]:
+def tuple_node_traits(call: Call) -> set[str]:
     """The plainest takes `[[1]]`, without batches."""
-    data, indices = site.inputs["data"], site.inputs["indices"]
-    batch, depth = site.attribute("batch_dims", 0), indices.shape[-1]
-    return true_ones(
+    data, indices = call.inputs["data"], call.inputs["indices"]
+    batch, depth = call.attribute("batch_dims", 0), indices.shape[-1]
+    return names_where_true(
         batched=batch, blocks=batch + depth < data.ndim, indices_rank_one=indices.ndim == batch + 1
     ).union(
         tuple_traits(data.shape[batch : batch + depth], indices),
@@ -63,9 +63,9 @@ def tuple_node_traits(site: Site) -> set[str]:
     )
 
 
-def tuple_node_edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-    data, indices = site.inputs["data"], site.inputs["indices"]
-    batch, depth = site.attribute("batch_dims", 0), indices.shape[-1]
+def tuple_node_edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+    data, indices = call.inputs["data"], call.inputs["indices"]
+    batch, depth = call.attribute("batch_dims", 0), indices.shape[-1]
     for axis in range(batch if owns_data else 0):
         pair = {"data": data, "indices": indices}
         yield Edit({k: without_axis(v, axis) for k, v in pair.items()}, {"batch_dims": batch - 1})

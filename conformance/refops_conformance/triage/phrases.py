@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from refops.scatter import REDUCTIONS
-from refops_conformance.model import NEWEST_OPSET
+from refops_conformance.graph import NEWEST_OPSET
 from refops_conformance.triage.vocabulary import THRESHOLDS
 
 _ROLES = {"start": "a start", "end": "an end", "step": "a step", "k": "a k"}

@@ -6,41 +6,41 @@ from collections.abc import Iterator
 import numpy as np
 
 from refops.scatter import tuple_positions
-from refops_conformance.tensors import Array
-from refops_conformance.triage.indices import (
+from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.shared.index_traits import (
     on_shorter_axes,
     reduction_traits,
     respellings,
     tuple_traits,
 )
-from refops_conformance.triage.site import (
+from refops_conformance.spec.call import (
+    Call,
     Edit,
-    Site,
+    names_where_true,
     other_lengths,
     resized,
-    true_ones,
     without_axis,
 )
 from refops_conformance.triage.vocabulary import at_least
 
 
-def traits(site: Site) -> set[str]:
+def traits(call: Call) -> set[str]:
     """The plainest scatter overwrites element 1 of three, with indices of rank 2."""
-    data, indices = site.inputs["data"], site.inputs["indices"]
+    data, indices = call.inputs["data"], call.inputs["indices"]
     depth = indices.shape[-1]
-    return true_ones(
+    return names_where_true(
         blocks=depth < data.ndim,
         indices_rank_one=indices.ndim == 1,
-        version_3=site.attribute("version") == 3,
+        version_3=call.attribute("version") == 3,
     ).union(
         tuple_traits(data.shape[:depth], indices),
-        reduction_traits(site),
+        reduction_traits(call),
         at_least("indices_rank", indices.ndim) - {"indices_rank>=2"},
     )
 
 
-def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-    data, indices, updates = (site.inputs[name] for name in ("data", "indices", "updates"))
+def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+    data, indices, updates = (call.inputs[name] for name in ("data", "indices", "updates"))
     *batch, depth = indices.shape
     lengths, count = np.array(data.shape[:depth], indices.dtype), math.prod(batch)
     tuples, blocks = indices.reshape(count, depth), updates.reshape(count, *data.shape[depth:])

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from refops_conformance.draft import Draft
-from refops_conformance.expectation.graph import Expectation, Returns, expect
-from refops_conformance.model import Case, UsageError
-from refops_conformance.tensors import Array
+from refops_conformance.evaluate.expectation import Expectation, Returns, expect
+from refops_conformance.graph import Case, UsageError
+from refops_conformance.graph.tensors import Array
+from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.triage.moves import formula_moves, moves
 from refops_conformance.triage.traits import case_dtype, traits_of
 
@@ -14,7 +14,7 @@ from refops_conformance.triage.traits import case_dtype, traits_of
 _BYTES_PER_TRY = 20_000
 
 
-class Studied(NamedTuple):
+class EvaluatedCase(NamedTuple):
     """A case with all that the oracle says of it."""
 
     case: Case
@@ -23,7 +23,7 @@ class Studied(NamedTuple):
     traits: frozenset[str]
 
     @classmethod
-    def of(cls, case: Case) -> "Studied":
+    def of(cls, case: Case) -> "EvaluatedCase":
         values: dict[str, Array] = {}
         expectation = expect(case, values)
         return cls(case, expectation, values, traits_of(case, expectation, values))
@@ -34,14 +34,14 @@ def size_in_bytes(case: Case) -> int:
     return sum(len(tensor.data) for tensor in tensors)
 
 
-def _weight(studied: Studied) -> tuple[float, ...]:
-    graph, values = studied.case.graph, studied.values
+def _weight(evaluated: EvaluatedCase) -> tuple[float, ...]:
+    graph, values = evaluated.case.graph, evaluated.values
     sources = [values[name] for name, *_ in (*graph.inputs, *graph.constants)]
     uses = [name for node in graph.nodes for name in node.inputs if name]
     numbers = [array for array in sources if array.dtype.kind in "iuf" and array.size <= 64]
     return (
         len(graph.nodes),
-        len(studied.traits),
+        len(evaluated.traits),
         len(uses) - len(set(uses)),
         case_dtype(graph) != "float32",
         sum(array.size for array in sources),
@@ -51,11 +51,11 @@ def _weight(studied: Studied) -> tuple[float, ...]:
 
 
 def shrink(
-    start: Studied,
-    still_fails: Callable[[Studied], bool | None],
+    start: EvaluatedCase,
+    still_fails: Callable[[EvaluatedCase], bool | None],
     budget: int,
     keep: frozenset[str] = frozenset(),
-) -> Studied:
+) -> EvaluatedCase:
     """Return the plainest case found. `still_fails` gives None to stop the search.
 
     No step adds a trait, so a failure cannot slide into one with another signature, and a new
@@ -63,22 +63,22 @@ def shrink(
     """
     tried = {hash(start.case)}
 
-    def untried(drafts: Iterable[Draft]) -> Iterator[Case]:
-        for draft in drafts:
-            case = draft.case()._replace(earlier=start.case.earlier)
+    def untried(builders: Iterable[GraphBuilder]) -> Iterator[Case]:
+        for builder in builders:
+            case = builder.case()._replace(earlier=start.case.earlier)
             if case.graph.nodes and hash(case) not in tried:
                 tried.add(hash(case))
                 yield case
 
-    def allowed(case: Case) -> Studied | None:
+    def allowed(case: Case) -> EvaluatedCase | None:
         try:
-            candidate = Studied.of(case)
+            candidate = EvaluatedCase.of(case)
         except UsageError:  # past the size limit
             return None
         is_valid = isinstance(candidate.expectation, Returns)
         return candidate if is_valid and keep <= candidate.traits <= start.traits else None
 
-    def lighter(best: Studied) -> Iterator[Studied]:
+    def lighter(best: EvaluatedCase) -> Iterator[EvaluatedCase]:
         nonlocal budget
         weight = _weight(best)
         for case in untried(moves(best.case, best.values)):
@@ -89,7 +89,7 @@ def shrink(
                 budget -= 1
                 yield candidate
 
-    def shorter_to_write(best: Studied) -> Iterator[Studied]:
+    def shorter_to_write(best: EvaluatedCase) -> Iterator[EvaluatedCase]:
         """These are few, and outside the budget, which a large case uses up at once."""
         return filter(None, map(allowed, untried(formula_moves(best.case))))
 
@@ -97,10 +97,10 @@ def shrink(
 
 
 def _descend(
-    best: Studied,
-    candidates: Callable[[Studied], Iterator[Studied]],
-    still_fails: Callable[[Studied], bool | None],
-) -> Studied:
+    best: EvaluatedCase,
+    candidates: Callable[[EvaluatedCase], Iterator[EvaluatedCase]],
+    still_fails: Callable[[EvaluatedCase], bool | None],
+) -> EvaluatedCase:
     """Move to the first candidate that fails, until none does."""
     waiting = candidates(best)
     while (candidate := next(waiting, None)) and (fails := still_fails(candidate)) is not None:

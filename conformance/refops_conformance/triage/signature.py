@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from refops_conformance.results import Known
-from refops_conformance.tensors import DTYPES
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.results import BaselineEntry
 from refops_conformance.triage.vocabulary import ABSENT
-from refops_conformance.verdict import Verdict
 
 # Traits that differ only in where one slip shows: in the start or the end, under add or mul.
 _TOPICS = [
@@ -63,7 +63,7 @@ class Signature(NamedTuple):
         )
 
 
-def signatures_of(known: Known) -> list[Signature]:
+def signatures_of(known: BaselineEntry) -> list[Signature]:
     dtypes, modes = frozenset(known.dtypes), frozenset(known.modes)
     signatures = []
     for op, more in itertools.product((known.op, *known.other_ops), known.any_of or [[]]):
@@ -108,7 +108,7 @@ def is_one_finding(a: Signature, b: Signature) -> bool:
 
 def summarise(
     signatures: Sequence[Signature], verdicts: Sequence[Verdict], is_rare: bool = False
-) -> Known:
+) -> BaselineEntry:
     """Return a baseline entry that covers all the signatures of one finding.
 
     It must hold under another seed, whose failures shrink a little differently. So it lists
@@ -129,7 +129,7 @@ def summarise(
     def union(sets: Sequence[frozenset[str]]) -> set[str]:
         return set().union(*sets) if all(sets) else set()
 
-    return Known(
+    return BaselineEntry(
         op=op,
         verdicts=sorted(set(verdicts)),
         traits=strongest(common - {op}),
@@ -148,5 +148,5 @@ def strongest(traits: frozenset[str]) -> list[str]:
     return sorted([*plain, *(f"{name}>={threshold}" for name, threshold in highest.items())])
 
 
-def same_cause(a: Known, b: Known) -> bool:
+def same_cause(a: BaselineEntry, b: BaselineEntry) -> bool:
     return any(is_one_finding(x, y) for x in signatures_of(a) for y in signatures_of(b))

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from refops_conformance.expectation.graph import Returns
-from refops_conformance.model import INFERRED, Tensor, Trouble, Varied
-from refops_conformance.notation import element_texts, nested
+from refops_conformance.evaluate.expectation import Returns
+from refops_conformance.evaluate.notation import element_texts, nested
+from refops_conformance.evaluate.verdict import SEVERITY, Verdict, compare_outputs, differing
+from refops_conformance.graph import INFERRED, BackendError, Nondeterministic, Tensor
 from refops_conformance.triage.confirm import Example
-from refops_conformance.verdict import GRAVITY, Verdict, compare_outputs, differing
 
 SYMPTOMS = {
     Verdict.UNSUPPORTED: "is refused as unsupported",
@@ -29,22 +29,22 @@ _LONGEST_VALUES = 44
 
 def symptom_of(example: Example) -> str:
     (_, expectation, _, _), (verdict, _, outcome, _) = example
-    if isinstance(outcome, Trouble) and verdict is Verdict.WRONG_SHAPE:
+    if isinstance(outcome, BackendError) and verdict is Verdict.WRONG_SHAPE:
         return "returns something other than arrays"
-    if not isinstance(expectation, Returns) or isinstance(outcome, Trouble | Varied):
+    if not isinstance(expectation, Returns) or isinstance(outcome, BackendError | Nondeterministic):
         return SYMPTOMS[verdict]
     if len(outcome) != len(expectation.outputs):
         return f"returns {len(outcome)} outputs, not {len(expectation.outputs)}"
     verdicts = compare_outputs(expectation, outcome)
-    at = verdicts.index(max(verdicts, key=GRAVITY.__getitem__))
+    at = verdicts.index(max(verdicts, key=SEVERITY.__getitem__))
     expected, actual = expectation.outputs[at], outcome[at]
     if verdict is Verdict.WRONG_DTYPE:
         return f"returns {actual.dtype}, not {expected.dtype}"
     if verdict is Verdict.WRONG_SHAPE:
         return _shape(example, expected, actual)
     if verdict is Verdict.WRONG_VALUES:
-        slack = expectation.slack[at] if expectation.slack else None
-        return _values(expected, actual, int(np.argmax(differing(expected, actual, slack))))
+        tolerance = expectation.tolerance[at] if expectation.tolerance else None
+        return _values(expected, actual, int(np.argmax(differing(expected, actual, tolerance))))
     return SYMPTOMS[verdict]
 
 
@@ -52,8 +52,8 @@ def _shape(example: Example, expected: Tensor, actual: Tensor) -> str:
     got, due = (str(list(t.shape)).replace("-1", "?") for t in (actual, expected))
     if actual.dtype == INFERRED:
         return f"is inferred to have shape {got}, not {due}"
-    node, *others = example.studied.case.graph.nodes
-    data = example.studied.values[node.inputs[0]]
+    node, *others = example.evaluated.case.graph.nodes
+    data = example.evaluated.values[node.inputs[0]]
     is_cut = not others and node.op.endswith(("Slice", "getitem"))
 
     def amount(shape: tuple[int, ...]) -> str:

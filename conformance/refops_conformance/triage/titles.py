@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from refops_conformance.expectation.graph import OPERATORS
-from refops_conformance.results import Known
-from refops_conformance.subscript_text import LIMIT_NAMES
+from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.verdict import SEVERITY, Verdict
+from refops_conformance.graph.subscript_text import LIMIT_NAMES
+from refops_conformance.results import BaselineEntry
+from refops_conformance.spec.call import Call, limit_traits
 from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.phrases import INCIDENTAL, LIMIT_TRAITS, TELLING, unimplied
-from refops_conformance.triage.shrink import Studied
+from refops_conformance.triage.shrink import EvaluatedCase
 from refops_conformance.triage.signature import strongest
-from refops_conformance.triage.site import Site, limit_traits
 from refops_conformance.triage.symptoms import SYMPTOMS, symptom_of
 from refops_conformance.triage.traits import AFTER_EARLIER_RUNS
 from refops_conformance.triage.vocabulary import ABSENT, INVALID
-from refops_conformance.verdict import GRAVITY, Verdict
 
 _LONGEST = 120
 _MOST_CONDITIONS = 3
@@ -27,18 +27,18 @@ _PARAMETERS = {
 }
 
 
-def title_of(example: Example, cause: Known) -> str:
-    studied, verdict = example.studied, example.judged.verdict
-    have = set(studied.traits - {cause.op})
+def title_of(example: Example, cause: BaselineEntry) -> str:
+    evaluated, verdict = example.evaluated, example.judged.verdict
+    have = set(evaluated.traits - {cause.op})
     traits = _that_matter(have, cause)
     if verdict is Verdict.LEAK:  # the case is any that ran at the time
         return f"Memory grows from call to call, for instance with {_name(cause.op)}"
     # What comes and goes differs from run to run, so its values say nothing.
     symptom = SYMPTOMS[verdict] if cause.intermittent else symptom_of(example)
-    return _sentence(cause, traits, _limits(studied, traits), symptom)
+    return _sentence(cause, traits, _limits(evaluated, traits), symptom)
 
 
-def _that_matter(have: set[str], cause: Known) -> set[str]:
+def _that_matter(have: set[str], cause: BaselineEntry) -> set[str]:
     """The cause knows, since a known one's example may not have been shrunk."""
 
     def holds(trait: str) -> bool:
@@ -49,17 +49,17 @@ def _that_matter(have: set[str], cause: Known) -> set[str]:
     return named if named - INCIDENTAL.keys() or (named and not variant) else have
 
 
-def entry_title(entry: Known) -> str:
+def entry_title(entry: BaselineEntry) -> str:
     """Of a baseline entry, for which there is no example at hand."""
     if entry.title:
         return entry.title
-    verdicts = sorted(entry.verdicts, key=GRAVITY.__getitem__)
+    verdicts = sorted(entry.verdicts, key=SEVERITY.__getitem__)
     mildest_and_gravest = {v.kind: SYMPTOMS[v] for v in (*verdicts[:1], *verdicts[-1:])}
     traits = entry.traits or next(iter(entry.any_of), [])
     return _sentence(entry, set(traits), {}, " or ".join(mildest_and_gravest.values()))
 
 
-def _sentence(cause: Known, traits: set[str], exact: dict[str, str], symptom: str) -> str:
+def _sentence(cause: BaselineEntry, traits: set[str], exact: dict[str, str], symptom: str) -> str:
     """`exact` has better words for some traits. Conditions go until the sentence is short."""
     traits = unimplied(strongest(frozenset(traits)))
     subject = _name(cause.op) + (f" on {cause.dtypes[0]} data" if len(cause.dtypes) == 1 else "")
@@ -131,10 +131,10 @@ def _place(traits: set[str]) -> str:
     return "before another node" if feeds else ""
 
 
-def _limits(studied: Studied, traits: set[str]) -> dict[str, str]:
+def _limits(evaluated: EvaluatedCase, traits: set[str]) -> dict[str, str]:
     """Return words such as `end=INT32_MAX` for the traits of a number near a limit."""
-    nodes = [node for node in studied.case.graph.nodes if node.output in studied.values]
-    inputs = [Site.of(node, studied.values).inputs for node in nodes]
+    nodes = [node for node in evaluated.case.graph.nodes if node.output in evaluated.values]
+    inputs = [Call.of(node, evaluated.values).inputs for node in nodes]
     return {
         trait: f"{role}={LIMIT_NAMES.get(value, value)}"
         for trait, role in LIMIT_TRAITS.items()

@@ -6,11 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from refops_conformance.draft import inputs_of
-from refops_conformance.expectation.graph import OPERATORS, Expectation, Invalid
-from refops_conformance.expectation.operator import Role
-from refops_conformance.model import DEFAULT_OPSET, Case, Graph, Tensor
-from refops_conformance.tensors import (
+from refops_conformance.evaluate.expectation import OPERATORS, Expectation, Invalid
+from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Tensor
+from refops_conformance.graph.tensors import (
     COMPLEX,
     FLOATS,
     INTEGERS,
@@ -20,8 +18,10 @@ from refops_conformance.tensors import (
     to_array,
     to_tensor,
 )
+from refops_conformance.spec.builder import inputs_of
+from refops_conformance.spec.call import Call, names_where_true
+from refops_conformance.spec.record import Role
 from refops_conformance.triage.analyses import ANALYSES
-from refops_conformance.triage.site import Site, true_ones
 from refops_conformance.triage.vocabulary import INVALID, at_least
 
 AFTER_EARLIER_RUNS = "after_earlier_runs"
@@ -56,7 +56,7 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
     if isinstance(expectation, Invalid):
         return frozenset({blamed_op(graph), f"{INVALID}{expectation.rule.rpartition('/')[2]}"})
     found = {node.op for node in graph.nodes if node.op not in PLACEHOLDERS} or {blamed_op(graph)}
-    found |= true_ones(
+    found |= names_where_true(
         open_dims=any(not isinstance(dim, int) for port in graph.inputs for dim in port.dims),
         constant_node=any(constant.as_node for constant in graph.constants),
         input_with_default=graph.defaults,
@@ -68,15 +68,15 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
         found.add(f"opset:{graph.opset}")
     for node in graph.nodes:
         if node.op in ANALYSES and node.output in values:
-            site = Site.of(node, values)
-            found |= ANALYSES[node.op].traits(site)
-            found |= _shape_traits(site.inputs["data"].shape, OPERATORS[node.op].least_rank)
-            found |= true_ones(empty_input_name="" in node.inputs)
+            call = Call.of(node, values)
+            found |= ANALYSES[node.op].traits(call)
+            found |= _shape_traits(call.inputs["data"].shape, OPERATORS[node.op].least_rank)
+            found |= names_where_true(empty_input_name="" in node.inputs)
             for array in map(values.__getitem__, inputs_of(node, Role.DATA)):
                 is_small = array.size < 200
                 found |= _small_value_traits(to_tensor(array)) if is_small else _value_traits(array)
         elif node.output in values:  # a neighbour's own corners
-            found |= true_ones(
+            found |= names_where_true(
                 empty_neighbour=not values[node.output].size,
                 shape_range=node.op == "onnx.Shape" and node.attributes,
             )
@@ -85,7 +85,9 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
 
 @lru_cache(maxsize=64)
 def _shape_traits(shape: tuple[int, ...], least_rank: int) -> set[str]:
-    return true_ones(unit_axis=1 in shape, empty_data=0 in shape, scalar_data=not shape).union(
+    return names_where_true(
+        unit_axis=1 in shape, empty_data=0 in shape, scalar_data=not shape
+    ).union(
         at_least("rank", len(shape)) - at_least("rank", least_rank),
         at_least("length", max(shape, default=0)),
         at_least("elements", math.prod(shape)),
@@ -102,24 +104,24 @@ def _value_traits(array: Array) -> set[str]:
     dtype, found = dtype_name(array), set()
     if dtype == "string":
         texts = array.ravel().tolist()
-        found = true_ones(
+        found = names_where_true(
             empty_string="" in texts,
             non_ascii=not "".join(texts).isascii(),
             long_string=any(len(text) > 15 for text in texts),
         )
     elif dtype in INTEGERS and array.size:
         low, high = int(array.min()), int(array.max())
-        found = true_ones(negative=low < 0, zero=not array.all())
+        found = names_where_true(negative=low < 0, zero=not array.all())
         bits = max(high, ~low).bit_length()
         found |= {f"past_2^{n}" for n in (24, 31, 53) if bits > n}
-        found |= true_ones(top_bit=bits == 8 * array.itemsize)
+        found |= names_where_true(top_bit=bits == 8 * array.itemsize)
     elif dtype in (*FLOATS, *COMPLEX):
         parts = np.stack([array.real, array.imag]) if dtype in COMPLEX else array
         with np.errstate(all="ignore"):
             x = parts.astype(np.float64)
         finite = x[np.isfinite(x)]
         sizes, tiny = np.abs(finite), float(float_info(parts.dtype).tiny)
-        found = true_ones(
+        found = names_where_true(
             nan=np.isnan(x).any(),
             infinity=np.isinf(x).any(),
             negative=(x < 0).any(),
@@ -145,7 +147,7 @@ def _context_traits(graph: Graph) -> set[str]:
             if name in constants or name in computed:
                 origin = "constant" if name in constants else "computed"
                 found.add(f"{origin}:{OPERATORS[node.op].parameter(position)}")
-        found |= true_ones(
+        found |= names_where_true(
             not_last=node.output in consumed,
             shared_input=uses[node.inputs[0]] > 1,
             shared_argument=any(uses[name] > 1 for name in node.inputs[1:] if name),

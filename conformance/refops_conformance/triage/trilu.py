@@ -5,26 +5,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refops_conformance.triage.site import (
+from refops_conformance.spec.call import (
     PLAIN_LIMITS,
+    Call,
     Edit,
-    Site,
     limit_traits,
+    names_where_true,
     other_lengths,
     resized,
-    true_ones,
     without_axis,
 )
 
 
-def traits(site: Site) -> set[str]:
+def traits(call: Call) -> set[str]:
     """The plainest is the upper triangle of a square matrix, with k = 0."""
-    rows, columns = site.inputs["data"].shape[-2:]
-    k, upper = int(site.inputs.get("k", 0)), site.attribute("upper")
-    return limit_traits("k", k) | true_ones(
+    rows, columns = call.inputs["data"].shape[-2:]
+    k, upper = int(call.inputs.get("k", 0)), call.attribute("upper")
+    return limit_traits("k", k) | names_where_true(
         lower=upper == 0,
-        upper_left_out=upper is None and site.node.op == "onnx.Trilu",
-        k_left_out="k" not in site.inputs,
+        upper_left_out=upper is None and call.node.op == "onnx.Trilu",
+        k_left_out="k" not in call.inputs,
         k_nonzero=k,
         k_negative=k < 0,
         k_beyond_one=abs(k) > 1,
@@ -34,8 +34,8 @@ def traits(site: Site) -> set[str]:
     )
 
 
-def edits(site: Site, owns_data: bool) -> Iterator[Edit]:
-    data, k = site.inputs["data"], int(site.inputs.get("k", 0))
+def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+    data, k = call.inputs["data"], int(call.inputs.get("k", 0))
     rows, columns = data.shape[-2:]
     for axis in range(data.ndim - 2 if owns_data else 0):
         yield Edit({"data": without_axis(data, axis)})

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from refops.scatter import REDUCTIONS
-from refops_conformance.expectation.graph import OPERATORS
-from refops_conformance.model import NEWEST_OPSET
+from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.graph import NEWEST_OPSET
 
 # For each quantity, the N for which there is a trait `quantity>=N`.
 THRESHOLDS: dict[str, tuple[int, ...]] = {

@@ -1,4 +1,4 @@
-"""One module per built-in backend, named after it, with an `ABOUT` and a `load`.
+"""One module per built-in backend, named after it, with an `SPEC` and a `load`.
 
 `load` takes the options as keywords, imports the runtime, and returns a `Prepare` for each mode.
 It raises ValueError for a bad option. From then on every call to the runtime goes through `ask`,

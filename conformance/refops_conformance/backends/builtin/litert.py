@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.backends.asking import Declined, as_list, ask
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
 from refops_conformance.backends.raw_memory import array_from
 
-ABOUT = About(
+SPEC = BackendSpec(
     "LiteRT's builtin operators",
     "ai-edge-litert",
     "ai_edge_litert",
@@ -23,7 +23,7 @@ ABOUT = About(
         "tensorflow.GatherV2",
         "tensorflow.GatherNd",
     ),
-    shares=(1, 0.4),
+    case_fractions=(1, 0.4),
     most_graphs=120,
 )
 _BUILTINS = {

@@ -9,11 +9,11 @@ import ml_dtypes
 import numpy as np
 
 from refops_conformance.backends.asking import Declined, ask, ask_for, of_type
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import walk
 from refops_conformance.backends.raw_memory import array_from
 
-ABOUT = About(
+SPEC = BackendSpec(
     "MindSpore's tensors and operators, run eagerly",
     "mindspore",
     "mindspore",
@@ -24,7 +24,7 @@ ABOUT = About(
         f"mindspore.{op}"
         for op in ("getitem", "setitem", "StridedSlice", "ScatterNdUpdate", "Tril")
     ),
-    shares=(0.5, 0.3),
+    case_fractions=(0.5, 0.3),
 )
 
 

@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from refops_conformance.backends.asking import ask
-from refops_conformance.backends.interface import About, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Model, Modes, Run
 
-ABOUT = About("ONNX's reference evaluator", "onnx", "onnx", shares=(0.3, 0.2))
+SPEC = BackendSpec("ONNX's reference evaluator", "onnx", "onnx", case_fractions=(0.3, 0.2))
 
 
 def load() -> Modes:

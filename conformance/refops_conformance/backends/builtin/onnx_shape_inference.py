@@ -3,14 +3,14 @@ from __future__ import annotations
 from typing import Any
 
 from refops_conformance.backends.asking import ask, of_type
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 
-ABOUT = About(
+SPEC = BackendSpec(
     "ONNX's strict shape inference",
     "onnx",
     "onnx",
     only_shapes=True,
-    shares=(0.35, 0.03),
+    case_fractions=(0.35, 0.03),
     most_graphs=60,
 )
 

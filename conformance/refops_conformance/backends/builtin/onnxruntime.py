@@ -1,9 +1,9 @@
 from __future__ import annotations
 
-from refops_conformance.backends.interface import About, Modes, Prepare
+from refops_conformance.backends.interface import BackendSpec, Modes, Prepare
 from refops_conformance.backends.ort_session import CPU, ORT_REFUSALS, open_session
 
-ABOUT = About(
+SPEC = BackendSpec(
     "ONNX Runtime, with its optimiser off and on",
     "onnxruntime",
     "onnxruntime",

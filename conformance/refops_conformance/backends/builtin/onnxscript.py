@@ -1,15 +1,15 @@
 from __future__ import annotations
 
-from refops_conformance.backends.interface import About, Modes
+from refops_conformance.backends.interface import BackendSpec, Modes
 from refops_conformance.backends.optimised import with_control
 from refops_conformance.backends.ort_session import ORT_REFUSALS
 
-ABOUT = About(
+SPEC = BackendSpec(
     "ONNX Script's optimiser, then ONNX Runtime",
     "onnxscript",
     "onnxscript",
     ORT_REFUSALS,
-    shares=(0.4, 0.02),
+    case_fractions=(0.4, 0.02),
     most_graphs=30,
 )
 

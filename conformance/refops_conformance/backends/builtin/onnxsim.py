@@ -3,16 +3,16 @@ from __future__ import annotations
 from typing import Any
 
 from refops_conformance.backends.asking import ask
-from refops_conformance.backends.interface import About, Model, Modes
+from refops_conformance.backends.interface import BackendSpec, Model, Modes
 from refops_conformance.backends.optimised import with_control
 from refops_conformance.backends.ort_session import ORT_REFUSALS
 
-ABOUT = About(
+SPEC = BackendSpec(
     "ONNX Simplifier, then ONNX Runtime",
     "onnxsim",
     "onnxsim",
     ORT_REFUSALS,
-    shares=(0.25, 0.015),
+    case_fractions=(0.25, 0.015),
     most_graphs=24,
 )
 

@@ -6,17 +6,17 @@ import ml_dtypes
 import numpy as np
 
 from refops_conformance.backends.asking import Declined, as_list, ask
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
-from refops_conformance.tensors import COMPLEX, ONNX_TYPE
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
+from refops_conformance.graph.tensors import COMPLEX, ONNX_TYPE
 
-ABOUT = About(
+SPEC = BackendSpec(
     "OpenCV's DNN module",
     "opencv-python-headless",
     "cv2",
     # A model with an unsupported node loads as an empty net. getTypes lists the dtypes of a layer.
     r"cannot be loaded by the DNN engine|-213:|[Uu]nsupported|is not supported"
     r"|MAX_DIMS|!empty\(\) in function 'forward'|LayerInfo::getTypes",
-    shares=(0.3, 0.08),
+    case_fractions=(0.3, 0.08),
     most_graphs=30,
 )
 _NO_MAT = [ONNX_TYPE[dtype] for dtype in ("string", *COMPLEX)]

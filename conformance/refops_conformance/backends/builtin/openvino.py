@@ -15,10 +15,10 @@ from refops_conformance.backends.asking import (
     of_type,
     require_overrides,
 )
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
 
-ABOUT = About(
+SPEC = BackendSpec(
     "OpenVINO: its own operators, and ONNX through its importer",
     "openvino",
     "openvino",
@@ -30,9 +30,9 @@ ABOUT = About(
         "openvino.ScatterNDUpdate",
     ),
     may_narrow=True,
-    shares=(0.1, 0.04),
+    case_fractions=(0.1, 0.04),
     most_graphs=20,
-    merges=8,
+    graphs_per_model=8,
     is_slow=True,
 )
 _MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")

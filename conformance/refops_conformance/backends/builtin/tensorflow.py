@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.backends.asking import ask, of_type
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import walk
 
 _SCATTERS = [f"TensorScatter{how}" for how in ("Update", "Add", "Sub", "Min", "Max")]
@@ -18,14 +18,14 @@ _PARAMETERS = {
     "GatherNd": ("params", "indices"),
     **dict.fromkeys(_SCATTERS, ("tensor", "indices", "updates")),
 }
-ABOUT = About(
+SPEC = BackendSpec(
     "TensorFlow's raw operators, run eagerly",
     "tensorflow",
     "tensorflow",
     r"UnimplementedError|Could not find device for node|are currently supported",
     takes_onnx=False,
     native=tuple(f"tensorflow.{op}" for op in _PARAMETERS),
-    shares=(0.5, 0.5),
+    case_fractions=(0.5, 0.5),
 )
 
 

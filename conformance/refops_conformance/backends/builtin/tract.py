@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.backends.asking import Declined, as_list, ask, of_type
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
-from refops_conformance.tensors import ONNX_TYPE
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
+from refops_conformance.graph.tensors import ONNX_TYPE
 
-ABOUT = About(
+SPEC = BackendSpec(
     "Sonos tract",
     "tract",
     "tract",
@@ -20,7 +20,7 @@ ABOUT = About(
     r"Source node without a determined fact|Unknown scatter reduction"
     r"|Bool is not a number|shape input is variable"
     r"|Unimplemented|Unknown DatumType|typable only if|not supported|[Uu]nsupported",
-    shares=(0.3, 0.08),
+    case_fractions=(0.3, 0.08),
     most_graphs=30,
 )
 _DIM = re.compile(r"\btdim\b", re.IGNORECASE)

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.backends.asking import Malformed, ask
-from refops_conformance.backends.interface import About, Feeds, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 
-ABOUT = About(
+SPEC = BackendSpec(
     "Apache TVM, through Relax and LLVM",
     "apache-tvm",
     "tvm",
     r"OpNotImplemented|unknown dtype|not (yet )?supported|[Uu]nsupported|[Oo]nly .*support"
     r"|requires a statically known|only statically known|does not support"
     r"|requires the input new shape",
-    shares=(0.025, 0.01),
+    case_fractions=(0.025, 0.01),
     most_graphs=20,
-    merges=3,
+    graphs_per_model=3,
     is_slow=True,
 )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from refops_conformance.model import Graph, Node, Port
+from refops_conformance.graph import Graph, Node, Port
 from refops_conformance.reports.repro.literals import array, listed, quoted
 
 

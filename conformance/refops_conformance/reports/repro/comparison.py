@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refops_conformance.expectation.graph import Returns
-from refops_conformance.model import Case, Tensor
+from refops_conformance.evaluate.expectation import Returns
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.graph import Case, Tensor
+from refops_conformance.graph.tensors import COMPLEX, FLOATS, Array, to_array, to_tensor
 from refops_conformance.reports.repro.calls import Task
 from refops_conformance.reports.repro.literals import array, quoted, table
 from refops_conformance.results import Finding
-from refops_conformance.tensors import COMPLEX, FLOATS, Array, to_array, to_tensor
 from refops_conformance.triage.formulas import MOST_SHORT
-from refops_conformance.verdict import Verdict
 
 _DIGITS = 16  # of a digest
 _SAMPLE = 6  # elements shown beside it
@@ -33,8 +33,8 @@ def of_values(task: Task, case: Case, expectation: Returns, finding: Finding) ->
     pairs = zip(task.outputs, expectation.outputs, strict=True)
     watched = {port.name: (y, tensor) for (y, port), tensor in pairs}
     statements: list[str] = []
-    for (y, tensor), slack in zip(watched.values(), expectation.slack, strict=False):
-        statements += [] if slack is None else _rounded(y, tensor, slack)
+    for (y, tensor), tolerance in zip(watched.values(), expectation.tolerance, strict=False):
+        statements += [] if tolerance is None else _rounded(y, tensor, tolerance)
     if finding.verdict is Verdict.MUTATED_INPUT:
         for number, (port, feed) in enumerate(zip(case.graph.inputs, case.feeds, strict=True)):
             statements.append(f"x{number} = feeds[{quoted(port.name)}]  # must be as it was")
@@ -51,13 +51,13 @@ def _one_or_all(by_name: dict[str, str]) -> str:
     return table(by_name) if len(by_name) > 1 else next(iter(by_name.values()))
 
 
-def _rounded(y: str, exact: Tensor, slack: Array) -> Iterator[str]:
+def _rounded(y: str, exact: Tensor, tolerance: Array) -> Iterator[str]:
     wide = "complex" if exact.dtype in COMPLEX else "float"
     yield f"exact = {array(exact)}"
-    yield f"slack = {array(to_tensor(slack))}  # what another order of the updates may change"
+    yield f"tolerance = {array(to_tensor(tolerance))}  # what another order of updates may change"
     yield f"if ({y}.dtype, {y}.shape) == (exact.dtype, exact.shape):"
-    yield f"    near = abs({y}.astype({wide}) - exact.astype({wide})) <= slack"
-    yield f"    {y} = np.where((slack > 0) & (near | np.isinf(slack)), exact, {y})"
+    yield f"    near = abs({y}.astype({wide}) - exact.astype({wide})) <= tolerance"
+    yield f"    {y} = np.where((tolerance > 0) & (near | np.isinf(tolerance)), exact, {y})"
 
 
 def _spelled(y: str, tensor: Tensor, first: int) -> tuple[str, str]:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from refops_conformance.expectation.graph import OPERATORS
+from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed
-from refops_conformance.subscript_text import INDEX_NAMES, parse_index
 
 # What `tf.raw_ops` calls the data, if not `tensor`.
 _DATA = dict.fromkeys(("StridedSlice", "TensorStridedSliceUpdate", "Slice"), "input")

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from refops_conformance.files.tensors import MOST_LISTED, packed
-from refops_conformance.model import Tensor
-from refops_conformance.notation import nested
-from refops_conformance.tensors import to_array, to_tensor
+from refops_conformance.evaluate.notation import nested
+from refops_conformance.formats.tensors import MOST_LISTED, packed
+from refops_conformance.graph import Tensor
+from refops_conformance.graph.tensors import to_array, to_tensor
 from refops_conformance.triage.formulas import Count, Formula, formula_of
 
 _WIDTH = 100

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from refops_conformance.model import Tensor
+from refops_conformance.graph import Tensor
+from refops_conformance.graph.tensors import tensor_of, to_array
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import array, call, indented, listed, quoted
-from refops_conformance.tensors import tensor_of, to_array
 
 _BUILTINS = {
     "StridedSlice": ("STRIDED_SLICE", "StridedSliceOptions"),
@@ -76,9 +76,9 @@ def litert(task: Task) -> Calls:
         settings = {_camel_case(name): value for name, value in attributes}
         code = f"schema.BuiltinOperator.{builtin}"
         codes.append(f"schema.OperatorCodeT({code}, builtinCode={code})")
-        wiring = f"{position}, {given}, [{numbers[output]}], schema.BuiltinOptions.{options}"
+        index = f"{position}, {given}, [{numbers[output]}], schema.BuiltinOptions.{options}"
         lines.append(call("options", f"schema.{options}T", [], settings))
-        lines.append(f"operator{position} = schema.OperatorT({wiring}, options)")
+        lines.append(f"operator{position} = schema.OperatorT({index}, options)")
     inputs_, outputs = ([numbers[p.name] for p in ports] for ports in (graph.inputs, graph.outputs))
     operators = listed(f"operator{position}" for position in range(len(codes)))
     prepare = [

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from refops_conformance.model import Graph, Port, Tensor
+from refops_conformance.graph import Graph, Port, Tensor
+from refops_conformance.graph.tensors import to_array
 from refops_conformance.reports.repro.literals import array, escaped, listed, numbers, quoted
-from refops_conformance.tensors import to_array
 from refops_conformance.triage.formulas import MOST_SHORT
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from refops_conformance.model import Node
+from refops_conformance.graph import Node
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed, quoted, table
 

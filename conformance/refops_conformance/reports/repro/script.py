@@ -5,9 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from refops_conformance.backends.interface import about
-from refops_conformance.expectation.graph import Invalid, Returns, expect
-from refops_conformance.model import Case
+from refops_conformance.backends.interface import backend_spec
+from refops_conformance.evaluate.expectation import Invalid, Returns, expect
+from refops_conformance.evaluate.trial import declared
+from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.graph import Case
 from refops_conformance.reports.repro import comparison, eager, runtimes
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.imports import imports_of
@@ -16,8 +18,6 @@ from refops_conformance.reports.repro.litert import litert
 from refops_conformance.reports.repro.model_text import model_lines
 from refops_conformance.reports.repro.openvino import openvino
 from refops_conformance.results import BackendInfo, Finding
-from refops_conformance.trial import declared
-from refops_conformance.verdict import Verdict
 
 _RUNS_FOR_A_RACE = 200
 _RUNS_FOR_A_LEAK = 50
@@ -67,7 +67,7 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     driver = users if backend.target else DRIVERS.get(backend.name.lower())
     if driver is None:
         return None
-    facts, steps, large = about(backend.name), [*case.earlier, case], is_large(case)
+    facts, steps, large = backend_spec(backend.name), [*case.earlier, case], is_large(case)
     tasks = [
         Task(declared(s, expect(s)), backend.options, finding.modes, s.runs > 1, large)
         for s in steps

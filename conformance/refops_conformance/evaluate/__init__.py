@@ -1,0 +1,1 @@
+"""A graph through the oracle: its answer, its ONNX form, its verdict and its notation."""

@@ -1,0 +1,126 @@
+"""Run a graph through the oracle."""
+
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from refops import InvalidArgument, UnspecifiedResult
+from refops.dialects.onnx import require_opset
+from refops_conformance.expectation.exemptions import EXEMPTIONS, TOLERATED_RULES
+from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
+from refops_conformance.expectation.other_dialects import OTHER_DIALECTS
+from refops_conformance.graph import ATTRIBUTES_BEFORE, Case, Graph, Node, Tensor
+from refops_conformance.graph.tensors import FLOATS, Array, to_array, to_tensor
+from refops_conformance.operators.elementwise import NEIGHBOURS
+from refops_conformance.spec.record import Answer
+
+OPERATORS = ONNX_OPERATORS | OTHER_DIALECTS | NEIGHBOURS
+_LAST_ATTRIBUTE_OPSET = max(opset for opset, _ in ATTRIBUTES_BEFORE.values()) - 1
+_small_array = lru_cache(maxsize=2048)(to_array)  # bounds, which come again and again
+
+
+class Returns(NamedTuple):
+    outputs: tuple[Tensor, ...]
+    tolerance: tuple[Array | None, ...] = ()  # per output, if any has some
+    disputed: tuple[Tensor, ...] = ()  # the other answer, if there is one
+
+
+class Invalid(NamedTuple):
+    rule: str
+    message: str
+
+
+class Unspecified(NamedTuple):
+    rule: str
+    message: str
+
+
+Expectation: TypeAlias = Returns | Invalid | Unspecified
+
+
+def expect(case: Case, values: dict[str, Array] | None = None) -> Expectation:
+    """Say what the case must give. `values` receives every value that could be computed."""
+    values = {} if values is None else values
+    answer = oracle_answer(case, values)
+    if isinstance(answer, Returns):
+        try:
+            for op, inputs, _, attributes in case.graph.nodes:
+                if op in EXEMPTIONS:
+                    EXEMPTIONS[op](op, *map(values.get, inputs), **dict(attributes))
+        except UnspecifiedResult as unspecified:
+            return Unspecified(unspecified.rule, unspecified.message)
+    elif answer.rule in TOLERATED_RULES:
+        return Unspecified(*answer)
+    return answer
+
+
+def oracle_answer(case: Case, values: dict[str, Array]) -> Expectation:
+    """Say what the oracle gives, before the exemptions."""
+    graph = case.graph
+    for port, feed in zip(graph.inputs, case.feeds):  # noqa: B905 (`strict` is slow)
+        values[port[0]] = (_small_array if len(feed[2]) <= 64 else to_array)(feed)
+    for name, tensor, _ in graph.constants:
+        values[name] = to_array(tensor)
+    answers: dict[str, Answer] = {}
+    try:
+        for node in graph.nodes:
+            if graph.opset <= _LAST_ATTRIBUTE_OPSET:
+                _require_old_forms(graph, node)
+            result = compute(node, graph.opset, values)
+            if isinstance(result, Answer):
+                answers[node.output] = result
+                result = result.result
+            values[node.output] = result
+    except InvalidArgument as invalid:
+        if not answers:
+            return Invalid(invalid.rule, invalid.message)
+        return _OPEN_INNER_VALUE
+    except UnspecifiedResult as unspecified:
+        return Unspecified(unspecified.rule, unspecified.message)
+    outputs = tuple([to_tensor(values[port[0]]) for port in graph.outputs])
+    return _with_tolerance(graph, outputs, answers) if answers else Returns(outputs)
+
+
+def compute(node: Node, opset: int, values: dict[str, Array]) -> Array | Answer:
+    op, inputs, _, attributes = node
+    if not attributes:
+        return OPERATORS[op].compute(opset, *map(values.get, inputs))
+    return OPERATORS[op].compute(opset, *map(values.get, inputs), **dict(attributes))
+
+
+_OPEN_INNER_VALUE = Unspecified(
+    "graph/inner-value", "the graph builds on a value that has more than one right answer"
+)
+
+
+def _with_tolerance(
+    graph: Graph, outputs: tuple[Tensor, ...], answers: dict[str, Answer]
+) -> Expectation:
+    if any(name in answers for node in graph.nodes for name in node.inputs):
+        return _OPEN_INNER_VALUE
+    disputed = [each.disputed for each in answers.values() if each.disputed is not None]
+    if not disputed:
+        tolerance = [
+            answers[p.name].tolerance if p.name in answers else None for p in graph.outputs
+        ]
+        return Returns(outputs, tuple(tolerance))
+    if len(graph.nodes) > 1 or len(outputs) > 1:
+        return _OPEN_INNER_VALUE
+    return Returns(outputs, disputed=(to_tensor(disputed[0]),))
+
+
+def _require_old_forms(graph: Graph, node: Node) -> None:
+    since, names = ATTRIBUTES_BEFORE.get(node.op, (0, ()))
+    # Arguments that become attributes, or that lowering rewrites, need no Constant node.
+    keeps_arguments = graph.opset >= since and node.op.startswith("onnx.")
+    inputs = node.inputs if keeps_arguments else node.inputs[:1]
+    for name, tensor, as_node in graph.constants:
+        if as_node and name in inputs and tensor.dtype not in FLOATS:
+            require_opset(node.op, f"a Constant node of {tensor.dtype}", graph.opset, 9)
+    if graph.opset < since:
+        constants = {"", *(constant.name for constant in graph.constants)}
+        for name, given in zip(names, node.inputs[1:], strict=False):
+            if given not in constants:
+                raise InvalidArgument(
+                    f"{node.op}/opset",
+                    f"the opset is {graph.opset}; {name} that is not a constant needs {since}",
+                )

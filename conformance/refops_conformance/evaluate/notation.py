@@ -1,0 +1,185 @@
+"""A case and its tensors as a person would write them."""
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from refops import index_from_masks
+from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
+from refops_conformance.graph.subscript_text import (
+    INDEX_NAMES,
+    LIMIT_NAMES,
+    index_text,
+    parse_index,
+)
+from refops_conformance.graph.tensors import DTYPES, Array, to_array
+from refops_conformance.results import Shown
+from refops_conformance.spec.builder import GraphBuilder, Source
+
+_MOST_INLINE = 16
+_MOST_SHOWN = 120
+
+
+def element_texts(tensor: Tensor, first: int = 0, count: int = _MOST_SHOWN) -> list[str]:
+    if tensor.dtype not in DTYPES:
+        return []
+    part = to_array(tensor).ravel()[first : first + count]
+    if tensor.dtype == "string":
+        return [json.dumps(text, ensure_ascii=False) for text in part]
+    if tensor.dtype == "bool":  # a byte other than 0 and 1 is a fault that must show
+        return [
+            ("false", "true")[b] if b < 2 else f"byte {b}" for b in part.view(np.uint8).tolist()
+        ]
+    if part.dtype.kind in "iu":
+        return [LIMIT_NAMES.get(value, str(value)) for value in part.tolist()]
+    return [str(value).removesuffix(".0") if value else str(value) for value in part]
+
+
+def shown(tensor: Tensor, around: int = 0) -> Shown:
+    """Return the tensor as text; of a large one, the part near flat index `around`."""
+    first = max(0, around - 4) if math.prod(tensor.shape) > _MOST_SHOWN else 0
+    return Shown(tensor.dtype, list(tensor.shape), element_texts(tensor, first), first)
+
+
+def nested(texts: list[str], shape: list[int]) -> str:
+    if not shape:
+        return texts[0]
+    size = len(texts) // shape[0] if shape[0] else 0
+    return f"[{', '.join(nested(texts[i * size :][:size], shape[1:]) for i in range(shape[0]))}]"
+
+
+def typed(dtype: str, shape: Iterable[int | str | None]) -> str:
+    return f"{dtype}[{', '.join('?' if dim is None else str(dim) for dim in shape)}]"
+
+
+def literal(tensor: Tensor) -> str:
+    size = math.prod(tensor.shape)
+    if not 0 < size <= _MOST_INLINE:
+        return typed(tensor.dtype, tensor.shape)
+    text = nested(element_texts(tensor), list(tensor.shape))
+    return (
+        text
+        if tensor.dtype in ("float32", "int64", "string", "bool")
+        else f"{tensor.dtype}({text})"
+    )
+
+
+def call_lines(case: Case) -> list[str]:
+    """Return a line per node, then one that says how the tensors enter the graph."""
+    builder, lines = GraphBuilder.of(case), []
+    for step in case.earlier[-2:]:
+        same = " the same compiled graph with" if step.graph == case.graph else ""
+        feeds = zip(step.graph.inputs, step.feeds, strict=True)
+        given = ", ".join(f"{port.name}={literal(feed)}" for port, feed in feeds)
+        lines.append(f"first{same} {given}" if same else f"first {call_lines(step)[0]}")
+    uses = [name for node in builder.nodes for name in node.inputs]
+    subscripted = {node.inputs[0] for node in builder.nodes if is_subscript(node)}
+    shared = [name for name in builder.sources if uses.count(name) > 1 or name in subscripted]
+    lines += [f"{name} = {literal(builder.sources[name].tensor)}" for name in shared]
+    for node in builder.nodes:
+        call = _call(node, {n: s for n, s in builder.sources.items() if n not in shared})
+        if len(builder.nodes) > 1 and node.op.endswith("setitem"):
+            data = node.inputs[0]
+            call = f"{data}.copy(); {node.output}{call.removeprefix(data)}"
+        lines.append(call if len(builder.nodes) == 1 else f"{node.output} = {call}")
+    if len(builder.nodes) > 1:
+        lines.append(f"return {', '.join(builder.outputs)}")
+    if form := _form(builder):
+        lines.append(f"with {form}")
+    return lines
+
+
+def is_subscript(node: Node) -> bool:
+    return node.op.endswith((".getitem", ".setitem"))
+
+
+def _call(node: Node, inline: dict[str, Source]) -> str:
+    operator, parts = OPERATORS[node.op], []
+    values = [literal(inline[n].tensor) if n in inline else n or '""' for n in node.inputs]
+    if is_subscript(node):
+        arrays: Any = dict(zip(INDEX_NAMES, values[len(operator.required) :], strict=False))
+        items = parse_index(dict(node.attributes).get("index", "..."), arrays)
+        return " = ".join(
+            [f"{values[0]}[{index_text(items)}]", *values[1 : len(operator.required)]]
+        )
+    for position, value in enumerate(values):
+        parts.append(value if operator.is_variadic else f"{operator.parameter(position)}={value}")
+    parts += [f"{name}={json.dumps(value)}" for name, value in node.attributes]
+    return f"{node.op.partition('.')[2]}({', '.join(parts)})"
+
+
+def _form(builder: GraphBuilder) -> str:
+    parts = []
+    for form, label in (("initializer", "initializers"), ("node", "Constant nodes")):
+        names = [name for name, source in builder.sources.items() if source.form == form]
+        parts += [f"{', '.join(names)} as {label}"] if names else []
+    parts += [
+        f"{name} declared {typed('', s.dims)}" for name, s in builder.sources.items() if s.dims
+    ]
+    defaults = {name: s.default for name, s in builder.sources.items() if s.default}
+    parts += [f"{name} overriding {literal(default)}" for name, default in defaults.items()]
+    parts += [f"opset {builder.opset}"] if builder.opset != DEFAULT_OPSET else []
+    parts += [f"{builder.runs} runs on several threads"] if builder.runs > 1 else []
+    return "; ".join(parts)
+
+
+def numpy_notation(case: Case, values: dict[str, Array]) -> str:
+    """Return the first indexing node as NumPy would have it."""
+    for node in case.graph.nodes:
+        if node.output in values and node.op in _IN_NUMPY:
+            arguments = [values.get(name) for name in node.inputs]
+            return _IN_NUMPY[node.op](*arguments, **dict(node.attributes))
+    return ""
+
+
+def _subscript(
+    data: Array, starts: Array, ends: Array, axes: Array | None = None, steps: Array | None = None
+) -> str:
+    items = [":"] * data.ndim
+    for i in range(len(starts)):
+        span = [
+            int(starts[i]),
+            int(ends[i]),
+            *([] if steps is None or steps[i] == 1 else [int(steps[i])]),
+        ]
+        items[i if axes is None else axes[i]] = ":".join(LIMIT_NAMES.get(n, str(n)) for n in span)
+    return f"data[{', '.join(items)}]"
+
+
+def _assignment(_data: Array, indices: Array, _updates: Array, reduction: str = "none") -> str:
+    where = ", ".join(f"indices[..., {i}]" for i in range(indices.shape[-1])) or "..."
+    if reduction in ("none", "mean"):
+        return (
+            f"data[{where}] = {'updates' if reduction == 'none' else 'mean of it and its updates'}"
+        )
+    ufunc = {"mul": "multiply", "max": "maximum", "min": "minimum"}.get(reduction, reduction)
+    return f"np.{ufunc}.at(data, ({where},), updates)"
+
+
+def _tuples(_data: Array, indices: Array, batch_dims: int = 0) -> str:
+    where = ", ".join(f"indices[..., {i}]" for i in range(indices.shape[-1]))
+    return f"data[{where}]" + (f" in each batch of {batch_dims} axes" if batch_dims else "")
+
+
+def _triangle(_data: Array, k: Array | None = None, upper: int = 1) -> str:
+    offset = 0 if k is None else int(k)
+    return f"np.{'triu' if upper else 'tril'}(data, {LIMIT_NAMES.get(offset, offset)})"
+
+
+_IN_NUMPY: dict[str, Callable[..., str]] = {
+    "onnx.Slice": _subscript,
+    "onnx.ScatterND": _assignment,
+    "onnx.Trilu": _triangle,
+    "onnx.Gather": lambda _data, _indices, axis=0: f"np.take(data, indices, {axis})",
+    "onnx.GatherND": _tuples,
+    "onnx.GatherElements": lambda _data, _indices, axis=0: (
+        f"np.take_along_axis(data, indices, {axis})"
+    ),
+    "tensorflow.StridedSlice": lambda _data, *lists, **masks: (
+        f"data[{index_text(index_from_masks(*lists, **masks))}]"
+    ),
+}

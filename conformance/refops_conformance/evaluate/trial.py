@@ -1,0 +1,142 @@
+"""The calls to a backend that a case becomes, and its verdict over the backend's modes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from refops_conformance.backends.optimised import CONTROL
+from refops_conformance.evaluate.expectation import Expectation, Returns, Unspecified, expect
+from refops_conformance.evaluate.pins import PASSED, SKIPPED, UNJUDGED, VARIES, Pin, digest
+from refops_conformance.evaluate.verdict import SEVERITY, Verdict, judge, worst_run
+from refops_conformance.graph import (
+    BackendError,
+    Case,
+    ErrorKind,
+    Graph,
+    Nondeterministic,
+    Outcome,
+    Port,
+    Tensor,
+)
+from refops_conformance.isolation.supervisor import Outcomes, Supervisor
+from refops_conformance.isolation.wire import WorkerCall
+
+_INHERITED = BackendError(ErrorKind.UNSUPPORTED, "the runtime fails on the model as it was, too")
+
+
+class Judged(NamedTuple):
+    verdict: Verdict  # the most severe of any mode
+    modes: tuple[str, ...]  # that got this kind of verdict
+    outcome: Outcome
+    varied: bool  # whether repeated runs differed
+
+
+def declared(case: Case, expectation: Expectation) -> Graph:
+    """Give the outputs the dtype and rank that ONNX requires. Their dims stay unknown."""
+    graph = case.graph
+    if isinstance(expectation, Returns):
+        like = list(expectation.outputs)
+    else:  # there is no answer, so the data stands in for it
+        sources = {port.name: feed for port, feed in zip(graph.inputs, case.feeds, strict=True)}
+        sources |= {constant.name: constant.tensor for constant in graph.constants}
+        data = sources.get(graph.nodes[0].inputs[0]) or next(iter(sources.values()))
+        like = [data] * len(graph.outputs)
+    pairs = zip(graph.outputs, like, strict=True)
+    ports = tuple(Port(port.name, t.dtype, (None,) * len(t.shape)) for port, t in pairs)
+    return graph._replace(outputs=ports)
+
+
+def calls_of(case: Case, expectation: Expectation) -> list[WorkerCall]:
+    """Return the calls for the case's earlier runs and, last, for the case itself."""
+    calls: list[WorkerCall] = []
+    for step in (*case.earlier, case):
+        graph = declared(step, expectation if step is case else expect(step))
+        if calls and calls[-1][0] == graph:
+            graph = calls[-1][0]
+        calls.append((graph, step.feeds, step.runs))
+    return calls
+
+
+def under_test(modes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(mode for mode in modes if mode != CONTROL)
+
+
+def like_mode(mode: str, modes: Sequence[str]) -> str:
+    """Return the one among the modes of another build that this mode is compared with."""
+    return mode if mode in modes else under_test(modes)[-1]
+
+
+def run_and_judge(
+    supervisor: Supervisor,
+    case: Case,
+    expectation: Expectation,
+    modes: Sequence[str],
+    timeout: float | None = None,
+) -> Judged:
+    """Run one case in these modes, and beside them in the backend's control if it has one."""
+    modes = (CONTROL, *modes) if CONTROL in supervisor.hello.modes else (*modes,)
+    results = supervisor.run(calls_of(case, expectation), modes, timeout)
+    # The last that has a result: a death in an earlier run ends the sequence.
+    outcomes = next(result for result in reversed(results) if result is not None)
+    return judge_modes(expectation, modes, outcomes)
+
+
+def judge_each(
+    expectation: Expectation, modes: Sequence[str], outcomes: Outcomes
+) -> dict[str, Judged]:
+    """Judge each mode that was run."""
+    ran = {m: _named(each) for m, each in zip(modes, outcomes, strict=True) if each is not None}
+    if CONTROL in ran:
+        control = ran.pop(CONTROL)
+        is_sound = judge(expectation, control) is Verdict.PASS
+        if not ran or not (is_sound or judge(expectation, ran[""]) is Verdict.PASS):
+            ran = {"": control if was_not_asked(control) else _INHERITED}
+    judged = {
+        outcome: (judge(expectation, outcome), worst_run(expectation, outcome))
+        for outcome in set(ran.values())
+    }
+    return {
+        mode: Judged(judged[each][0], (mode,), judged[each][1], isinstance(each, Nondeterministic))
+        for mode, each in ran.items()
+    }
+
+
+def most_severe(judged: Iterable[Judged]) -> Judged:
+    """Return the most severe, with every mode that has its kind of verdict."""
+    every = list(judged)
+    worst = max(every, key=lambda each: SEVERITY[each.verdict])
+    alike = [each for each in every if each.verdict.kind is worst.verdict.kind]
+    return worst._replace(modes=tuple(mode for each in alike for mode in each.modes))
+
+
+def judge_modes(expectation: Expectation, modes: Sequence[str], outcomes: Outcomes) -> Judged:
+    return most_severe(judge_each(expectation, modes, outcomes).values())
+
+
+def pin_of(expectation: Expectation, judged: Judged) -> Pin:
+    verdict, outcome = judged.verdict, judged.outcome
+    if isinstance(expectation, Unspecified) or outcome == _INHERITED or was_not_asked(outcome):
+        return UNJUDGED
+    if not isinstance(expectation, Returns):  # to refuse invalid input is to reject it
+        return PASSED if verdict in (Verdict.PASS, Verdict.UNSUPPORTED) else Pin(verdict)
+    if verdict is Verdict.PASS:
+        return PASSED
+    if judged.varied:
+        return Pin(verdict, VARIES)
+    return Pin(verdict) if isinstance(outcome, BackendError) else Pin(verdict, digest(outcome, 6))
+
+
+def pins_of(
+    expectation: Expectation, judged: Mapping[str, Judged], modes: Sequence[str]
+) -> dict[str, Pin]:
+    return {m: pin_of(expectation, judged[m]) if m in judged else SKIPPED for m in modes}
+
+
+def was_not_asked(outcome: Outcome) -> bool:
+    return isinstance(outcome, BackendError) and outcome.kind is ErrorKind.NOT_ASKED
+
+
+def _named(outcome: Outcome) -> Outcome:
+    """A worker sends tensors as plain tuples."""
+    if isinstance(outcome, Nondeterministic):
+        return Nondeterministic(*map(_named, outcome))
+    return outcome if isinstance(outcome, BackendError) else tuple(map(Tensor._make, outcome))

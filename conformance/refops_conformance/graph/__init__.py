@@ -1,0 +1,114 @@
+"""What a case is, and what a backend can do with one.
+
+These are named tuples of bytes, so they are frozen, hashable and cheap to send to a worker.
+"""
+
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeAlias
+
+DEFAULT_OPSET = 18  # with IR 8, the newest that every runtime we know of loads
+NEWEST_OPSET = 29
+PROFILES = ("smoke", "standard", "exhaustive")
+PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
+RAN_BEFORE = "ran before"  # the name of a case whose refusal is a finding
+INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 for an unknown dim
+MOST_ELEMENTS = 2**24
+MOST_AXES = 32
+
+# Inputs that older opsets take as attributes: the first opset that does not, and their names.
+# A graph always lists them as inputs, and the ONNX writer moves them.
+ATTRIBUTES_BEFORE = {
+    "onnx.Slice": (10, ("starts", "ends", "axes")),
+    "onnx.Pad": (11, ("pads",)),
+    "onnx.Squeeze": (13, ("axes",)),
+    "onnx.Unsqueeze": (13, ("axes",)),
+}
+
+
+class UsageError(Exception):
+    """What was asked for cannot be done. The message says why, and is all that the user sees."""
+
+
+class Tensor(NamedTuple):
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes | tuple[str, ...]
+
+
+Dims: TypeAlias = tuple[int | str | None, ...]
+
+
+class Port(NamedTuple):
+    """A declared input or output. A dim is fixed, symbolic (a name) or unknown (None)."""
+
+    name: str
+    dtype: str = ""  # an output has none until the oracle has run
+    dims: Dims = ()
+
+    def admits(self, tensor: Tensor) -> bool:
+        return len(self.dims) == len(tensor.shape) and all(
+            dim == length or not isinstance(dim, int)
+            for dim, length in zip(self.dims, tensor.shape, strict=True)
+        )
+
+
+class Constant(NamedTuple):
+    name: str
+    tensor: Tensor
+    as_node: bool = False  # a Constant node, not an initializer
+
+
+class Node(NamedTuple):
+    """One operator, spelled as its framework spells it. An empty name skips an input."""
+
+    op: str
+    inputs: tuple[str, ...]
+    output: str
+    attributes: tuple[tuple[str, Any], ...] = ()
+
+
+class Graph(NamedTuple):
+    nodes: tuple[Node, ...]
+    inputs: tuple[Port, ...]
+    constants: tuple[Constant, ...]
+    outputs: tuple[Port, ...]
+    opset: int = DEFAULT_OPSET
+    # Initializers named like an input. The feed overrides them, so they must have no effect.
+    defaults: tuple[tuple[str, Tensor], ...] = ()
+
+
+class Case(NamedTuple):
+    graph: Graph
+    feeds: tuple[Tensor, ...]  # in the order of graph.inputs
+    # Above 1, the compiled graph runs this often, on several threads where the backend can.
+    runs: int = 1
+    # Run first, in the same process; one with an equal graph shares the compilation.
+    earlier: tuple["Case", ...] = ()
+    name: str = ""
+    origin: "Case | None" = None  # as it was written, if it was lowered
+
+
+class ErrorKind(StrEnum):
+    UNSUPPORTED = "unsupported"
+    RAISED = "raised"
+    MALFORMED = "malformed"
+    MUTATED = "mutated"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed_out"
+    NOT_ASKED = "not_asked"  # our own adapter raised an error, which says nothing of the runtime
+
+
+class BackendError(NamedTuple):
+    kind: ErrorKind
+    message: str
+
+
+class Nondeterministic(NamedTuple):
+    """Repeated runs of one case did not agree."""
+
+    first: "Outcome"
+    other: "Outcome"
+
+
+# Facts, without judgement. A plain tuple holds the returned tensors.
+Outcome: TypeAlias = tuple[Tensor, ...] | BackendError | Nondeterministic

@@ -1,0 +1,135 @@
+"""Fold a model's indexing nodes into patterns, and give each its cases."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from refops_conformance.evaluate.expectation import Expectation, Returns, expect
+from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
+from refops_conformance.graph import PROFILES, Case, UsageError
+from refops_conformance.models.building import MOST_DATA_ELEMENTS
+from refops_conformance.models.cases import observed_case, swept_cases
+from refops_conformance.models.loading import read_model, without_weights
+from refops_conformance.models.nodes import indexing_nodes
+from refops_conformance.models.observing import observe
+from refops_conformance.models.pattern import ALONE, Context, ModelNode, Observed, Use
+from refops_conformance.models.warnings import warnings_for
+from refops_conformance.results import Pattern
+from refops_conformance.spec.random import Random
+
+_DRAWS = dict(zip(PROFILES, (24, 96, 800), strict=True))  # of the node alone
+_DRAWS_OF_A_FIXED_NODE = 12  # only the values differ
+_LEAST_DRAWS_IN_CONTEXT = 4
+
+
+class Part(NamedTuple):
+    """A family of cases, and the nodes of its pattern that it stands for."""
+
+    family: str
+    nodes: list[str]
+    cases: tuple[Case, ...]
+    is_exact: bool
+
+
+class PatternCases(NamedTuple):
+    pattern: Pattern
+    parts: list[Part]
+
+
+def take_inventory(
+    path: Path, inputs: Path | None, ops: Sequence[str], profile: str, seed: int
+) -> list[PatternCases]:
+    if not (wanted := ", ".join(op.removeprefix("onnx.") for op in ONNX_OPERATORS if op in ops)):
+        raise UsageError(f"a model has only ONNX's operators: {', '.join(ONNX_OPERATORS)}")
+    uses = indexing_nodes(without_weights(read_model(path), path.parent))
+    uses = [use for use in uses if use.call.op in ops]
+    if not uses:
+        raise UsageError(f"{path} has nothing to check: none of its nodes is one of {wanted}")
+    observed = observe(path, inputs, uses) if inputs else {}
+    alike: dict[tuple[ModelNode, str], list[tuple[Use, Observed | None]]] = {}
+    for use in uses:
+        seen = observed.get(use)
+        call = use.call if seen is None else _as_seen(use.call, seen)
+        alike.setdefault((call, use.obstacle), []).append((use, seen))
+    ordered = sorted(alike.items(), key=lambda item: (item[0][0].op, -len(item[1])))
+    entries = []
+    for number, ((call, obstacle), group) in enumerate(ordered, 1):
+        names = [use.name for use, _ in group]
+        pattern = Pattern(f"pattern_{number}", call.op, str(call), names, unchecked=obstacle)
+        random = Random.seeded(f"{seed}/{call}")
+        entries.append(
+            PatternCases(pattern, [])
+            if obstacle
+            else _entry(pattern, call, group, random, _DRAWS[profile])
+        )
+    return entries
+
+
+def _as_seen(call: ModelNode, seen: Observed) -> ModelNode:
+    """A dtype or rank that inference could not find is the same in every run."""
+    data = call.by_name["data"]
+    dims = (None,) * len(seen.shape) if data.dims is None else data.dims
+    return call._replace(operands=(data._replace(dtype=seen.dtype, dims=dims), *call.operands[1:]))
+
+
+def _entry(
+    pattern: Pattern,
+    call: ModelNode,
+    uses: list[tuple[Use, Observed | None]],
+    random: Random,
+    draws: int,
+) -> PatternCases:
+    by_context: dict[Context, list[str]] = {}
+    by_run: dict[Observed, list[str]] = {}
+    for use, seen in uses:
+        if use.context != ALONE:
+            by_context.setdefault(use.context, []).append(use.name)
+        if seen is not None:
+            by_run.setdefault(seen, []).append(use.name)
+    is_fixed = _is_fixed(call)
+    draws = _DRAWS_OF_A_FIXED_NODE if is_fixed else draws
+    alone = _answers(swept_cases(call, ALONE, random, draws))
+    groups = [(pattern.nodes, alone, is_fixed)]
+    own, swept = (alone, {}) if is_fixed else ({}, alone)
+    for seen, nodes in by_run.items():
+        real = _answers(filter(None, [observed_case(call, seen, random)]))
+        groups.append((nodes, real, True))
+        own = real | own
+    for context, nodes in by_context.items():
+        share = max(draws // 3 // len(by_context), _LEAST_DRAWS_IN_CONTEXT)
+        groups.append((nodes, _answers(swept_cases(call, context, random, share)), is_fixed))
+    parts = [
+        Part(f"{pattern.name}.{number}", nodes, cases, is_exact)
+        for number, (nodes, answers, is_exact) in enumerate(groups, 1)
+        if (cases := _valid(answers))
+    ]
+    why = "" if parts else "no input that was tried has one right answer"
+    return PatternCases(
+        replace(pattern, warnings=warnings_for(call, own, swept), unchecked=why), parts
+    )
+
+
+def _valid(answers: Mapping[Case, Expectation]) -> tuple[Case, ...]:
+    """Those with one graph come together, to share a compilation."""
+    valid = [case for case, answer in answers.items() if isinstance(answer, Returns)]
+    order = {graph: n for n, graph in enumerate(dict.fromkeys(case.graph for case in valid))}
+    return tuple(sorted(valid, key=lambda case: (order[case.graph], case.runs)))
+
+
+def _answers(cases: Iterable[Case]) -> dict[Case, Expectation]:
+    answers = {}
+    for case in cases:
+        with contextlib.suppress(UsageError):  # past the size limit
+            answers[case] = expect(case)
+    return answers
+
+
+def _is_fixed(call: ModelNode) -> bool:
+    data = call.by_name["data"]
+    size = math.prod(dim for dim in data.dims or () if isinstance(dim, int))
+    is_whole = data.dtype and data.is_static and size <= MOST_DATA_ELEMENTS
+    return bool(is_whole) and call.has_fixed_arguments

@@ -1,0 +1,50 @@
+"""Find a model's indexing nodes."""
+
+from collections import ChainMap
+from collections.abc import Iterator
+
+import onnx
+
+from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
+from refops_conformance.models.graph_index import GraphIndex
+from refops_conformance.models.loading import subgraphs
+from refops_conformance.models.pattern import Operand, Use
+from refops_conformance.models.scope import ONNX_DOMAINS, Scope, call_of, op_of, read_scope
+
+
+def indexing_nodes(model: onnx.ModelProto) -> list[Use]:
+    opset = max((o.version for o in model.opset_import if o.domain in ONNX_DOMAINS), default=0)
+    return list(_uses(model.graph, ChainMap(), opset, model.ir_version >= 4, ""))
+
+
+def _uses(
+    graph: onnx.GraphProto, outer: Scope, opset: int, may_override: bool, path: str
+) -> Iterator[Use]:
+    scope = read_scope(graph, outer, opset, may_override)
+    index = GraphIndex(graph, scope, opset)
+    for node in graph.node:
+        name = f"{path}{node.name or next(iter(node.output), node.op_type)!s}"
+        if op_of(node) in ONNX_OPERATORS:
+            data, result = next(iter(node.input), ""), next(iter(node.output), "")
+            if data and not (own := scope.get(data, Operand())).dtype:  # the result has the same
+                scope[data] = own._replace(dtype=scope.get(result, own).dtype)
+            call, obstacle = call_of(node, scope, opset)
+            call = call.without_weights()
+            if obstacle:
+                yield Use(name, call, obstacle=obstacle)
+            else:
+                context = index.around(node, call, result)
+                yield Use(name, call, context, () if path else tuple(node.input))
+        for inner in subgraphs(node):
+            uses = _uses(inner, scope, opset, may_override, f"{name} > ")
+            if _is_never_taken(inner, node, scope):
+                uses = (use._replace(obstacle="its branch is never taken") for use in uses)
+            yield from uses
+
+
+def _is_never_taken(branch: onnx.GraphProto, node: onnx.NodeProto, scope: Scope) -> bool:
+    condition = scope.get(next(iter(node.input), ""), Operand())
+    if op_of(node) != "onnx.If" or condition.value is None or condition.form == "input":
+        return False
+    skipped = "else_branch" if any(condition.value.data) else "then_branch"
+    return [a.name for a in node.attribute if a.g == branch] == [skipped]

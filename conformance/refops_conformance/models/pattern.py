@@ -1,0 +1,129 @@
+"""One way in which a model uses an operator. It holds no weights: data is only a dtype and dims."""
+
+import math
+from typing import Any, Literal, NamedTuple
+
+from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.notation import literal, typed
+from refops_conformance.graph import Dims, Tensor
+from refops_conformance.graph.tensors import NUMBERS
+from refops_conformance.spec.builder import Form
+from refops_conformance.spec.record import Role
+
+
+class Operand(NamedTuple):
+    dtype: str = ""  # none if the model does not say
+    dims: Dims | None = None  # None if even the rank is unknown
+    value: Tensor | None = None  # of an index argument that the model fixes
+    form: Form = "input"  # as which the runtime sees it; what other nodes compute is an input
+
+    @property
+    def is_static(self) -> bool:
+        return self.dims is not None and all(isinstance(dim, int) for dim in self.dims)
+
+
+class ModelNode(NamedTuple):
+    op: str
+    opset: int
+    operands: tuple[Operand | None, ...]  # None where an input is skipped
+    attributes: tuple[tuple[str, Any], ...]
+
+    @property
+    def by_name(self) -> dict[str, Operand]:
+        name = OPERATORS[self.op].parameter
+        return {name(position): each for position, each in enumerate(self.operands) if each}
+
+    def role(self, name: str) -> Role:
+        return OPERATORS[self.op].inputs[name]
+
+    @property
+    def has_fixed_arguments(self) -> bool:
+        return all(each.value or self.role(n) is Role.DATA for n, each in self.by_name.items())
+
+    @property
+    def takes_tuples(self) -> bool:
+        return Role.TUPLES in OPERATORS[self.op].inputs.values()
+
+    def without_weights(self, most_kept: int = 0) -> "ModelNode":
+        """Drop the values of data that has more elements than this."""
+        role = OPERATORS[self.op].role
+        operands = list(self.operands)
+        for position, each in enumerate(operands):
+            is_data = role(position) is Role.DATA
+            if is_data and each and each.value and max(math.prod(each.value.shape), 1) > most_kept:
+                operands[position] = each._replace(value=None)
+        return self._replace(operands=tuple(operands))
+
+    def __str__(self) -> str:
+        parts = [f"{name}={_shown(operand)}" for name, operand in self.by_name.items()]
+        parts += [f"{name}={value}" for name, value in self.attributes]
+        return f"{self.op.removeprefix('onnx.')}({', '.join(parts)})"
+
+
+class Neighbour(NamedTuple):
+    call: ModelNode
+    position: int  # of the input through which the value flows
+
+
+class OtherUses(NamedTuple):
+    """What else becomes of a value, which decides what an optimiser may do with it."""
+
+    is_output: bool = False
+    is_shared: bool = False
+
+
+class ArgumentProducer(NamedTuple):
+    """A node that computes an index argument, or a part of one."""
+
+    call: ModelNode
+    # Per input, how it is made in turn, or that it is the indexing node's data.
+    inputs: tuple["ArgumentProducer | Literal['data'] | None", ...]
+    other_uses: OtherUses
+
+
+class Context(NamedTuple):
+    """What makes a node's data and arguments, and what takes its result."""
+
+    before: Neighbour | None = None
+    after: Neighbour | None = None
+    producers: tuple[tuple[str, ArgumentProducer], ...] = ()  # by parameter
+    data: OtherUses = OtherUses()
+    result: OtherUses = OtherUses()
+
+
+ALONE = Context()
+STAND_IN = "onnx.Abs"
+
+
+def stand_in(call: ModelNode) -> Neighbour | None:
+    """Return the node that takes the place of a neighbour which the kit cannot evaluate."""
+    data = call.by_name["data"]
+    return (
+        Neighbour(ModelNode(STAND_IN, call.opset, (data,), ()), 0)
+        if data.dtype in ("", *NUMBERS)
+        else None
+    )
+
+
+class Observed(NamedTuple):
+    """What a node was given in a real run: the data's dtype and shape, and the indices."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    arguments: tuple[tuple[str, Tensor], ...]
+
+
+class Use(NamedTuple):
+    """One indexing node."""
+
+    name: str
+    call: ModelNode
+    context: Context = ALONE
+    inputs: tuple[str, ...] = ()  # its names for them, if it is in the main graph
+    obstacle: str = ""  # why it cannot be checked
+
+
+def _shown(operand: Operand) -> str:
+    if operand.value is not None:
+        return literal(operand.value)
+    return typed(operand.dtype or "?", ["..."] if operand.dims is None else operand.dims)

@@ -1,0 +1,53 @@
+"""Where a model's own arguments leave runtimes free to differ."""
+
+from collections.abc import Mapping
+
+from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns
+from refops_conformance.evaluate.notation import call_lines
+from refops_conformance.expectation.onnx_operators import DISPUTE, DISPUTED_RULE
+from refops_conformance.graph import Case
+from refops_conformance.models.pattern import ModelNode
+from refops_conformance.spec.record import Role
+
+Answers = Mapping[Case, Expectation]
+
+
+def warnings_for(call: ModelNode, own: Answers, swept: Answers) -> list[str]:
+    """`own` are the cases with the model's shapes and indices, and `swept` the others."""
+    # A drawn argument may be one that the model never computes.
+    grounds = _without_unfit_lengths(swept) if call.has_fixed_arguments else {}
+    return _unread(call) + _corners({**own, **grounds})
+
+
+def _without_unfit_lengths(swept: Answers) -> Answers:
+    """Leave out those that are invalid only since a drawn length does not fit an argument."""
+    some_fit = any(isinstance(answer, Returns) for answer in swept.values())
+    return {
+        case: answer
+        for case, answer in swept.items()
+        if not (isinstance(answer, Invalid) and (some_fit or answer.rule.endswith("/index")))
+    }
+
+
+def _unread(call: ModelNode) -> list[str]:
+    return [
+        f"not read: {name} is a constant, but its data is missing or too long, so it was drawn"
+        for name, operand in call.by_name.items()
+        if operand.form != "input" and not operand.value and call.role(name) is not Role.DATA
+    ]
+
+
+def _corners(answers: Answers) -> list[str]:
+    """Return one for each corner in which runtimes may differ, with the first case that has it."""
+    found: dict[str, str] = {}
+    for case, answer in answers.items():
+        if not isinstance(answer, Returns):
+            kind = "invalid" if isinstance(answer, Invalid) else "unspecified"
+            rule, text = answer.rule, f"{kind}: {answer.message}"
+        elif answer.disputed:
+            rule, text = DISPUTED_RULE, f"disputed: {DISPUTE}"
+        else:
+            continue
+        if rule not in found:
+            found[rule] = f"{text}, as in {call_lines(case)[0]}"
+    return list(found.values())

@@ -1,0 +1,101 @@
+"""The traits of any index tensor and of an `axis` attribute, and how to make them plainer."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from refops.scatter import tuple_positions
+from refops_conformance.graph.tensors import Array
+from refops_conformance.spec.call import (
+    Call,
+    names_where_true,
+    other_lengths,
+    resized,
+    without_axis,
+)
+from refops_conformance.triage.vocabulary import at_least
+
+
+def tuple_traits(lengths: tuple[int, ...], tuples: Array) -> set[str]:
+    """`lengths` are those of the indexed axes. The plainest tuple is (1,) on an axis of three."""
+    places = tuple_positions("", lengths, tuples)
+    repeats = int(np.unique(places, return_counts=True)[1].max(initial=0))
+    found = names_where_true(
+        duplicates=repeats > 1,
+        negative_index=(tuples < 0).any(),
+        index_zero=tuples.size and (tuples % np.maximum(lengths, 1) == 0).any(),
+        unsorted_indices=(np.diff(places) < 0).any(),
+        covers_all=len(places) >= math.prod(lengths) and repeats == 1,
+        no_tuples=not len(places),
+        depth_zero=not lengths,
+        int32_indices=tuples.dtype == np.int32,
+    )
+    return found.union(
+        at_least("duplicates", repeats),
+        at_least("tuples", len(places)),
+        at_least("depth", len(lengths)),
+    )
+
+
+def reduction_traits(call: Call) -> set[str]:
+    reduction = call.attribute("reduction")
+    found = names_where_true(reduction=reduction not in (None, "none"))
+    return found | {f"reduction:{reduction}"} if reduction else found
+
+
+def axis_of(call: Call) -> int:
+    return int(call.attribute("axis", 0) % call.inputs["data"].ndim)
+
+
+def axis_traits(call: Call) -> set[str]:
+    axis, spelled = axis_of(call), call.attribute("axis")
+    return names_where_true(
+        axis_left_out=spelled is None,
+        negative_axis=(spelled or 0) < 0,
+        inner_axis=axis,
+        last_axis=axis and axis == call.inputs["data"].ndim - 1,
+    )
+
+
+def axis_without(call: Call, dropped: int) -> dict[str, int]:
+    """Return the attribute for data that has lost another axis."""
+    axis, spelled = axis_of(call), call.attribute("axis")
+    if spelled is None:
+        return {}
+    return {"axis": spelled - (dropped < axis) if spelled >= 0 else spelled + (dropped > axis)}
+
+
+def respellings(indices: Array, lengths: Array | int) -> Iterator[Array]:
+    """Yield plainer indices of the same shape."""
+    yield indices.astype(np.int64)
+    for other in (
+        np.where(indices < 0, indices + lengths, indices),
+        np.ones_like(indices),
+        np.maximum(indices, 1),
+        np.where(indices < 0, -1, 1),
+    ):
+        yield np.asarray(other, indices.dtype)
+
+
+def fewer(indices: Array, kept_axes: int = 0) -> Iterator[Array]:
+    """Yield fewer indices. The last `kept_axes` axes make up one tuple."""
+    batch = indices.ndim - kept_axes
+    rows = indices.reshape(math.prod(indices.shape[:batch]), *indices.shape[batch:])
+    yield from (rows[i : i + 1] for i in range(min(len(rows), 12)))
+    yield rows
+    yield rows[len(rows) // 2 :]
+    yield from (np.delete(rows, i, 0) for i in range(len(rows) if 1 < len(rows) <= 12 else 0))
+    for axis in range(batch):
+        yield without_axis(indices, axis)
+        yield from (resized(indices, axis, n) for n in (1, *other_lengths(indices.shape[axis])))
+
+
+def on_shorter_axes(indices: Array, length: int) -> Iterator[tuple[int, Array]]:
+    """Yield other lengths for the indexed axis, each with indices that fit it."""
+    front = indices % max(length, 1)
+    # Renumber the places in use from 1, which keeps their order and their repeats.
+    ranks = np.unique(front, return_inverse=True)[1].reshape(indices.shape) + 1
+    tight = max(int(ranks.max(initial=0)) + 1, 3)
+    for n, places in [(tight, ranks), *((n, front) for n in other_lengths(length))]:
+        yield n, np.asarray(np.minimum(places, n - 1) - n * (indices < 0), indices.dtype)

@@ -1,0 +1,40 @@
+"""`data[index]` as a slice, and then a Gather or GatherND."""
+
+import numpy as np
+
+from refops.subscript import Subscript, is_mask, read_index, resolve
+from refops_conformance.expectation.other_dialects import subscript_of
+from refops_conformance.graph.tensors import Array, to_tensor
+from refops_conformance.operators.shared.slice_lowering import add_items
+from refops_conformance.spec.writer import Writer
+
+
+def read_subscript(writer: Writer, first_array: int) -> tuple[Subscript, list[tuple[str, Array]]]:
+    """Return the subscript, and its arrays as written, each with a name if it is an input."""
+    names, arrays = writer.node.inputs[first_array:], writer.arrays[first_array:]
+    items = subscript_of(writer.attributes.get("index", "..."), *arrays)
+    entries = read_index("", items)
+    written = [
+        next(((n, a) for n, a in zip(names, arrays, strict=True) if a is item), ("", entry))
+        for item, entry in zip(items, entries, strict=True)
+        if isinstance(entry, np.ndarray)
+    ]
+    return resolve("", writer.arrays[0].shape, entries), written
+
+
+def lower_getitem(writer: Writer) -> str:
+    builder, (subscript, written) = writer.builder, read_subscript(writer, 1)
+    value = add_items(writer, subscript.items, keeps_a_node=not written)
+    if not written:
+        return value
+    (name, array), *more = written
+    is_alone, axis = not more and array.ndim, subscript.axes[0]
+    if is_alone and array.dtype in ("int32", "int64") and subscript.place == axis:
+        name = name or writer.like_the_arguments("indices", to_tensor(array), is_open=True)
+        return builder.add("onnx.Gather", value, name, axis=axis)
+    if is_alone and is_mask(array) and name:
+        tuples = writer.transposed(builder.add("onnx.NonZero", name), (1, 0))
+    else:
+        tuples = writer.like_the_arguments("indices", to_tensor(subscript.tuples()), is_open=True)
+    turned = writer.transposed(value, (*subscript.axes, *subscript.other_axes))
+    return writer.transposed(builder.add("onnx.GatherND", turned, tuples), subscript.result_order())

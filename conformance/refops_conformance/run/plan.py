@@ -1,0 +1,127 @@
+"""The units of a run, in order."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import refops_cases
+from refops_conformance.backends.interface import BackendSpec, backend_spec
+from refops_conformance.evaluate.expectation import Returns, expect
+from refops_conformance.evaluate.lowering import LOWERINGS, reaches_onnx
+from refops_conformance.evaluate.pins import Place
+from refops_conformance.formats.cases import read_cases
+from refops_conformance.graph import PROFILES, Case, Graph, UsageError
+from refops_conformance.run.settings import Selection
+from refops_conformance.search.catalogue import (
+    NATIVE_SUITES,
+    ONLY_NATIVE,
+    SUITE_OF,
+    SUITES,
+    operators_named,
+)
+from refops_conformance.spec.family import Family
+from refops_conformance.triage.signature import Signature
+
+_WRITTEN_PER_UNIT = 20
+_LEAST_GRAPHS = 2
+WRITTEN, NOT_VALID = "written", "invalid_and_unspecified"
+
+
+class Unit(NamedTuple):
+    op: str
+    family: str
+    number: int
+    cases: tuple[Case, ...] | None = None  # those that its family does not generate
+    most_graphs: int | None = None
+    most_cases: int | None = None
+    place: Place | None = None  # of its cases, if they are what is left of a unit
+
+
+def selected_ops(selection: Selection) -> list[str]:
+    """Return those that were asked for, and that the backend can be given."""
+    backend = backend_spec(selection.backend)
+    possible = [
+        op
+        for op in SUITES
+        if op in backend.native or (backend.takes_onnx and op not in ONLY_NATIVE)
+    ]
+    named: set[str] = set()
+    for name in selection.ops:
+        if not (found := {*operators_named(name)} & {*possible}):
+            raise UsageError(f"{name!r} cannot be checked here; use one of {', '.join(possible)}")
+        named |= found
+    return [op for op in possible if op in named or not named]
+
+
+def families_of(op: str, backend: BackendSpec) -> dict[str, Family]:
+    return (NATIVE_SUITES if op in backend.native else SUITES)[op]
+
+
+def plan(selection: Selection) -> list[Unit]:
+    """Each family's units are spread evenly over the run, and its first comes before any second."""
+    ops, backend = selected_ops(selection), backend_spec(selection.backend)
+    paths = selection.cases or [str(refops_cases.WRITTEN)]
+    # A user's case that the backend cannot be given is counted, as unsupported.
+    written = [
+        case
+        for case in read_cases(map(Path, paths))
+        if selection.cases or can_take(backend, case.graph)
+    ]
+    units = _written_units(written, ops if selection.ops else None, backend)
+    if not selection.cases:
+        level, placed = PROFILES.index(selection.profile), []
+        for op in ops:
+            for position, family in enumerate(families_of(op, backend).values()):
+                count, most = _extent(family, level, backend)
+                brief = None if level else family.smoke_cases
+                for n in range(count):
+                    share = 1 + n / count if n and family.comes_last else n / count
+                    placed.append(((share, position), Unit(op, family.name, n, None, most, brief)))
+        units += [unit for _, unit in sorted(placed, key=lambda pair: (pair[0], pair[1][:3]))]
+    shard, shards = selection.shard or (1, 1)
+    return units[shard - 1 :: shards]
+
+
+def _extent(family: Family, level: int, backend: BackendSpec) -> tuple[int, int | None]:
+    """Return how many units a family has, and the most graphs in each."""
+    if PROFILES[level] == "exhaustive":
+        return family.units[level], None
+    due = family.units[level] * backend.case_fractions[family.is_bulk]
+    count, most = math.ceil(due), backend.most_graphs
+    return count, most and max(round(most * due / max(count, 1)), _LEAST_GRAPHS)
+
+
+def runs_natively(backend: BackendSpec, graph: Graph) -> bool:
+    return all(node.op in backend.native for node in graph.nodes)
+
+
+def can_take(backend: BackendSpec, graph: Graph) -> bool:
+    as_onnx = backend.takes_onnx and all(reaches_onnx(node.op) for node in graph.nodes)
+    return as_onnx or runs_natively(backend, graph)
+
+
+def other_operator(unit: Unit, cause: Sequence[Signature], failure: Signature) -> str | None:
+    """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
+    own = {unit.op, *(LOWERINGS[unit.op][1] if unit.op in LOWERINGS else ())}
+    present = [each for each in cause if each.op in failure.traits] or cause
+    return None if any(own & each.traits for each in present) else present[0].op
+
+
+def _written_units(
+    cases: Iterable[Case], ops: list[str] | None, backend: BackendSpec
+) -> list[Unit]:
+    groups: dict[tuple[str, str], list[Case]] = {}
+    for case in cases:
+        nodes = [node.op for node in case.graph.nodes]
+        suites = [op if op in backend.native else SUITE_OF[op] for op in nodes if op in SUITE_OF]
+        op = min(suites or nodes, key=lambda op: op == "onnx.Gather")
+        # Apart, since input that is not valid may corrupt the process that runs it.
+        family = WRITTEN if isinstance(expect(case), Returns) else NOT_VALID
+        if ops is None or op in ops:
+            groups.setdefault((op, family), []).append(case)
+    return [
+        Unit(op, family, number, tuple(group[first : first + _WRITTEN_PER_UNIT]))
+        for (op, family), group in groups.items()
+        for number, first in enumerate(range(0, len(group), _WRITTEN_PER_UNIT))
+    ]

@@ -1,0 +1,112 @@
+"""The cases of a unit, in the dialect and opset in which a backend gets them."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from refops_conformance.backends.interface import BackendSpec, backend_spec
+from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
+from refops_conformance.evaluate.lowering import lower
+from refops_conformance.graph import DEFAULT_OPSET, PROBES, Case, Graph
+from refops_conformance.run.plan import Unit, can_take, families_of, runs_natively
+from refops_conformance.run.static_shapes import specialise, specialise_probes
+from refops_conformance.spec.random import Random
+
+
+class PreparedCase(NamedTuple):
+    """A case as the backend will see it, and what the oracle says of it as it was written."""
+
+    case: Case
+    expectation: Expectation
+
+
+def prepared_cases(
+    unit: Unit,
+    seed: int,
+    opset: int | None = None,
+    default_opset: int = DEFAULT_OPSET,
+    backend: str = "",
+) -> Iterator[PreparedCase]:
+    """Yield the unit's distinct cases. Neighbours with equal graphs get the same graph object.
+
+    `opset` moves every case to that opset, and `default_opset` those that have the default one.
+    Left out are a case that does not exist there, and one without a right answer unless it was
+    written in ONNX.
+    """
+    facts = backend_spec(backend)
+    if unit.cases is not None:
+        return _prepared(unit.cases, True, opset, default_opset, facts)
+    random = Random.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
+    cases = families_of(unit.op, facts)[unit.family].unit(random, unit.number)
+    prepared = _prepared(
+        itertools.islice(cases, unit.most_cases), False, opset, default_opset, facts
+    )
+    if facts.most_graphs is None:
+        return prepared
+    if unit.family == PROBES:
+        return map(PreparedCase._make, specialise_probes(prepared, facts.is_slow))
+    return map(PreparedCase._make, specialise(prepared, random, unit.most_graphs))
+
+
+def _prepared(
+    cases: Iterable[Case],
+    are_given: bool,
+    opset: int | None,
+    default_opset: int,
+    facts: BackendSpec,
+) -> Iterator[PreparedCase]:
+    feeds_by_graph: dict[Graph, set[object]] = {}
+    last, seen = None, set()
+
+    def with_prepared_steps(case: Case) -> Case:
+        """An earlier run goes the way of a case, or is left out if the backend cannot take it."""
+        steps = [step for step in case.earlier if can_take(facts, step.graph)]
+        prepared = (_prepared([step], True, opset, default_opset, facts) for step in steps)
+        return case._replace(earlier=tuple(each.case for step in prepared for each in step))
+
+    if are_given:
+        cases = map(with_prepared_steps, cases)
+    for graph, alike in itertools.groupby(cases, lambda case: case.graph):
+        target = opset or (default_opset if graph.opset == DEFAULT_OPSET else graph.opset)
+        foreign = any(not node.op.startswith("onnx.") for node in graph.nodes)
+        is_native = foreign and runs_natively(facts, graph)
+        if is_native:
+            graph, target = _bare(graph), DEFAULT_OPSET
+        elif not can_take(facts, graph):
+            yield from (PreparedCase(case, expect(case)) for case in alike if are_given)
+            continue
+        for written in alike:
+            case = written._replace(graph=graph) if is_native else written
+            if target != graph.opset:
+                case = written._replace(graph=graph._replace(opset=target))
+            expectation = expect(case)
+            if (foreign or not are_given) and not isinstance(expectation, Returns):
+                continue
+            if foreign and not is_native:
+                case = lower(case)
+            # Opset 13 is the first that can express whatever lowering writes.
+            is_doubtful = target != graph.opset or (foreign and target < 13)
+            if is_doubtful and not _exists(case, written):
+                continue
+            if case.graph is not last:
+                if case.graph != last:
+                    last, seen = case.graph, feeds_by_graph.setdefault(case.graph, set())
+                case = Case(last, *case[1:])
+            count = len(seen)
+            seen.add(case[1:] if are_given else case.feeds)
+            if len(seen) > count:
+                yield PreparedCase(case, expectation)
+
+
+def _exists(moved: Case, written: Case) -> bool:
+    """Return whether a case is still what it was, now that it has another opset or dialect."""
+    now, before = expect(moved), expect(written)
+    if isinstance(now, Invalid) and isinstance(before, Invalid):
+        return now.rule == before.rule
+    return type(now) is type(before)
+
+
+def _bare(graph: Graph) -> Graph:
+    """Return the graph without what only ONNX has."""
+    constants = tuple(constant._replace(as_node=False) for constant in graph.constants)
+    return graph._replace(constants=constants, opset=DEFAULT_OPSET, defaults=())

@@ -1,0 +1,174 @@
+"""A run from its settings to its result: the one place that joins the stages."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from refops_conformance.backends.interface import backend_spec
+from refops_conformance.backends.loading import target_of
+from refops_conformance.formats.baseline import Baseline
+from refops_conformance.graph import DEFAULT_OPSET, UsageError
+from refops_conformance.isolation.supervisor import Limits, Supervisor
+from refops_conformance.isolation.wire import Hello, LaunchSpec
+from refops_conformance.results import INTERRUPTED, BackendInfo, BaselineEntry, Result
+from refops_conformance.run.abilities import Abilities, probe
+from refops_conformance.run.baselines import (
+    as_far_as_it_holds,
+    baseline_in_force,
+    stale_candidates,
+)
+from refops_conformance.run.checking import WorkItem
+from refops_conformance.run.coordinator import Coordinator, Progress
+from refops_conformance.run.format_1 import Oversights
+from refops_conformance.run.gate import Gate
+from refops_conformance.run.job import Setup
+from refops_conformance.run.plan import Unit, plan, selected_ops
+from refops_conformance.run.pool import Pool
+from refops_conformance.run.recorder import Recorder
+from refops_conformance.run.settings import Settings
+from refops_conformance.run.tally import Rules
+from refops_conformance.run.totals import RunTotals
+from refops_conformance.triage.confirm import Rerunner
+
+
+class Session:
+    """A backend in its worker processes, ready to check any units of one run."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._baseline_name, self.baseline = baseline_in_force(settings)
+        self._limits = Limits(settings.timeout, settings.memory_limit)
+        self._supervisor, self._pool = Supervisor(_spec(settings), self._limits), Pool()
+        self._previous = None
+        if settings.has_previous:
+            require_comparable(settings)
+            self._previous = Supervisor(_spec(settings.previous), self._limits)
+        self._hellos = [Hello("unknown", (), False)] * 2  # of the present and previous builds
+        self._abilities: Abilities | None = None
+
+    def close(self) -> None:
+        self._supervisor.close()
+        if self._previous:
+            self._previous.close()
+        self._pool.close()
+
+    def check(
+        self,
+        units: list[Unit],
+        on_progress: Callable[[Progress], None] = lambda _: None,
+        may_be_stale: Sequence[BaselineEntry] = (),
+        recorder: Recorder | None = None,
+    ) -> Result:
+        """On Ctrl-C, return what was found so far."""
+        settings, started = self._settings, time.time()
+        deadline, totals = started + (settings.time_limit or math.inf), None
+        try:
+            baseline, abilities = self._start(len(units))
+            modes = set(self._hellos[0].modes)
+            may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
+            totals = RunTotals(settings, self._gate(baseline, abilities, deadline), recorder)
+            if recorder:
+                recorder.begin(
+                    baseline, settings.backend, 0 if settings.model else abilities.default_opset
+                )
+            work = WorkItem(
+                Unit("", "", 0),
+                settings.seed,
+                Rules(settings.strict, baseline.supported),
+                settings.opset,
+                abilities,
+                deadline=deadline,
+                backend=settings.backend,
+                records=recorder is not None,
+            )
+            coordinator = Coordinator(settings, baseline, self._pool, totals, work, on_progress)
+            stopped = coordinator.work_through(units)
+        except KeyboardInterrupt:
+            stopped = INTERRUPTED
+        totals = totals or RunTotals(settings, Gate(None, Baseline()))
+        return totals.result(
+            () if stopped else may_be_stale,
+            backend=_info(settings, self._hellos[0]),
+            against=_info(settings.previous, self._hellos[1]) if self._previous else None,
+            strict=settings.strict,
+            limits=self._abilities.limits if self._abilities else [],
+            baseline=self._baseline_name,
+            stopped=stopped,
+            seconds=round(time.time() - started, 2),
+        )
+
+    def _start(self, units: int) -> tuple[Baseline, Abilities]:
+        """Load the builds and set up the jobs. Return what of the baseline applies."""
+        settings, builds = self._settings, [self._supervisor, *filter(None, [self._previous])]
+        for build in builds:
+            build.start()
+        self._pool.grow_to(min(settings.jobs, units))
+        self._hellos = [build.hello for build in builds]
+        version = self._hellos[0].version
+        baseline = as_far_as_it_holds(self._baseline_name, self.baseline, settings, version)
+        previous = _spec(settings.previous) if self._previous else None
+        self._pool.set_up(Setup(_spec(settings), self._limits, baseline.pins, previous))
+        self._abilities = self._abilities or self._probe(baseline)
+        return baseline, self._abilities
+
+    def _gate(self, baseline: Baseline, abilities: Abilities, deadline: float) -> Gate:
+        settings, is_slow = self._settings, backend_spec(self._settings.backend).is_slow
+        return Gate(
+            Rerunner(self._supervisor, deadline, is_slow),
+            baseline,
+            Rerunner(self._previous, deadline, is_slow) if self._previous else None,
+            Oversights(selected_ops(settings), settings.backend, abilities.ignores_feeds),
+        )
+
+    def _probe(self, baseline: Baseline) -> Abilities:
+        """The default opset decides the cases, so it stays that of the past."""
+        settings, opset = self._settings, baseline.pins.default_opset
+        abilities = probe(self._supervisor, backend_spec(settings.backend))
+        if settings.model is not None:  # whose opset is its own
+            opset = DEFAULT_OPSET
+        elif self._previous:
+            opset = probe(self._previous, backend_spec(settings.previous.backend)).default_opset
+        return abilities._replace(default_opset=opset or abilities.default_opset)
+
+
+def require_comparable(settings: Settings) -> None:
+    ours, theirs = backend_spec(settings.backend), backend_spec(settings.previous.backend)
+    if (ours.takes_onnx and not theirs.takes_onnx) or not {*ours.native} <= {*theirs.native}:
+        raise UsageError(
+            f"{settings.previous.backend} cannot be given the cases of {settings.backend}, "
+            "so it cannot stand for its previous build"
+        )
+
+
+def _spec(settings: Settings) -> LaunchSpec:
+    # The worker sees what this process can import, as under pytest with a rootdir on the path.
+    path = () if settings.python else (*sys.path,)
+    return LaunchSpec(settings.backend, (*settings.options.items(),), path, settings.python or "")
+
+
+def _info(settings: Settings, hello: Hello) -> BackendInfo:
+    name = settings.backend
+    return BackendInfo(name, hello.version, dict(settings.options), target_of(name), hello.prepares)
+
+
+def run(
+    settings: Settings,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+    recorder: Recorder | None = None,
+) -> Result:
+    if settings.model is not None:
+        from refops_conformance.run import model_check  # late, as it imports onnx
+
+        path = Path(settings.model)
+        entries = model_check.model_entries(settings, path)
+        with closing(Session(settings)) as session:
+            units = model_check.model_units(entries)
+            report, examples = session.check(units, on_progress, (), recorder)
+        return Result(model_check.about_the_model(report, path, entries), examples)
+    units = plan(settings)
+    with closing(Session(settings)) as session:
+        may_be_stale = stale_candidates(settings, session.baseline)
+        return session.check(units, on_progress, may_be_stale, recorder)

@@ -1,0 +1,1 @@
+"""The families of cases that every operator has."""

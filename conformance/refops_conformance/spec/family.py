@@ -1,0 +1,112 @@
+"""How the cases of an operator are organised: suites of families, each cut into units."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from refops_conformance.graph import DEFAULT_OPSET, NEWEST_OPSET, Case, Tensor
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.values import Shape, ValueKind
+
+_T = TypeVar("_T")
+
+# The inputs after `data`, by name and in order. None skips one with an empty name.
+Arguments: TypeAlias = dict[str, Tensor | None]
+
+
+class ArgumentGenerator(NamedTuple):
+    """One node's attributes, and a way to draw valid arguments for it.
+
+    All draws have the same names, dtypes and ranks, so they can feed one compiled graph.
+    A draw is None if data of that shape has no valid arguments.
+    """
+
+    attributes: Mapping[str, Any]
+    draw: Callable[[Random, Shape, ValueKind], Arguments | None]
+
+    def then(
+        self, change: Callable[[Random, Shape, ValueKind, Arguments], Arguments]
+    ) -> "ArgumentGenerator":
+        """Return the generator that passes each draw through `change`."""
+
+        def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments | None:
+            drawn = self.draw(random, shape, value_kind)
+            return None if drawn is None else change(random, shape, value_kind, drawn)
+
+        return self._replace(draw=draw)
+
+
+class Subject(NamedTuple):
+    """What the shared families need to know of an operator."""
+
+    op: str
+    least_rank: int
+    dtypes: tuple[str, ...]
+    opsets: tuple[int, ...]  # at which it changed
+    generator: Callable[
+        [Random, int, str, int], ArgumentGenerator
+    ]  # for a rank, a dtype and an opset
+    # Above 1, a compiled graph gets so many times fewer feeds, as each is dear to lower.
+    feed_divisor: int = 1
+
+    def draw_opset(self, random: Random, percent: int) -> int:
+        """Leave the default this often. Converters also go wrong where nothing changed.
+
+        The newest is left to the family `opsets`: to draw it here would change the cases that
+        baselines have seen.
+        """
+        if not random.chance(percent):
+            return DEFAULT_OPSET
+        return random.pick(
+            self.opsets if random.chance(65) else range(self.opsets[0], NEWEST_OPSET)
+        )
+
+
+class Family(NamedTuple):
+    """Cases of one kind. A unit is the part that a job takes at a time, made from its number."""
+
+    name: str
+    unit: Callable[[Random, int], Iterable[Case]]
+    units: tuple[int, int, int]  # how many in each profile
+    # Many cases of few kinds, which a slow backend under a time limit can best do without.
+    comes_last: bool = False
+    is_bulk: bool = True  # many of its cases share one graph
+    smoke_cases: int | None = None  # the most in `smoke`, if that is less than a unit
+
+
+def repeated(
+    name: str,
+    draw: Callable[[Random], Iterable[Case]],
+    per_unit: int,
+    units: tuple[int, int, int],
+) -> Family:
+    """Return the family in which each unit calls `draw` a number of times."""
+
+    def unit(random: Random, _number: int) -> Iterator[Case]:
+        for _ in range(per_unit):
+            yield from draw(random)
+
+    return Family(name, unit, units)
+
+
+def enumerated(
+    name: str,
+    table: Callable[[], Sequence[_T]],
+    cases: Callable[[Random, Sequence[_T]], Iterable[Case]],
+    units: int,
+    is_bulk: bool = True,
+) -> Family:
+    """Return the family whose units share out the rows of a table. `standard` has them all."""
+
+    @cache
+    def rows() -> Sequence[_T]:
+        # A fixed shuffle, so that each unit has rows from all over the table.
+        ordered = table()
+        return [ordered[i] for i in Random.seeded(name).bulk.permutation(len(ordered)).tolist()]
+
+    return Family(
+        name,
+        lambda random, number: cases(random, rows()[number::units]),
+        (1, units, units),
+        is_bulk=is_bulk,
+    )

@@ -1,0 +1,143 @@
+"""The ways in which a tensor can reach a node, and a graph that is built in one such style."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from refops import InvalidArgument, UnspecifiedResult
+from refops_conformance.graph import DEFAULT_OPSET, Case, Dims, Tensor, UsageError
+from refops_conformance.graph.tensors import dtype_name, index_list
+from refops_conformance.spec.builder import Form, GraphBuilder, Source, symbolic
+from refops_conformance.spec.family import Arguments, Subject
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.values import Shape, ValueKind, fill
+
+FORMS: tuple[Form, ...] = ("input", "initializer", "node")
+_MOST_ATTEMPTS = 50
+
+
+class Redraw(Exception):
+    """The choices so far cannot make a valid graph, so the generator draws again."""
+
+
+class RandomGraphBuilder(GraphBuilder):
+    """A builder with its source of choices, and the form in which it takes its arguments."""
+
+    def __init__(self, random: Random, form: Form | None, opset: int = DEFAULT_OPSET) -> None:
+        """With no `form`, each argument draws its own."""
+        super().__init__(opset)
+        self.random = random
+        self.form = form
+        self.value_kind: ValueKind = "plain"
+        # As after an exporter has pooled them: equal constants are one tensor with several uses.
+        self._pools = random.chance(25)
+
+    @classmethod
+    def for_optimisers(cls, random: Random, subject: Subject) -> "RandomGraphBuilder":
+        """Most rewrite rules wait for constant arguments."""
+        forms: tuple[Form | None, ...] = (*FORMS[1:2] * 5, *FORMS, "node", None, None)
+        return cls(random, random.pick(forms), subject.draw_opset(random, 25))
+
+    def data(
+        self, dtype: str, shape: Shape, constant: int = 8, open_dims: int = 30, after: int = 0
+    ) -> str:
+        """Add data. It is constant, or has open dims, in the given percent of cases."""
+        random = self.random
+        tensor = fill(random, dtype, shape, self.value_kind, after)
+        if random.chance(constant):
+            return self.give("data", Source(tensor, random.pick(FORMS[1:])))
+        name = self.new_name("data")
+        dims = self._open(name, shape) if shape and random.chance(open_dims) else None
+        return self.give(name, Source(tensor, "input", dims))
+
+    def _open(self, name: str, shape: Shape) -> Dims:
+        named = symbolic(name, len(shape))
+        style = self.random.below(5)
+        if style < 2:
+            return named
+        if style == 2:
+            return (None,) * len(shape)
+        axis = 0 if style == 3 else self.random.below(len(shape))
+        return (*shape[:axis], named[axis], *shape[axis + 1 :])
+
+    def argument(self, name: str, tensor: Tensor) -> str:
+        form = self.form or self.random.pick(FORMS)
+        if self.opset < 10:  # attributes are constants
+            form = "initializer"
+        if form != "input":
+            return self._stored(name, Source(tensor, form))
+        name = self.new_name(name)
+        is_open = tensor.shape and self.random.chance(15)
+        dims = symbolic(name, len(tensor.shape)) if is_open else None
+        return self.give(name, Source(tensor, form, dims))
+
+    def constant(self, name: str, tensor: Tensor) -> str:
+        return self._stored(name, Source(tensor, "node" if self.form == "node" else "initializer"))
+
+    def _stored(self, name: str, source: Source) -> str:
+        equal = (n for n, other in self.sources.items() if other == source and self._pools)
+        return next(equal, None) or self.give(name, source)
+
+    def integers(self, name: str, values: Sequence[int]) -> str:
+        return self.constant(name, index_list(tuple(values)))
+
+    def shape(self, name: str) -> Shape:
+        return self.value(name).shape
+
+    def dtype(self, name: str) -> str:
+        return dtype_name(self.value(name))
+
+    def axis(self, axis: int, rank: int) -> int:
+        """Spell an axis from the front or, where the opset allows it, from the back."""
+        return axis - rank if self.opset >= 11 and self.random.chance(30) else axis
+
+    def node(self, op: str, data: str, arguments: Arguments, **attributes: Any) -> str:
+        inputs = [
+            self.argument(name, tensor) if tensor else "" for name, tensor in arguments.items()
+        ]
+        return self.add(op, data, *inputs, **attributes)
+
+    def apply(self, subject: Subject, data: str) -> str:
+        """Add the operator on a value, with any valid arguments."""
+        shape, dtype = self.shape(data), self.dtype(data)
+        if len(shape) < subject.least_rank or dtype not in subject.dtypes:
+            raise Redraw
+        generator = subject.generator(self.random, len(shape), dtype, self.opset)
+        arguments = generator.draw(self.random, shape, self.value_kind)
+        if arguments is None:
+            raise Redraw
+        return self.node(subject.op, data, arguments, **generator.attributes)
+
+
+def until_valid(build: Callable[[Random], Case]) -> Callable[[Random], Iterator[Case]]:
+    """Draw until the oracle accepts the graph. Yield it, and runs of it with other feeds."""
+
+    def draw(random: Random) -> Iterator[Case]:
+        for _ in range(_MOST_ATTEMPTS):
+            try:
+                case = build(random)
+            except (Redraw, InvalidArgument, UnspecifiedResult, UsageError):
+                continue
+            yield case
+            yield from run_again(random, case)
+            return
+
+    return draw
+
+
+def run_again(random: Random, case: Case) -> Iterator[Case]:
+    """Yield the same graph with other data, and with longer and shorter open dims.
+
+    The graph may not be valid for another shape; the engine leaves such cases out.
+    """
+    ports = case.graph.inputs
+    data = [i for i, port in enumerate(ports) if port.name.startswith("data")]
+    if not data:
+        return
+    has_open_dims = any(not isinstance(dim, int) for i in data for dim in ports[i].dims)
+    for growth in random.shuffled((random.between(1, 3), -1)) if has_open_dims else (0,):
+        feeds = list(case.feeds)
+        for i in data:
+            pairs = zip(ports[i].dims, feeds[i].shape, strict=True)
+            shape = tuple(n if isinstance(dim, int) else max(n + growth, 1) for dim, n in pairs)
+            feeds[i] = fill(random, ports[i].dtype, shape, after=1 + 10 * i)
+        yield case._replace(feeds=tuple(feeds))
