@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from refops.errors import InvalidArgument
+from contextvars import ContextVar
 
 Array: TypeAlias = NDArray[Any]
 Integer: TypeAlias = int | np.integer[Any]
@@ -19,6 +20,7 @@ Mask: TypeAlias = Integer | Integers
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 MOST_AXES = 64  # of a NumPy array
 MOST_ELEMENTS = 2**31  # of a result
+element_limit = ContextVar("element_limit", default=MOST_ELEMENTS)  # the kit lowers it
 
 
 def is_typed(value: object) -> bool:
@@ -157,12 +159,12 @@ def require_result_rank(op: str, rank: int) -> None:
 def require_result_size(op: str, shape: Sequence[int]) -> None:
     """Refuse a result before any memory is asked for."""
     require_result_rank(op, len(shape))
-    count = math.prod(shape)
+    count, most = math.prod(shape), element_limit.get()
     # NumPy counts the bytes of an empty array too, as if its empty axes were not there.
-    if count > MOST_ELEMENTS or (count == 0 and math.prod(filter(None, shape)) > INT64_MAX // 16):
+    if count > most or (count == 0 and math.prod(filter(None, shape)) > INT64_MAX // 16):
         raise InvalidArgument(
             f"{op}/size",
-            f"the result has shape {list(shape)}; refops makes at most {MOST_ELEMENTS} elements",
+            f"the result has shape {list(shape)}; refops makes at most {most:,} elements",
         )
 
 

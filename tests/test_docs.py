@@ -17,7 +17,7 @@ from refops import dialects
 from refops_conformance.formats.baseline import read_baseline
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.project import read_project_settings
-from refops_conformance.search.catalogue import SUITES
+from refops_conformance.search.catalogue import SEARCHED
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
@@ -86,7 +86,7 @@ def test_links_lead_somewhere_and_every_family_is_described():
         for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     search = (ROOT / "docs" / "search.md").read_text()
-    assert [name for suite in SUITES.values() for name in suite if f"`{name}`" not in search] == []
+    assert [name for suite in SEARCHED.values() for name in suite if f"`{name}`" not in search] == []
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from refops_conformance.operators.slice import families as slice
 from refops_conformance.operators.strided_slice import families as strided_slice
 from refops_conformance.operators.trilu import families as trilu
 from refops_conformance.search.one_node import open_case
-from refops_conformance.spec.family import Subject
+from refops_conformance.spec.family import Spelling
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.values import ValueKind, fill, long_shape, small_shape
 
@@ -107,7 +107,7 @@ def _dtype_name(dtype: DTypeLike) -> str:
 
 
 def _arguments(
-    subject: Subject,
+    subject: Spelling,
     dtypes: _Dtypes,
     defaults: Mapping[str, Any],
     reductions: Iterable[str] = _REDUCTIONS,
@@ -121,7 +121,7 @@ def _arguments(
         rank = max(random.pick((1, 2, 3, 4, 0, 5, 6)), subject.least_rank)
         dtype, value_kind = random.pick(names), random.pick(_VALUE_KINDS)
         shape = (long_shape if rank and random.chance(10) else small_shape)(random, rank)
-        generators = (subject.generator(random, rank, dtype, DEFAULT_OPSET) for _ in range(20))
+        generators = (subject.generator_for(random, rank, dtype, DEFAULT_OPSET) for _ in range(20))
         fitting = (r for r in generators if (r.attributes.get("reduction") or "none") in wanted)
         generator = next(fitting, None) or reject()
         drawn, data = (
@@ -129,7 +129,7 @@ def _arguments(
             fill(random, dtype, shape, value_kind),
         )
         assume(drawn is not None)
-        expectation = expect(open_case(subject.op, data, drawn or {}, **generator.attributes))
+        expectation = expect(open_case(subject.name, data, drawn or {}, **generator.attributes))
         assume(
             isinstance(expectation, Returns) and not (expectation.tolerance or expectation.disputed)
         )

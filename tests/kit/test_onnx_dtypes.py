@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 
-from refops_conformance.evaluate.expectation import OPERATORS, Invalid, Returns, expect
+from refops_conformance.evaluate.expectation import SPELLINGS, Invalid, Returns, expect
 from refops_conformance.graph import NEWEST_OPSET
 from refops_conformance.graph.tensors import DTYPES, NUMPY_DTYPE, ONNX_TYPE, tensor_of, to_tensor
 from refops_conformance.spec.builder import GraphBuilder, Source
@@ -66,9 +66,9 @@ def trials(formals):
         yield tuple(dtype if formal.type_str == varied.type_str else d for formal, d in pairs)
 
 
-@pytest.mark.parametrize("op", [op[5:] for op in OPERATORS if op.startswith("onnx.")])
+@pytest.mark.parametrize("op", [op[5:] for op in SPELLINGS if op.startswith("onnx.")])
 def test_a_dtype_is_invalid_just_where_the_schema_forbids_it(op):
-    inputs = INPUTS.get(op, (MATRIX,) * len(OPERATORS[f"onnx.{op}"].parameters))
+    inputs = INPUTS.get(op, (MATRIX,) * len(SPELLINGS[f"onnx.{op}"].parameters))
     first = next(opset for opset in OPSETS if onnx.defs.has(op, opset))
     wrong = []
     for opset in OPSETS:

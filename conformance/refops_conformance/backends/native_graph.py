@@ -30,7 +30,10 @@ def walk(
     constant: Callable[[Any], Any],
     apply: Callable[..., Any],
 ) -> list[Any]:
-    """Call `apply(op_type, *inputs, **attributes)` for each node, and return the outputs."""
+    """Call `apply(op_type, *inputs, **attributes)` for each node, and return the outputs.
+
+    For a node with several outputs, `apply` returns a list.
+    """
     from onnx import helper, numpy_helper
 
     values = {t.name: constant(numpy_helper.to_array(t)) for t in model.graph.initializer}
@@ -40,5 +43,6 @@ def walk(
             a.name: a.s.decode() if a.type == a.STRING else helper.get_attribute_value(a)
             for a in node.attribute
         }
-        values[node.output[0]] = apply(node.op_type, *map(values.get, node.input), **attributes)
+        result = apply(node.op_type, *map(values.get, node.input), **attributes)
+        values.update(zip(node.output, result if isinstance(result, list) else [result], strict=True))
     return [values[port.name] for port in model.graph.output]

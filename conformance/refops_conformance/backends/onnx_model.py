@@ -30,8 +30,7 @@ def _model(graph: Graph) -> onnx.ModelProto:
     model.opset_import.add(domain="", version=graph.opset)
     body = model.graph
     body.name = "case"
-    nodes = [_with_attributes(graph, node) for node in graph.nodes]
-    used = {name for node in nodes for name in node.inputs} | {p.name for p in graph.outputs}
+    used = {name for node in graph.nodes for name in node.inputs} | {p.name for p in graph.outputs}
     for name, tensor, as_node in graph.constants:
         if name not in used:
             continue
@@ -43,14 +42,14 @@ def _model(graph: Graph) -> onnx.ModelProto:
             write_tensor(body.initializer.add(), name, tensor)
     for name, tensor in graph.defaults:
         write_tensor(body.initializer.add(), name, tensor)
-    for op, inputs, output, attributes in nodes:
+    for op, inputs, outputs, attributes in graph.nodes:
         dialect, _, op_type = op.partition(".")
-        node = body.node.add(op_type=op_type, input=inputs, output=[output])
+        node = body.node.add(op_type=op_type, input=inputs, output=outputs)
         if dialect != "onnx":
             node.domain = dialect
             if all(imported.domain != dialect for imported in model.opset_import):
                 model.opset_import.add(domain=dialect, version=1)
-        node.name = f"{op_type}_{output}"
+        node.name = f"{op_type}_{outputs[0]}"
         node.attribute.extend(_attribute(name, value) for name, value in attributes)
     _declare(body.input, graph.inputs)
     _declare(body.output, graph.outputs)
@@ -88,17 +87,6 @@ def _index_as_json(text: str) -> str:
     )
 
 
-def _with_attributes(graph: Graph, node: Node) -> Node:
-    since, names = ATTRIBUTES_BEFORE.get(node.op, (0, ()))
-    if graph.opset >= since:
-        return node
-    constants = {constant.name: constant.tensor for constant in graph.constants}
-    moved = [
-        (name, tuple(to_array(constants[given]).ravel().tolist()))
-        for name, given in zip(names, node.inputs[1:], strict=False)
-        if given
-    ]
-    return node._replace(inputs=node.inputs[:1], attributes=(*node.attributes, *moved))
 
 
 def _declare(declarations: Any, ports: Iterable[Port]) -> None:

@@ -13,8 +13,9 @@ from refops_conformance.graph.tensors import FLOATS, Array, to_array, to_tensor
 from refops_conformance.operators.elementwise import NEIGHBOURS
 from refops_conformance.spec.record import Answer
 
-OPERATORS = ONNX_OPERATORS | OTHER_DIALECTS | NEIGHBOURS
-_LAST_ATTRIBUTE_OPSET = max(opset for opset, _ in ATTRIBUTES_BEFORE.values()) - 1
+_LAST_ATTRIBUTE_OPSET = max(each.attributes_before for each in SPELLINGS.values()) - 1
+_EXEMPTIONS = {op: each.exempt for op, each in SPELLINGS.items() if each.exempt}
+_TOLERATED_RULES = {f"{op}/{r}" for op, each in SPELLINGS.items() for r in each.tolerated_rules}
 _small_array = lru_cache(maxsize=2048)(to_array)  # bounds, which come again and again
 
 
@@ -44,11 +45,11 @@ def expect(case: Case, values: dict[str, Array] | None = None) -> Expectation:
     if isinstance(answer, Returns):
         try:
             for op, inputs, _, attributes in case.graph.nodes:
-                if op in EXEMPTIONS:
-                    EXEMPTIONS[op](op, *map(values.get, inputs), **dict(attributes))
+                if op in _EXEMPTIONS:
+                    _EXEMPTIONS[op](op, *map(values.get, inputs), **dict(attributes))
         except UnspecifiedResult as unspecified:
             return Unspecified(unspecified.rule, unspecified.message)
-    elif answer.rule in TOLERATED_RULES:
+    elif answer.rule in _TOLERATED_RULES:
         return Unspecified(*answer)
     return answer
 
@@ -69,7 +70,10 @@ def oracle_answer(case: Case, values: dict[str, Array]) -> Expectation:
             if isinstance(result, Answer):
                 answers[node.output] = result
                 result = result.result
-            values[node.output] = result
+            if isinstance(result, tuple):
+                values.update(zip(node.outputs, result, strict=True))
+            else:
+                values[node[2][0]] = result
     except InvalidArgument as invalid:
         if not answers:
             return Invalid(invalid.rule, invalid.message)
@@ -80,11 +84,6 @@ def oracle_answer(case: Case, values: dict[str, Array]) -> Expectation:
     return _with_tolerance(graph, outputs, answers) if answers else Returns(outputs)
 
 
-def compute(node: Node, opset: int, values: dict[str, Array]) -> Array | Answer:
-    op, inputs, _, attributes = node
-    if not attributes:
-        return OPERATORS[op].compute(opset, *map(values.get, inputs))
-    return OPERATORS[op].compute(opset, *map(values.get, inputs), **dict(attributes))
 
 
 _OPEN_INNER_VALUE = Unspecified(
@@ -109,18 +108,17 @@ def _with_tolerance(
 
 
 def _require_old_forms(graph: Graph, node: Node) -> None:
-    since, names = ATTRIBUTES_BEFORE.get(node.op, (0, ()))
-    # Arguments that become attributes, or that lowering rewrites, need no Constant node.
-    keeps_arguments = graph.opset >= since and node.op.startswith("onnx.")
-    inputs = node.inputs if keeps_arguments else node.inputs[:1]
-    for name, tensor, as_node in graph.constants:
-        if as_node and name in inputs and tensor.dtype not in FLOATS:
-            require_opset(node.op, f"a Constant node of {tensor.dtype}", graph.opset, 9)
-    if graph.opset < since:
-        constants = {"", *(constant.name for constant in graph.constants)}
-        for name, given in zip(names, node.inputs[1:], strict=False):
-            if given not in constants:
-                raise InvalidArgument(
-                    f"{node.op}/opset",
-                    f"the opset is {graph.opset}; {name} that is not a constant needs {since}",
-                )
+    spelling = SPELLINGS[node.op]
+    constants = {constant.name: constant for constant in graph.constants}
+    for position, name in enumerate(node.inputs):
+        parameter, _, _, since, _ = spelling.input(position)
+        if graph.opset < since and name and name not in constants:
+            raise InvalidArgument(
+                f"{node.op}/opset",
+                f"the opset is {graph.opset}; {parameter} that is not a constant needs {since}",
+            )
+        # Arguments that become attributes, or that lowering rewrites, need no Constant node.
+        stays = graph.opset >= since and (spelling.is_onnx or not position)
+        if stays and name in constants and constants[name].as_node:
+            dtype = constants[name].tensor.dtype
+            require_opset(node.op, f"a Constant node of {dtype}", graph.opset, 9 * (dtype not in FLOATS))

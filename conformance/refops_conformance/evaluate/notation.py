@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from refops import index_from_masks
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.graph.subscript_text import (
     INDEX_NAMES,
@@ -80,13 +80,14 @@ def call_lines(case: Case) -> list[str]:
     subscripted = {node.inputs[0] for node in builder.nodes if is_subscript(node)}
     shared = [name for name in builder.sources if uses.count(name) > 1 or name in subscripted]
     lines += [f"{name} = {literal(builder.sources[name].tensor)}" for name in shared]
+    is_bare = sum(len(node.outputs) for node in builder.nodes) == 1
     for node in builder.nodes:
         call = _call(node, {n: s for n, s in builder.sources.items() if n not in shared})
-        if len(builder.nodes) > 1 and node.op.endswith("setitem"):
+        if len(builder.nodes) > 1 and is_subscript(node) and len(SPELLINGS[node.op].required) > 1:
             data = node.inputs[0]
             call = f"{data}.copy(); {node.output}{call.removeprefix(data)}"
-        lines.append(call if len(builder.nodes) == 1 else f"{node.output} = {call}")
-    if len(builder.nodes) > 1:
+        lines.append(call if is_bare else f"{', '.join(node.outputs)} = {call}")
+    if not is_bare:
         lines.append(f"return {', '.join(builder.outputs)}")
     if form := _form(builder):
         lines.append(f"with {form}")
@@ -94,11 +95,11 @@ def call_lines(case: Case) -> list[str]:
 
 
 def is_subscript(node: Node) -> bool:
-    return node.op.endswith((".getitem", ".setitem"))
+    return SPELLINGS[node.op].attributes.get("index") is Kind.TEXT
 
 
 def _call(node: Node, inline: dict[str, Source]) -> str:
-    operator, parts = OPERATORS[node.op], []
+    operator, parts = SPELLINGS[node.op], []
     values = [literal(inline[n].tensor) if n in inline else n or '""' for n in node.inputs]
     if is_subscript(node):
         arrays: Any = dict(zip(INDEX_NAMES, values[len(operator.required) :], strict=False))
@@ -107,7 +108,7 @@ def _call(node: Node, inline: dict[str, Source]) -> str:
             [f"{values[0]}[{index_text(items)}]", *values[1 : len(operator.required)]]
         )
     for position, value in enumerate(values):
-        parts.append(value if operator.is_variadic else f"{operator.parameter(position)}={value}")
+        parts.append(value if operator.is_variadic else f"{operator.input(position).name}={value}")
     parts += [f"{name}={json.dumps(value)}" for name, value in node.attributes]
     return f"{node.op.partition('.')[2]}({', '.join(parts)})"
 
@@ -130,56 +131,17 @@ def _form(builder: GraphBuilder) -> str:
 def numpy_notation(case: Case, values: dict[str, Array]) -> str:
     """Return the first indexing node as NumPy would have it."""
     for node in case.graph.nodes:
-        if node.output in values and node.op in _IN_NUMPY:
+        if node.output in values and (in_numpy := SPELLINGS[node.op].in_numpy):
             arguments = [values.get(name) for name in node.inputs]
-            return _IN_NUMPY[node.op](*arguments, **dict(node.attributes))
+            return in_numpy(*arguments, **dict(node.attributes))
     return ""
 
 
-def _subscript(
-    data: Array, starts: Array, ends: Array, axes: Array | None = None, steps: Array | None = None
-) -> str:
-    items = [":"] * data.ndim
-    for i in range(len(starts)):
-        span = [
-            int(starts[i]),
-            int(ends[i]),
-            *([] if steps is None or steps[i] == 1 else [int(steps[i])]),
-        ]
-        items[i if axes is None else axes[i]] = ":".join(LIMIT_NAMES.get(n, str(n)) for n in span)
-    return f"data[{', '.join(items)}]"
 
 
-def _assignment(_data: Array, indices: Array, _updates: Array, reduction: str = "none") -> str:
-    where = ", ".join(f"indices[..., {i}]" for i in range(indices.shape[-1])) or "..."
-    if reduction in ("none", "mean"):
-        return (
-            f"data[{where}] = {'updates' if reduction == 'none' else 'mean of it and its updates'}"
-        )
-    ufunc = {"mul": "multiply", "max": "maximum", "min": "minimum"}.get(reduction, reduction)
-    return f"np.{ufunc}.at(data, ({where},), updates)"
 
 
-def _tuples(_data: Array, indices: Array, batch_dims: int = 0) -> str:
-    where = ", ".join(f"indices[..., {i}]" for i in range(indices.shape[-1]))
-    return f"data[{where}]" + (f" in each batch of {batch_dims} axes" if batch_dims else "")
 
 
-def _triangle(_data: Array, k: Array | None = None, upper: int = 1) -> str:
-    offset = 0 if k is None else int(k)
-    return f"np.{'triu' if upper else 'tril'}(data, {LIMIT_NAMES.get(offset, offset)})"
 
 
-_IN_NUMPY: dict[str, Callable[..., str]] = {
-    "onnx.Slice": _subscript,
-    "onnx.ScatterND": _assignment,
-    "onnx.Trilu": _triangle,
-    "onnx.Gather": lambda _data, _indices, axis=0: f"np.take(data, indices, {axis})",
-    "onnx.GatherND": _tuples,
-    "onnx.GatherElements": lambda _data, _indices, axis=0: (
-        f"np.take_along_axis(data, indices, {axis})"
-    ),
-    "tensorflow.StridedSlice": lambda _data, *lists, **masks: (
-        f"data[{index_text(index_from_masks(*lists, **masks))}]"
-    ),
-}

@@ -99,7 +99,7 @@ def case_keys(cases: Iterable[Case]) -> list[str]:
 
 
 def _graph_digest(graph: Graph) -> str:
-    nodes = [(node.op, node.inputs, [node.output], node.attributes) for node in graph.nodes]
+    nodes = [(node.op, node.inputs, node.outputs, node.attributes) for node in graph.nodes]
     outputs = [port.name for port in graph.outputs]
     return digest((nodes, graph.inputs, graph.constants, outputs, graph.opset, graph.defaults), 24)
 

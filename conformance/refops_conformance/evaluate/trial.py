@@ -31,18 +31,38 @@ class Judged(NamedTuple):
 
 
 def declared(case: Case, expectation: Expectation) -> Graph:
-    """Give the outputs the dtype and rank that ONNX requires. Their dims stay unknown."""
+    """Return the graph as a model has it. Its outputs get a dtype and rank, but no dims."""
     graph = case.graph
     if isinstance(expectation, Returns):
         like = list(expectation.outputs)
     else:  # there is no answer, so the data stands in for it
         sources = {port.name: feed for port, feed in zip(graph.inputs, case.feeds, strict=True)}
         sources |= {constant.name: constant.tensor for constant in graph.constants}
-        data = sources.get(graph.nodes[0].inputs[0]) or next(iter(sources.values()))
+        data = sources.get(data_of(graph.nodes[0])) or next(iter(sources.values()))
         like = [data] * len(graph.outputs)
     pairs = zip(graph.outputs, like, strict=True)
     ports = tuple(Port(port.name, t.dtype, (None,) * len(t.shape)) for port, t in pairs)
-    return graph._replace(outputs=ports)
+    nodes = tuple(_with_attributes(graph, node) for node in graph.nodes)
+    return graph._replace(nodes=nodes, outputs=ports)
+
+
+def _with_attributes(graph: Graph, node: Node) -> Node:
+    """Move the inputs that this opset takes as attributes."""
+    spelling = SPELLINGS[node.op]
+    if graph.opset >= spelling.attributes_before:
+        return node
+    constants = {constant.name: to_array(constant.tensor) for constant in graph.constants}
+    moved = [
+        (each.attribute or each.name, float(array.ravel()[0]) if each.role is Role.DATA else tuple(array.ravel().tolist()))
+        for each, name in zip(spelling.inputs, node.inputs, strict=False)
+        if graph.opset < each.attribute_before and (array := constants.get(name)) is not None
+    ]
+    return node._replace(inputs=node.inputs[:1], attributes=(*node.attributes, *moved))
+
+
+def has_same_ranks(graph: Graph, expectation: Expectation) -> bool:
+    """Return whether a declared graph fits another answer too."""
+    return not isinstance(expectation, Returns) or len(graph.outputs[0].dims) == len(expectation.outputs[0].shape)
 
 
 def calls_of(case: Case, expectation: Expectation) -> list[WorkerCall]:

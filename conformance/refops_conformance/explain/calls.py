@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 from typing import Any
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.notation import typed
 from refops_conformance.explain.question import Arguments, Question, bit_fields
 from refops_conformance.graph import Node
@@ -51,14 +51,14 @@ def _call(module: str, arguments: Arguments, masks: list[str], form: str = "{}")
 
 def onnx_lines(question: Question) -> list[str]:
     builder = GraphBuilder()
-    getitem = Node("numpy.getitem", ("x",), "y", (("index", index_text(question.written)),))
+    getitem = Node("numpy.getitem", ("x",), ("y",), (("index", index_text(question.written)),))
     # The lowering reads only the data's shape, which may be one that no array can have.
     lower_getitem(Writer(builder, getitem, [SimpleNamespace(shape=question.shape)]))
     lines: list[str] = []
     for node in builder.nodes:
         parts = ["y" if lines else "x"]  # the nodes form a chain
         for position, name in enumerate(node.inputs[1:], 1):
-            parts.append(f"{OPERATORS[node.op].parameter(position)}={_tensor(builder.value(name))}")
+            parts.append(f"{SPELLINGS[node.op].input(position).name}={_tensor(builder.value(name))}")
         parts += [f"{name}={_literal(value)}" for name, value in node.attributes]
         lines.append(f"y = {node.op.removeprefix('onnx.')}({', '.join(parts)})")
     return lines or ["y = Identity(x)"]

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from refops_conformance.backends.interface import known_modes
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.pins import Pins
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.document import (
@@ -56,7 +56,7 @@ def read_baseline(path: Path) -> Baseline:
     for feature, dtypes in spec.supported.items():
         op, *reduction = feature.split() or [""]
         where = f"{path}: supported"
-        name = " ".join([one_of(op, OPERATORS, "op", where), *map(str.lower, reduction)])
+        name = " ".join([one_of(op, SPELLINGS, "op", where), *map(str.lower, reduction)])
         supported[name] = [one_of(dtype, DTYPES, "dtype", where) for dtype in dtypes]
     return Baseline(known, supported, read_pins(spec.pins, f"{path}: pins"), spec.format)
 
@@ -92,8 +92,8 @@ def _entry(table: dict[str, Any], where: str) -> BaselineEntry:
     return msgspec.structs.replace(
         known,
         id=known.id.strip().lower(),
-        op=one_of(known.op, OPERATORS, "op", where),
-        other_ops=[one_of(op, OPERATORS, "op", where) for op in known.other_ops],
+        op=one_of(known.op, SPELLINGS, "op", where),
+        other_ops=[one_of(op, SPELLINGS, "op", where) for op in known.other_ops],
         profile=one_of(known.profile, PROFILES, "profile", where),
         traits=_traits(known.traits, where),
         any_of=[_traits(traits, where) for traits in known.any_of],

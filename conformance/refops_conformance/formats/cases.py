@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from refops.arguments import INT64_MAX, INT64_MIN
 from refops_conformance.evaluate.expectation import (
-    OPERATORS,
+    SPELLINGS,
     Invalid,
     Returns,
     expect,
@@ -47,7 +47,8 @@ _MOST_RUNS = 1000
 class _NodeSpec(Struct, forbid_unknown_fields=True):
     op: str
     inputs: list[str]
-    output: str
+    output: str = ""
+    outputs: list[str] = []
     attributes: dict[str, Any] = {}
 
 
@@ -121,13 +122,13 @@ class _Reader:
         for number, node in enumerate(nodes, 1):
             place = where if spec.op else f"{where}: node {number}"
             builder.nodes.append(_node(convert(node, _NodeSpec, place), builder, place))
-        computed = [node.output for node in builder.nodes]
+        computed = [name for node in builder.nodes for name in node.outputs]
         for name in set(spec.outputs) - set(computed):
             raise UsageError(f"{where}: outputs: no node has the output {name!r}")
         if is_earlier and spec.earlier:
             raise UsageError(f"{where}: earlier: an earlier run cannot have earlier runs")
         earlier = tuple(self._case(step, f"{where}: earlier", True) for step in spec.earlier)
-        case = builder.case(*spec.outputs or computed[-1:])._replace(
+        case = builder.case(*spec.outputs or builder.nodes[-1].outputs)._replace(
             name=spec.name, earlier=earlier
         )
         _hold_oracle_to(spec, case, where)
@@ -169,28 +170,26 @@ def _require_limits(spec: _CaseSpec, where: str) -> None:
 
 def _operator(name: str, where: str) -> str:
     """The dialect may be left out for ONNX."""
-    return one_of(name if "." in name else f"onnx.{name}", OPERATORS, "op", where)
+    return one_of(name if "." in name else f"onnx.{name}", SPELLINGS, "op", where)
 
 
 def _only_node(spec: _CaseSpec, builder: GraphBuilder, where: str) -> dict[str, Any]:
     op = _operator(spec.op or "", where)
-    parameters = OPERATORS[op].parameters
+    spelling = SPELLINGS[op]
+    count = max(len(builder.sources) * spelling.is_variadic, len(spelling.inputs))
+    parameters = [spelling.key(position) for position in range(count)]
     for name in builder.sources:
         one_of(name, parameters, f"input of {op},", where)
     inputs = [name if name in builder.sources else "" for name in parameters]
     while inputs and not inputs[-1]:
         inputs.pop()
-    return {
-        "op": op,
-        "inputs": inputs,
-        "output": builder.new_name("y"),
-        "attributes": spec.attributes,
-    }
+    outputs = (spelling.has_many_outputs and spec.outputs) or [builder.new_name("y")]
+    return {"op": op, "inputs": inputs, "outputs": outputs, "attributes": spec.attributes}
 
 
 def _node(spec: _NodeSpec, builder: GraphBuilder, where: str) -> Node:
     op = _operator(spec.op, where)
-    operator = OPERATORS[op]
+    operator = SPELLINGS[op]
     most = len(operator.parameters)
     if len(spec.inputs) > most and not operator.is_variadic:
         raise UsageError(f"{where}: inputs: {op} takes at most {most}, not {len(spec.inputs)}")
@@ -199,26 +198,31 @@ def _node(spec: _NodeSpec, builder: GraphBuilder, where: str) -> Node:
     for position, parameter in enumerate(operator.required):
         if not any(spec.inputs[position : position + 1]):
             raise UsageError(f"{where}: {op} needs the input `{parameter}`")
-    defined = {"", *builder.sources, *(node.output for node in builder.nodes)}
+    defined = {"", *builder.sources, *(name for node in builder.nodes for name in node.outputs)}
     for name in set(spec.inputs) - defined:
         raise UsageError(f"{where}: inputs: {name!r} is no input, constant or earlier output")
-    if spec.output in defined:
-        raise UsageError(f"{where}: output: the name {spec.output!r} is empty, or already in use")
+    outputs = spec.outputs or [spec.output]
+    if (spec.output and spec.outputs) or (len(outputs) > 1 and not operator.has_many_outputs):
+        raise UsageError(f"{where}: give one `output`, or `outputs` if {op} has several")
+    for position, name in enumerate(outputs):
+        if name in defined or name in outputs[:position]:
+            raise UsageError(f"{where}: output: the name {name!r} is empty, or already in use")
     attributes = {}
     for key, value in spec.attributes.items():
         name = one_of(key, operator.attributes, f"attribute of {op},", where)
         attributes[name] = _attribute(
-            operator.attributes[name], value, f"{where}: attributes.{name}"
+            operator.attributes[name], operator.words, value, f"{where}: attributes.{name}"
         )
-    return Node(op, tuple(spec.inputs), spec.output, tuple(sorted(attributes.items())))
+    return Node(op, tuple(spec.inputs), tuple(outputs), tuple(sorted(attributes.items())))
 
 
-def _attribute(kind: Kind, value: Any, where: str) -> str | int | tuple[int, ...]:
+def _attribute(kind: Kind, words: Iterable[str], value: Any, where: str) -> str | int | tuple[int, ...]:
     if kind is Kind.TEXT:
         return convert(value, str, where)
     if kind is Kind.WORD:
-        return convert(value, str, where).lower()
-    if kind is Kind.INTEGERS or (kind is Kind.MASK and isinstance(value, list)):
+        word = convert(value, str, where).lower()
+        return next((each for each in words if each.lower() == word), word)
+    if kind in (Kind.INTEGERS, Kind.AXES) or (kind is Kind.MASK and isinstance(value, list)):
         return tuple(_int64(each, where) for each in convert(value, list[int], where))
     return int(value) if isinstance(value, bool) else _int64(convert(value, int, where), where)
 
@@ -240,7 +244,8 @@ def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:
     says = "an answer" if isinstance(expectation, Returns) else ": ".join(expectation)
     if spec.rejects is not None:
         rules = expectation.rule.lower().partition("/") if isinstance(expectation, Invalid) else ()
-        if spec.rejects.lower() not in ("".join(rules), *rules[2:]) or not rules:
+        is_named = rules and spec.rejects.lower() in ("".join(rules), *rules[2:])
+        if not (is_named or _is_older_rule(spec.rejects, expectation)):
             raise UsageError(f"{where}: `rejects` is {spec.rejects!r}, but the oracle gives {says}")
     elif isinstance(expectation, Invalid):
         raise UsageError(f'{where}: {says}. If that is meant, add rejects = "{expectation.rule}"')
@@ -265,3 +270,12 @@ def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:
                 f"{where}: `expect` is {literal(theirs)}, but the oracle gives {literal(ours)} "
                 f"({verdict.replace('_', ' ')})"
             )
+
+
+
+def _is_older_rule(rule: str, expectation: Expectation) -> bool:
+    """Release 0.1 had only two rules for the operators that it did not check, such as Concat."""
+    if isinstance(expectation, Returns) or rule.lower().split("/")[-1] not in ("arguments", "opset"):
+        return False
+    spelling = SPELLINGS.get(expectation.rule.partition("/")[0])
+    return spelling is not None and spelling.precedence is Precedence.LAYOUT

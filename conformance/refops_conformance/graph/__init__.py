@@ -15,14 +15,6 @@ INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 fo
 MOST_ELEMENTS = 2**24
 MOST_AXES = 32
 
-# Inputs that older opsets take as attributes: the first opset that does not, and their names.
-# A graph always lists them as inputs, and the ONNX writer moves them.
-ATTRIBUTES_BEFORE = {
-    "onnx.Slice": (10, ("starts", "ends", "axes")),
-    "onnx.Pad": (11, ("pads",)),
-    "onnx.Squeeze": (13, ("axes",)),
-    "onnx.Unsqueeze": (13, ("axes",)),
-}
 
 
 class UsageError(Exception):
@@ -63,8 +55,13 @@ class Node(NamedTuple):
 
     op: str
     inputs: tuple[str, ...]
-    output: str
+    outputs: tuple[str, ...]
     attributes: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def output(self) -> str:
+        """The first, which for most operators is the only one."""
+        return self.outputs[0]
 
 
 class Graph(NamedTuple):

@@ -83,6 +83,13 @@ def index_list(values: tuple[int, ...], dtype: str = "int64") -> Tensor:
     return tensor_of(values, dtype)
 
 
+
+
+@lru_cache(maxsize=1024)
+def index_scalar(value: int) -> Tensor:
+    return tensor_of(value, "int64")
+
+
 float_info: Callable[[np.dtype[Any]], Any] = ml_dtypes.finfo  # NumPy's does not know bfloat16
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from refops.strided_slice import Span
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import Tensor
 from refops_conformance.graph.tensors import index_list, tensor_of, to_array
 from refops_conformance.models.pattern import ModelNode, Operand
@@ -54,13 +54,6 @@ class Lengths:
         return tuple(shape)
 
 
-def cropped(shape: Shape, most: int) -> Shape:
-    """Halve the longest axis until the tensor has at most so many elements."""
-    dims = list(shape)
-    while math.prod(filter(None, dims)) > most:
-        longest = dims.index(max(dims))
-        dims[longest] = -(-dims[longest] // 2)
-    return tuple(dims)
 
 
 def _values(operand: Operand | None) -> Any:
@@ -77,7 +70,7 @@ def least_rank(call: ModelNode) -> int:
     given, attributes = call.by_name, dict(call.attributes)
     axes = _values(given.get("axes")) or [attributes.get("axis", 0)]
     needed = [axis + 1 if axis >= 0 else -axis for axis in axes]
-    needed.append(OPERATORS[call.op].least_rank)
+    needed.append(SPELLINGS[call.op].least_rank)
     if call.takes_tuples:
         needed.append((_last_dim(given["indices"]) or 1) + attributes.get("batch_dims", 0))
     return min(max(*needed, _last_dim(given.get("starts")) or 0), 12)

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import Tensor
 from refops_conformance.graph.tensors import NUMBERS, dtype_name, tensor_of, to_array
 from refops_conformance.models.arguments import Lengths, cropped
@@ -74,7 +74,7 @@ def add_node(
     """`given` has each computed argument: as a tensor, or as the name of a value in the builder."""
     inputs, array, attributes = [data], builder.value(data), dict(call.attributes)
     for position, operand in enumerate(call.operands[1:], 1):
-        name = OPERATORS[call.op].parameter(position)
+        name = SPELLINGS[call.op].input(position).name
         if operand is None:
             inputs.append("")
         elif call.role(name) is Role.DATA:
@@ -104,7 +104,7 @@ def add_neighbour(builder: GraphBuilder, lengths: Lengths, neighbour: Neighbour,
         if operand is None or position == joined:
             inputs.append(value if operand else "")
         elif operand.value:
-            name = OPERATORS[call.op].parameter(position)
+            name = SPELLINGS[call.op].input(position).name
             inputs.append(_give(builder, name, operand, operand.value))
         else:
             dims = array.shape if operand.dims is None else operand.dims
@@ -112,7 +112,7 @@ def add_neighbour(builder: GraphBuilder, lengths: Lengths, neighbour: Neighbour,
             shape = tuple(d if isinstance(d, int) else n for d, n in zip(dims, like, strict=True))
             other = operand._replace(dtype=dtype_name(array))
             shape = cropped(shape, MOST_DATA_ELEMENTS)
-            if OPERATORS[call.op].is_variadic or other.dtype not in NUMBERS:
+            if SPELLINGS[call.op].is_variadic or other.dtype not in NUMBERS:
                 inputs.append(add_data(builder, lengths.random, other, shape, "plain", small=True))
             else:  # a term or a factor
                 ones_and_twos = tensor_of(lengths.random.bulk.integers(1, 3, shape), other.dtype)
@@ -134,7 +134,7 @@ def add_producer(
             inputs.append(data)
         else:
             tensor = operand.value or _counts(lengths, operand, builder.value(data).shape)
-            inputs.append(_give(builder, OPERATORS[call.op].parameter(position), operand, tensor))
+            inputs.append(_give(builder, SPELLINGS[call.op].input(position).name, operand, tensor))
     return add_other_uses(
         builder, builder.add(call.op, *inputs, **dict(call.attributes)), other_uses
     )

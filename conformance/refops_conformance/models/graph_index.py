@@ -6,7 +6,7 @@ from typing import Literal
 
 import onnx
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.models.pattern import (
     ArgumentProducer,
     Context,
@@ -44,7 +44,7 @@ class GraphIndex:
             after = next(filter(None, afters), stand_in(call))
         producers = {
             parameter: self._producer(name, data, iter(range(_MOST_STEPS)))
-            for parameter, name in zip(OPERATORS[call.op].parameters, node.input, strict=False)
+            for parameter, name in zip(SPELLINGS[call.op].parameters, node.input, strict=False)
             if call.role(parameter) is not Role.DATA
         }
         return Context(
@@ -60,12 +60,12 @@ class GraphIndex:
 
     def _neighbour(self, node: onnx.NodeProto, position: int) -> Neighbour | None:
         call = self._evaluable(node)
-        if call and call.has_fixed_arguments and OPERATORS[call.op].role(position) is Role.DATA:
+        if call and call.has_fixed_arguments and SPELLINGS[call.op].role(position) is Role.DATA:
             return Neighbour(call.without_weights(), position)
         return None
 
     def _evaluable(self, node: onnx.NodeProto) -> ModelNode | None:
-        if op_of(node) not in OPERATORS or len(node.input) > _MOST_INPUTS:
+        if op_of(node) not in SPELLINGS or len(node.input) > _MOST_INPUTS:
             return None
         call, obstacle = call_of(node, self._scope, self._opset)
         return None if obstacle else call

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx.external_data_helper import uses_external_data
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import UsageError
 from refops_conformance.graph.tensors import Array, dtype_name, to_tensor
 from refops_conformance.isolation.child import Child
@@ -41,7 +41,7 @@ def observe(path: Path, inputs: Path, uses: Sequence[Use]) -> dict[Use, Observed
     wanted = {
         use: {
             parameter: name
-            for parameter, name in zip(OPERATORS[use.call.op].parameters, use.inputs, strict=False)
+            for parameter, name in zip(SPELLINGS[use.call.op].parameters, use.inputs, strict=False)
             if name and use.call.role(parameter) is not Role.DATA
         }
         for use in uses

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal, NamedTuple
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.notation import literal, typed
 from refops_conformance.graph import Dims, Tensor
 from refops_conformance.graph.tensors import NUMBERS
@@ -30,11 +30,11 @@ class ModelNode(NamedTuple):
 
     @property
     def by_name(self) -> dict[str, Operand]:
-        name = OPERATORS[self.op].parameter
+        name = SPELLINGS[self.op].parameter
         return {name(position): each for position, each in enumerate(self.operands) if each}
 
     def role(self, name: str) -> Role:
-        return OPERATORS[self.op].inputs[name]
+        return SPELLINGS[self.op].inputs[name]
 
     @property
     def has_fixed_arguments(self) -> bool:
@@ -42,11 +42,11 @@ class ModelNode(NamedTuple):
 
     @property
     def takes_tuples(self) -> bool:
-        return Role.TUPLES in OPERATORS[self.op].inputs.values()
+        return Role.TUPLES in SPELLINGS[self.op].inputs.values()
 
     def without_weights(self, most_kept: int = 0) -> "ModelNode":
         """Drop the values of data that has more elements than this."""
-        role = OPERATORS[self.op].role
+        role = SPELLINGS[self.op].role
         operands = list(self.operands)
         for position, each in enumerate(operands):
             is_data = role(position) is Role.DATA

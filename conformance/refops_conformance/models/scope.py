@@ -7,7 +7,7 @@ import onnx
 from onnx import numpy_helper
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.evaluate.expectation import OPERATORS, compute
+from refops_conformance.evaluate.expectation import SPELLINGS, compute
 from refops_conformance.graph import (
     ATTRIBUTES_BEFORE,
     MOST_AXES,
@@ -91,7 +91,7 @@ def _evaluated(node: onnx.NodeProto, scope: Scope, opset: int) -> Operand | None
             numbers = value.ints if value.ints or value.type == value.INTS else value.i
             return _known(tensor_of(numbers, "int64"), "node")
         return _stored(value.t, "node") if value.name == "value" else None
-    if op_of(node) not in OPERATORS:
+    if op_of(node) not in SPELLINGS:
         return None
     call, obstacle = call_of(node, scope, opset)
     first = next(iter(call.operands), None)
@@ -153,7 +153,7 @@ def _renamed(dims: Dims | None, symbols: dict[object, str]) -> Dims | None:
 
 
 def _obstacle(call: ModelNode) -> str:
-    operator, operands = OPERATORS[call.op], call.operands
+    operator, operands = SPELLINGS[call.op], call.operands
     required, most = len(operator.required), len(operator.parameters)
     if not 1 <= call.opset <= NEWEST_OPSET:
         return f"refops knows the opsets up to {NEWEST_OPSET}, and the model has {call.opset}"

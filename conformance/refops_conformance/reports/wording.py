@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections import Counter
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.notation import nested, typed
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.reports.coverage import caveats, node_lines
@@ -29,7 +29,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def rule_of(op: str) -> str:
-    return OPERATORS[op].rule if op in OPERATORS else ""
+    return SPELLINGS[op].rule if op in SPELLINGS else ""
 
 
 def verdict_title(verdict: Verdict) -> str:

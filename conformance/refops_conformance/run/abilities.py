@@ -80,11 +80,10 @@ def probe(supervisor: Supervisor, backend: BackendSpec) -> Abilities:
                 break  # each of the others might take as long
         return found
 
-    cases = {opset: open_case("onnx.Identity", data, {}, opset) for opset in _OPSETS}
+    cases = {opset: open_case(NO_OP, data, {}, opset) for opset in _OPSETS}
     plain, refusals = verdicts(cases), {Verdict.UNSUPPORTED, Verdict.REJECTED_VALID}
     if set(plain.values()) == {Verdict.UNSUPPORTED}:  # a runtime with only a few operators
-        arguments = spell([Span(0, 2, 1)], [0])
-        cases = {opset: open_case("onnx.Slice", data, arguments, opset) for opset in _OPSETS[9:]}
+        cases = {opset: plain_copy(data, 0, 2, opset) for opset in _OPSETS[9:]}
         plain, refusals = verdicts(cases), {Verdict.UNSUPPORTED}
     running = [opset for opset, verdict in plain.items() if verdict is Verdict.PASS]
     if not running:
@@ -97,7 +96,7 @@ def probe(supervisor: Supervisor, backend: BackendSpec) -> Abilities:
 
     def narrows(dtype: str) -> bool:
         hardest = to_tensor(special_values(dtype))
-        case = open_case("onnx.Slice", hardest, spell([Span(1, 99, 1)], [0]), default)
+        case = plain_copy(hardest, 1, 99, default)
         plain = case._replace(feeds=(distinct(dtype, hardest.shape), *case.feeds[1:]))
         return verdicts({0: plain, 1: case}) == {0: Verdict.PASS, 1: Verdict.WRONG_VALUES}
 

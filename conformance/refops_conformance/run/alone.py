@@ -14,7 +14,7 @@ def run_alone(
     calls: list[wire.WorkerCall] = []
     own_calls, graph = [], None
     for case, expectation in prepared:
-        if case.graph is graph and not case.earlier:
+        if case.graph is graph and not case.earlier and has_same_ranks(calls[-1][0], expectation):
             calls.append((calls[-1][0], case.feeds, case.runs))
         else:
             calls += calls_of(case, expectation)

@@ -80,7 +80,7 @@ class _Merger:
         groups = itertools.groupby(range(len(prepared)), lambda n: id(prepared[n].case.graph))
         # The first graph stays alone, so that each family also shows what only a small model does.
         for group in [list(positions) for _, positions in groups][1:]:
-            if len(group) <= _MOST_CASES and all(_can_merge(prepared[n]) for n in group):
+            if len(group) <= _MOST_CASES and _can_merge([prepared[n] for n in group]):
                 graph = prepared[group[0]].case.graph
                 dialect = graph.nodes[0].op.partition(".")[0]
                 alike.setdefault((graph.opset, dialect), []).append(group)
@@ -128,10 +128,12 @@ class _Merger:
         return tuple(feed for position in members for feed in self._prepared[position].case.feeds)
 
 
-def _can_merge(prepared: PreparedCase) -> bool:
-    case = prepared.case
-    is_plain = case.runs == 1 and not case.earlier and not case.graph.defaults
-    return is_plain and isinstance(prepared.expectation, Returns)
+def _can_merge(group: Sequence[PreparedCase]) -> bool:
+    graph = declared(*group[0])
+    return not graph.defaults and all(
+        case.runs == 1 and not case.earlier and isinstance(answer, Returns) and has_same_ranks(graph, answer)
+        for case, answer in group
+    )
 
 
 def _merged(graphs: Sequence[Graph]) -> Graph:
@@ -152,7 +154,7 @@ def _prefixed(graph: Graph, prefix: str) -> Graph:
 
     nodes = [
         node._replace(
-            inputs=tuple(n and prefix + n for n in node.inputs), output=prefix + node.output
+            inputs=tuple(n and prefix + n for n in node.inputs), outputs=tuple(prefix + name for name in node.outputs)
         )
         for node in graph.nodes
     ]

@@ -17,7 +17,7 @@ from refops_conformance.search.catalogue import (
     NATIVE_SUITES,
     ONLY_NATIVE,
     SUITE_OF,
-    SUITES,
+    SEARCHED,
     operators_named,
 )
 from refops_conformance.spec.family import Family
@@ -42,9 +42,7 @@ def selected_ops(selection: Selection) -> list[str]:
     """Return those that were asked for, and that the backend can be given."""
     backend = backend_spec(selection.backend)
     possible = [
-        op
-        for op in SUITES
-        if op in backend.native or (backend.takes_onnx and op not in ONLY_NATIVE)
+        op for op in SEARCHED if op in backend.native or (backend.takes_onnx and op in AS_ONNX)
     ]
     named: set[str] = set()
     for name in selection.ops:
@@ -55,13 +53,13 @@ def selected_ops(selection: Selection) -> list[str]:
 
 
 def families_of(op: str, backend: BackendSpec) -> dict[str, Family]:
-    return (NATIVE_SUITES if op in backend.native else SUITES)[op]
+    return (SEARCHED if op in backend.native or op not in AS_ONNX else AS_ONNX)[op]
 
 
 def plan(selection: Selection) -> list[Unit]:
     """Each family's units are spread evenly over the run, and its first comes before any second."""
     ops, backend = selected_ops(selection), backend_spec(selection.backend)
-    paths = selection.cases or [str(refops_cases.WRITTEN)]
+    paths = selection.cases or [str(refops_cases.WRITTEN), *map(str, WRITTEN_CASES)]
     # A user's case that the backend cannot be given is counted, as unsupported.
     written = [
         case
@@ -103,7 +101,7 @@ def can_take(backend: BackendSpec, graph: Graph) -> bool:
 
 def other_operator(unit: Unit, cause: Sequence[Signature], failure: Signature) -> str | None:
     """Return the operator at fault, if it was only a neighbour of the one that the unit tests."""
-    own = {unit.op, *(LOWERINGS[unit.op][1] if unit.op in LOWERINGS else ())}
+    own = {unit.op, *SPELLINGS[unit.op].lowers_to}
     present = [each for each in cause if each.op in failure.traits] or cause
     return None if any(own & each.traits for each in present) else present[0].op
 
@@ -113,9 +111,9 @@ def _written_units(
 ) -> list[Unit]:
     groups: dict[tuple[str, str], list[Case]] = {}
     for case in cases:
-        nodes = [node.op for node in case.graph.nodes]
-        suites = [op if op in backend.native else SUITE_OF[op] for op in nodes if op in SUITE_OF]
-        op = min(suites or nodes, key=lambda op: op == "onnx.Gather")
+        spellings = [SPELLINGS[node.op] for node in case.graph.nodes]
+        own = min(spellings, key=lambda each: SPELLINGS[each.runs_with or each.name].precedence)
+        op = own.name if own.name in backend.native else own.runs_with or own.name
         # Apart, since input that is not valid may corrupt the process that runs it.
         family = WRITTEN if isinstance(expect(case), Returns) else NOT_VALID
         if ops is None or op in ops:

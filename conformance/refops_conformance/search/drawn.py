@@ -6,23 +6,23 @@ from functools import partial
 
 from refops_conformance.graph import Case
 from refops_conformance.search.one_node import draw_forms
-from refops_conformance.spec.family import Family, Subject
+from refops_conformance.spec.family import Family, Spelling
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
 
 _ROUNDS = (6, 18)  # a short one first, which may be all that `smoke` takes
 
 
-def drawn_family(subject: Subject, units: int) -> Family:
+def drawn_family(subject: Spelling, units: int) -> Family:
     return Family("hypothesis", partial(_unit, subject), (1, units, 12), is_bulk=False)
 
 
-def _unit(subject: Subject, random: Random, _number: int) -> Iterator[Case]:
+def _unit(subject: Spelling, random: Random, _number: int) -> Iterator[Case]:
     for count in _ROUNDS:
         yield from _draw(subject, random, count)
 
 
-def _draw(subject: Subject, random: Random, count: int) -> list[Case]:
+def _draw(subject: Spelling, random: Random, count: int) -> list[Case]:
     import hypothesis
     from hypothesis import strategies as st
 

@@ -1,9 +1,9 @@
-"""A case that is being built or changed. Suites, lowering and the shrinker all work on one."""
+"""A case that is being built or changed. Families, lowering and the shrinker all work on one."""
 
 import math
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
-from refops_conformance.evaluate.expectation import OPERATORS, compute
+from refops_conformance.evaluate.expectation import SPELLINGS, compute
 from refops_conformance.graph import DEFAULT_OPSET, Case, Constant, Dims, Graph, Node, Port, Tensor
 from refops_conformance.graph.tensors import Array, to_array
 from refops_conformance.spec.record import Answer, Role
@@ -63,7 +63,7 @@ class GraphBuilder:
 
     def new_name(self, wanted: str) -> str:
         name, number = wanted, 1
-        while name in self.sources or any(node.output == name for node in self.nodes):
+        while name in self.sources or any(name in node.outputs for node in self.nodes):
             number += 1
             name = f"{wanted}{number}"
         return name
@@ -75,11 +75,12 @@ class GraphBuilder:
         return name
 
     def add(self, op: str, *inputs: str, **attributes: Any) -> str:
-        """Add a node, and return the name of its output. An attribute of None is left out."""
-        given = tuple(sorted(item for item in attributes.items() if item[1] is not None))
-        node = Node(op, inputs, self.new_name("y"), given)
-        self.nodes.append(node)
-        return node.output
+        """Add a node, and return the name of its first output."""
+        self.nodes.append(make_node(op, inputs, attributes, self.new_name("y")))
+        return self.nodes[-1].output
+
+    def maker(self, name: str) -> Node:
+        return next(node for node in self.nodes if name in node.outputs)
 
     def value(self, name: str) -> Array:
         """Return the oracle's value for a name. Raises what the oracle raises."""
@@ -87,10 +88,12 @@ class GraphBuilder:
             if name in self.sources:
                 self._values[name] = to_array(self.sources[name].tensor)
             else:
-                node = next(node for node in self.nodes if node.output == name)
-                result = compute(node, self.opset, {n: self.value(n) for n in node.inputs if n})
-                self._values[name] = result.result if isinstance(result, Answer) else result
+                node = self.maker(name)
+                self._values.update(zip(node.outputs, self._results(node), strict=True))
         return self._values[name]
+
+    def _results(self, node: Node) -> tuple[Array, ...]:
+        return results_of(compute(node, self.opset, {n: self.value(n) for n in node.inputs if n}))
 
     @property
     def elements(self) -> int:
@@ -104,7 +107,7 @@ class GraphBuilder:
         names = list(dict.fromkeys([*self.outputs, *outputs]))
         needed, nodes = set(names), []
         for node in reversed(self.nodes):
-            if node.output in needed:
+            if not needed.isdisjoint(node.outputs):
                 needed.update(node.inputs)
                 nodes.append(node)
         inputs, feeds, constants, defaults = [], [], [], []
@@ -129,12 +132,30 @@ def symbolic(name: str, rank: int) -> Dims:
     return tuple(f"{name}_{axis}" for axis in range(rank))
 
 
+def make_node(op: str, inputs: Iterable[str], attributes: Mapping[str, Any], output: str) -> Node:
+    """An attribute of None is left out. Further outputs are named after the first."""
+    given = sorted((k, v) for k, v in attributes.items() if v is not None and k != OUTPUTS)
+    more = (f"{output}_{number}" for number in range(1, attributes.get(OUTPUTS) or 1))
+    return Node(op, tuple(inputs), (output, *more), tuple(given))
+
+
+def attributes_of(node: Node) -> dict[str, Any]:
+    """Return what `make_node` takes to make another like it."""
+    count = {OUTPUTS: len(node.outputs)} if spelling_of(node.op).has_many_outputs else {}
+    return dict(node.attributes) | count
+
+
+def data_of(node: Node) -> str:
+    return node.inputs[spelling_of(node.op).data_position]
+
+
 def inputs_of(node: Node, *roles: Role) -> list[str]:
-    role = OPERATORS[node.op].role
-    return [name for position, name in enumerate(node.inputs) if role(position) in roles]
+    at = spelling_of(node.op).input
+    return [name for i, name in enumerate(node.inputs) if name and at(i).role in roles]
 
 
 def data_sources(builder: GraphBuilder) -> dict[str, Source]:
     """Return the sources that hold data, as opposed to indices and shapes."""
     names = {name for node in builder.nodes for name in inputs_of(node, Role.DATA)}
+    names = names or {name for node in builder.nodes for name in inputs_of(node, Role.OPERAND)}
     return {name: source for name, source in builder.sources.items() if name in names}

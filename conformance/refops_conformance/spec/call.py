@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import Node
 from refops_conformance.graph.tensors import Array, to_tensor
 from refops_conformance.spec.builder import GraphBuilder, Source
@@ -18,15 +18,20 @@ _LENGTHS = (*_SHORT_LENGTHS, *(2**n + by for n in range(4, 21) for by in (0, 1, 
 class Call(NamedTuple):
     node: Node
     inputs: dict[str, Array]  # by parameter; those that are left out are missing
+    results: tuple[Array, ...]
+    data: Array
 
     @classmethod
     def of(cls, node: Node, values: Mapping[str, Array]) -> "Call":
-        operator = OPERATORS[node.op]
-        given = enumerate(node.inputs)
-        return cls(node, {operator.parameter(i): values[name] for i, name in given if name})
+        spelling = spelling_of(node.op)
+        inputs = {spelling.key(i): values[name] for i, name in enumerate(node.inputs) if name}
+        return cls(node, inputs, tuple(values[n] for n in node.outputs), inputs[spelling.data])
 
     def attribute(self, name: str, default: Any = None) -> Any:
         return dict(self.node.attributes).get(name, default)
+
+    def values(self, name: str) -> list[Any]:
+        return self.inputs[name].ravel().tolist() if name in self.inputs else []
 
 
 class Edit(NamedTuple):
@@ -39,39 +44,47 @@ class Edit(NamedTuple):
 def edited(builder: GraphBuilder, call: Call, edit: Edit) -> GraphBuilder | None:
     """Return the builder after the edit, or None if it needs a change to a computed argument."""
     node = call.node
-    operator, builder = OPERATORS[node.op], builder.copy()
-    parameters = operator.parameters
-    if not edit.attributes.keys() <= operator.attributes.keys():  # of another dialect
+    spelling, builder = spelling_of(node.op), builder.copy()
+    if not edit.attributes.keys() <= {*spelling.attributes, OUTPUTS}:  # of another dialect
         return None
-    inputs = [*node.inputs, *[""] * (len(parameters) - len(node.inputs))]
+    inputs = {spelling.key(position): name for position, name in enumerate(node.inputs)}
+    inputs = dict.fromkeys(spelling.parameters, "") | inputs
+    # A new input takes the form of the first argument.
+    first = builder.sources.get(next(iter(node.inputs[1:]), ""))
     for parameter, array in edit.inputs.items():
-        position = parameters.index(parameter)
-        name = inputs[position]
+        name = inputs.get(parameter, "")
         if array is None:
-            inputs[position] = ""
-        elif not name:  # a new input takes the form of the first argument
-            form = builder.sources[inputs[1]].form if inputs[1] in builder.sources else "input"
-            inputs[position] = builder.give(parameter, Source(to_tensor(array), form))
+            inputs[parameter] = ""
+        elif not name:
+            source = Source(to_tensor(array), first.form if first else "input")
+            inputs[parameter] = builder.give(parameter, source)
         elif name in builder.sources:
             builder.sources[name] = builder.sources[name].holding(to_tensor(array))
-        elif parameter != "data":
+        elif parameter != spelling.data:
             return None
-        if parameter == "data" and array is not None:
-            _reshape_others(builder, name, call.inputs["data"].shape, array.shape)
-    while not inputs[-1]:
-        inputs.pop()
-    attributes = {**dict(node.attributes), **edit.attributes}
-    kept = tuple(sorted(item for item in attributes.items() if item[1] is not None))
-    builder.nodes[builder.nodes.index(node)] = node._replace(inputs=tuple(inputs), attributes=kept)
+        if parameter == spelling.data and array is not None:
+            own = {inputs.get(key) for key in edit.inputs}
+            _reshape_others(builder, own, call.data.shape, array.shape)
+    names = [name for name in inputs.values() if name or not spelling.is_variadic]
+    while not names[-1]:
+        names.pop()
+    new = make_node(node.op, names, attributes_of(node) | dict(edit.attributes), node.output)
+    if len(new.outputs) == len(node.outputs):
+        new = new._replace(outputs=node.outputs)
+    elif len(builder.nodes) == 1:
+        builder.outputs = list(new.outputs)
+    else:
+        return None
+    builder.nodes[builder.nodes.index(node)] = new
     return builder
 
 
 def _reshape_others(
-    builder: GraphBuilder, name: str, old: tuple[int, ...], new: tuple[int, ...]
+    builder: GraphBuilder, own: set[str | None], old: Shape, new: Shape
 ) -> None:
     """Give the new shape to the other data that had the old one, such as what a neighbour takes."""
     for other, source in list(builder.sources.items()):
-        if other != name and other.startswith("data") and source.tensor.shape == old != new:
+        if other not in own and other.startswith("data") and source.tensor.shape == old != new:
             builder.sources[other] = source.holding(distinct(source.tensor.dtype, new))
 
 
@@ -94,28 +107,7 @@ def without_axis(array: Array, axis: int) -> Array:
     return resized(array, axis, 1).squeeze(axis)
 
 
-def limit_traits(role: str, value: int) -> set[str]:
-    """Return how near an integer is to the limits of int32 and int64."""
-    if abs(value) < 2**31 - 2:
-        return set()
-    holds = {
-        "huge": True,
-        "beyond_int32": not -(2**31) <= value < 2**31,
-        "near_int64_limit": abs(value) >= 2**62,
-        "at_max": value in (2**31 - 1, 2**63 - 1),
-        "at_min": value in (-(2**31), -(2**63)),
-    }
-    return {f"{role}_{name}" for name, true in holds.items() if true}
 
 
-def names_where_true(**holds: object) -> set[str]:
-    return {name for name, true in holds.items() if true}
 
 
-# One value of each class that `limit_traits` tells apart, and its negation.
-PLAIN_LIMITS = tuple(
-    sign * value
-    for value in (2**31 - 2, 2**31 - 1, 2**31, 2**32, 2**32 + 1, 2**63 - 2, 2**63 - 1, 2**63)
-    for sign in (1, -1)
-    if sign * value < 2**63
-)

@@ -1,4 +1,4 @@
-"""How the cases of an operator are organised: suites of families, each cut into units."""
+"""How the cases of an operator are organised: in families, each cut into units."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -10,56 +10,10 @@ from refops_conformance.spec.values import Shape, ValueKind
 
 _T = TypeVar("_T")
 
-# The inputs after `data`, by name and in order. None skips one with an empty name.
-Arguments: TypeAlias = dict[str, Tensor | None]
 
 
-class ArgumentGenerator(NamedTuple):
-    """One node's attributes, and a way to draw valid arguments for it.
-
-    All draws have the same names, dtypes and ranks, so they can feed one compiled graph.
-    A draw is None if data of that shape has no valid arguments.
-    """
-
-    attributes: Mapping[str, Any]
-    draw: Callable[[Random, Shape, ValueKind], Arguments | None]
-
-    def then(
-        self, change: Callable[[Random, Shape, ValueKind, Arguments], Arguments]
-    ) -> "ArgumentGenerator":
-        """Return the generator that passes each draw through `change`."""
-
-        def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments | None:
-            drawn = self.draw(random, shape, value_kind)
-            return None if drawn is None else change(random, shape, value_kind, drawn)
-
-        return self._replace(draw=draw)
 
 
-class Subject(NamedTuple):
-    """What the shared families need to know of an operator."""
-
-    op: str
-    least_rank: int
-    dtypes: tuple[str, ...]
-    opsets: tuple[int, ...]  # at which it changed
-    generator: Callable[
-        [Random, int, str, int], ArgumentGenerator
-    ]  # for a rank, a dtype and an opset
-    # Above 1, a compiled graph gets so many times fewer feeds, as each is dear to lower.
-    feed_divisor: int = 1
-
-    def draw_opset(self, random: Random, percent: int) -> int:
-        """Leave the default this often. Converters also go wrong where nothing changed.
-
-        The newest is left to the family `opsets`: to draw it here would change the cases that
-        baselines have seen.
-        """
-        if not random.chance(percent):
-            return DEFAULT_OPSET
-        return random.pick(
-            self.opsets if random.chance(65) else range(self.opsets[0], NEWEST_OPSET)
-        )
 
 
 class Family(NamedTuple):

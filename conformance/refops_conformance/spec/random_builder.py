@@ -7,7 +7,7 @@ from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.graph import DEFAULT_OPSET, Case, Dims, Tensor, UsageError
 from refops_conformance.graph.tensors import dtype_name, index_list
 from refops_conformance.spec.builder import Form, GraphBuilder, Source, symbolic
-from refops_conformance.spec.family import Arguments, Subject
+from refops_conformance.spec.family import Arguments, Spelling
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.values import Shape, ValueKind, fill
 
@@ -30,12 +30,19 @@ class RandomGraphBuilder(GraphBuilder):
         self.value_kind: ValueKind = "plain"
         # As after an exporter has pooled them: equal constants are one tensor with several uses.
         self._pools = random.chance(25)
+        self._tested: set[str] = set()
 
     @classmethod
-    def for_optimisers(cls, random: Random, subject: Subject) -> "RandomGraphBuilder":
+    def for_optimisers(cls, random: Random, subject: Spelling) -> "RandomGraphBuilder":
         """Most rewrite rules wait for constant arguments."""
         forms: tuple[Form | None, ...] = (*FORMS[1:2] * 5, *FORMS, "node", None, None)
         return cls(random, random.pick(forms), subject.draw_opset(random, 25))
+
+    def _results(self, node: Node) -> tuple[Array, ...]:
+        is_plain = None if node.op in self._tested else spelling_of(node.op).is_plain
+        if is_plain and not is_plain(*(self.value(name) for name in node.inputs if name)):
+            raise Redraw
+        return super()._results(node)
 
     def data(
         self, dtype: str, shape: Shape, constant: int = 8, open_dims: int = 30, after: int = 0
@@ -59,9 +66,9 @@ class RandomGraphBuilder(GraphBuilder):
         axis = 0 if style == 3 else self.random.below(len(shape))
         return (*shape[:axis], named[axis], *shape[axis + 1 :])
 
-    def argument(self, name: str, tensor: Tensor) -> str:
+    def argument(self, name: str, tensor: Tensor, is_attribute: bool = False) -> str:
         form = self.form or self.random.pick(FORMS)
-        if self.opset < 10:  # attributes are constants
+        if is_attribute or self.opset < 10:  # older runtimes take few arguments at run time
             form = "initializer"
         if form != "input":
             return self._stored(name, Source(tensor, form))
@@ -91,21 +98,50 @@ class RandomGraphBuilder(GraphBuilder):
         return axis - rank if self.opset >= 11 and self.random.chance(30) else axis
 
     def node(self, op: str, data: str, arguments: Arguments, **attributes: Any) -> str:
+        spelling = spelling_of(op)
+        self._tested.add(op)
+        stored = {each.name for each in spelling.inputs if self.opset < each.attribute_before}
+        if own := arguments.get("data"):
+            self._refill(data, own)
         inputs = [
-            self.argument(name, tensor) if tensor else "" for name, tensor in arguments.items()
+            self.argument(name, tensor, name in stored) if tensor else ""
+            for name, tensor in arguments.items()
+            if name != "data"
         ]
-        return self.add(op, data, *inputs, **attributes)
+        return self.add(op, *spelling.with_data(data, inputs), **attributes)
 
-    def apply(self, subject: Subject, data: str) -> str:
-        """Add the operator on a value, with any valid arguments."""
-        shape, dtype = self.shape(data), self.dtype(data)
-        if len(shape) < subject.least_rank or dtype not in subject.dtypes:
+    def _is_free(self, name: str) -> bool:
+        return name in self.sources and not any(name in node.inputs for node in self.nodes)
+
+    def _refill(self, name: str, tensor: Tensor) -> None:
+        if self._is_free(name):
+            self.sources[name] = self.sources[name].holding(tensor)
+            self._values.pop(name, None)
+
+    def apply(self, subject: Spelling, data: str) -> str:
+        """Add the operator on a value, with any valid arguments. Unused data is made to fit."""
+        random, shape, dtype = self.random, self.shape(data), self.dtype(data)
+        if subject.near_rank(len(shape)) != len(shape) or dtype not in subject.dtypes:
             raise Redraw
-        generator = subject.generator(self.random, len(shape), dtype, self.opset)
-        arguments = generator.draw(self.random, shape, self.value_kind)
+        generator = subject.generator_for(random, len(shape), dtype, self.opset)
+        if self._is_free(data) and (fitting := generator.fit(random, shape)) != shape:
+            self._refill(data, fill(random, dtype, fitting, self.value_kind))
+        arguments = generator.draw(random, self.shape(data), self.value_kind)
         if arguments is None:
             raise Redraw
-        return self.node(subject.op, data, arguments, **generator.attributes)
+        return self.node(subject.name, data, arguments, **generator.attributes)
+
+    def again(self, node: Node, data: str) -> str:
+        """Add a node like this one, on other data."""
+        spelling = spelling_of(node.op)
+        others = [name for i, name in enumerate(node.inputs) if i != spelling.data_position]
+        return self.add(node.op, *spelling.with_data(data, others), **attributes_of(node))
+
+    def case(self, *outputs: str) -> Case:
+        """A node's further outputs are the graph's too, unless another node takes them."""
+        taken = {name for node in self.nodes for name in node.inputs}
+        more = (n for node in self.nodes for n in node.outputs[1:] if n not in taken)
+        return super().case(*outputs, *more)
 
 
 def until_valid(build: Callable[[Random], Case]) -> Callable[[Random], Iterator[Case]]:

@@ -1,14 +1,17 @@
-"""How the kit describes one operator."""
+"""How one framework spells an operator, and all that the kit knows of it."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, IntEnum, auto
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from refops_conformance.graph import MOST_AXES, MOST_ELEMENTS, UsageError
-from refops_conformance.graph.tensors import Array
+if TYPE_CHECKING:
+    from refops_conformance.spec.call import Call, Edit
+    from refops_conformance.spec.writer import Writer
+
+OUTPUTS = "outputs"  # among drawn attributes, how many outputs the node has
+# Older opsets are met by the family `opsets` alone, as few runtimes load them.
+_OLDEST_DRAWN = 9
 
 
 class Answer(NamedTuple):
@@ -21,12 +24,19 @@ class Answer(NamedTuple):
     disputed: Array | None = None
 
 
+
+Result: TypeAlias = Array | Answer | tuple[Array, ...]
+Edits: TypeAlias = Callable[["Call", bool], Iterable["Edit"]]
+
+
 class Role(Enum):
     """What an input is for."""
 
     DATA = auto()  # is moved or combined; in a user's model it may be a weight
-    LIST = auto()  # has an entry per axis, so its length decides the result's rank or axes
-    TUPLES = auto()  # has such a list along its last axis
+    OPERAND = auto()  # has the operator's dtype, and its values decide the result's shape
+    LIST = auto()  # has an entry per axis or per part
+    AXES = auto()  # says which axes the lists are for
+    TUPLES = auto()  # has an index per axis along its last axis
     INDEX = auto()  # says in any other way what to take
 
 
@@ -35,56 +45,159 @@ class Kind(Enum):
 
     INTEGER = auto()
     INTEGERS = auto()
+    AXIS = auto()  # of the data
+    AXES = auto()
     MASK = auto()  # a bit field, or a list of 0 and 1
-    WORD = auto()  # one of a few, in lower case
+    WORD = auto()  # one of a few
     TEXT = auto()
 
 
-def data_named(*names: str) -> dict[str, Role]:
-    return dict.fromkeys(names, Role.DATA)
+class Precedence(IntEnum):
+    """A failed graph is filed under the first of its operators in this order."""
+
+    MAIN = auto()
+    LOOKUP = auto()  # beside a main operator it mostly just picks a dim out of a shape
+    LAYOUT = auto()  # stands around the others, and then its own traits are left out
+    UNCHECKED = auto()
+    PLACEHOLDER = auto()  # stands for "some node"
 
 
-def lists_named(*names: str) -> dict[str, Role]:
-    return dict.fromkeys(names, Role.LIST)
+class Input(NamedTuple):
+    name: str
+    role: Role = Role.DATA
+    count: Literal["one", "optional", "many"] = "one"
+    # A graph always lists it as an input. Before this opset, a model has it as an attribute.
+    attribute_before: int = 0
+    attribute: str = ""  # its name there, if that is another
 
 
-def indices_named(*names: str) -> dict[str, Role]:
-    return dict.fromkeys(names, Role.INDEX)
+def named(role: Role, *names: str, **how: Any) -> tuple[Input, ...]:
+    return tuple(Input(name, role, **how) for name in names)
 
 
-def integers_named(*names: str) -> dict[str, Kind]:
-    return dict.fromkeys(names, Kind.INTEGER)
+DATA, UPDATES = Input("data"), Input("updates")
+INDICES, TUPLES = Input("indices", Role.INDEX), Input("indices", Role.TUPLES)
+AXIS = {"axis": Kind.AXIS}
 
 
-DATA, UPDATES = data_named("data"), data_named("updates")
-BY_INDICES, BY_TUPLES = DATA | indices_named("indices"), DATA | {"indices": Role.TUPLES}
-AXIS, REDUCTION = integers_named("axis"), {"reduction": Kind.WORD}
+@dataclass(eq=False)
+class Spelling:
+    """The fields of an ONNX operator that are left empty come from its schema."""
 
-
-@dataclass(frozen=True)
-class Operator:
-    # Called with the opset, then the inputs (None where skipped), then the attributes by name.
-    compute: Callable[..., Array | Answer]
-    required: Mapping[str, Role]
-    optional: Mapping[str, Role] = field(default_factory=dict)
+    name: str
+    # Takes the inputs (None where skipped), then `opset` and the attributes by name.
+    evaluate: Callable[..., Result]
+    inputs: tuple[Input, ...] = (DATA,)
     attributes: Mapping[str, Kind] = field(default_factory=dict)
-    is_variadic: bool = False  # its last input repeats
-    least_rank: int = 1  # of the data
+    _: KW_ONLY
     rule: str = ""  # its specification in short, for reports
+    data: str = ""  # the input whose dtype is the operator's, if that is not the first
+    has_many_outputs: bool = False
+    attribute_since: Mapping[str, int] = field(default_factory=dict)
+    required_attributes: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()  # that its `mode` may be
+    # Raises UnspecifiedResult for a valid call to whose answer a runtime is not held.
+    exempt: Callable[..., None] | None = None
+    # Rules that need not be enforced: runtimes take such input, in the only meaning it could have.
+    tolerated_rules: tuple[str, ...] = ()
+    reads_only_shape: bool = False
 
-    @cached_property
-    def inputs(self) -> dict[str, Role]:
-        return {**self.required, **self.optional}
+    # How it is drawn.
+    generator: Callable[[Random, Request], ArgumentGenerator] | None = None
+    least_rank: int = 0
+    most_rank: int = MOST_AXES
+    dtypes: tuple[str, ...] = ()
+    opsets: tuple[int, ...] = ()  # at which it changed
+    since: int = 0
+    usual_opsets: tuple[int, ...] = ()
+    # Beside another operator, it is drawn only with inputs of which this holds.
+    is_plain: Callable[..., object] | None = None
 
-    @cached_property
-    def parameters(self) -> tuple[str, ...]:
-        return tuple(self.inputs)
+    # How a failure is described and shrunk.
+    precedence: Precedence = Precedence.MAIN
+    traits: Callable[["Call"], set[str]] | None = None
+    phrases: Mapping[str, str] = field(default_factory=dict)  # for traits that only it has
+    # In place of those that the roles give. Also told whether the data's shape may change.
+    edits: Edits | None = None
+    in_numpy: Callable[..., str] | None = None
+    title: str = ""
+    aliases: tuple[str, ...] = ()  # for --op
 
-    def parameter(self, position: int) -> str:
-        return self.parameters[min(position, len(self.parameters) - 1)]
+    # How a node of another dialect reaches an ONNX runtime.
+    lower: Callable[["Writer"], str] | None = None
+    lowers_to: tuple[str, ...] = ()
+    runs_with: str = ""  # the operator with which its written cases then run
 
-    def role(self, position: int) -> Role:
-        return self.inputs[self.parameter(position)]
+    def __post_init__(self) -> None:
+        dialect, _, short = self.name.partition(".")
+        self.is_onnx, self.title = dialect == "onnx", self.title or short
+        self.parameters = tuple(each.name for each in self.inputs)
+        self.required = tuple(each.name for each in self.inputs if each.count != "optional")
+        self.is_variadic = self.inputs[-1].count == "many"
+        self.data = self.data or self.parameters[0]
+        self.data_position = self.parameters.index(self.data)
+        self.attributes_before = max(each.attribute_before for each in self.inputs)
+
+        schema = SCHEMAS.get(short) if self.is_onnx else None
+        self.dtype_since = schema.dtype_since if schema else ANY_DTYPE_SINCE
+        self.dtypes = self.dtypes or tuple(d for d in DTYPES if d in self.dtype_since)
+        self.last_opset = schema.until - 1 if schema and schema.until else NEWEST_OPSET
+        if schema and not self.opsets:
+            self.since = self.since or schema.versions[0]
+            drawn = {max(each, _OLDEST_DRAWN) for each in schema.versions}
+            self.opsets = tuple(sorted(each for each in drawn if each <= self.last_opset))
+        self.opsets = self.opsets or (DEFAULT_OPSET,)
+        self.since = self.since or self.opsets[0]
+        usual = min(max(DEFAULT_OPSET, self.since), self.last_opset)
+        self.usual_opsets = self.usual_opsets or (usual,)
+
+    def input(self, position: int) -> Input:
+        return self.inputs[min(position, len(self.inputs) - 1)]
+
+    def key(self, position: int) -> str:
+        """Return the input's name. One that repeats is `inputs`, `inputs2` and so on."""
+        repeat = position - len(self.inputs) + 2
+        return self.input(position).name + (str(repeat) if repeat > 1 else "")
+
+    def role(self, key: str) -> Role:
+        return self.inputs[self.parameters.index(key.rstrip("0123456789"))].role
+
+    def with_data(self, data: str, others: Sequence[str]) -> tuple[str, ...]:
+        """Return a node's inputs in order."""
+        return (*others[: self.data_position], data, *others[self.data_position :])
+
+    def takes(self, dtype: str, opset: int) -> bool:
+        return self.dtype_since.get(dtype, NEWEST_OPSET + 1) <= opset
+
+    def opset_for(self, dtype: str) -> int:
+        return max(self.usual_opsets[0], self.dtype_since[dtype])
+
+    def near_rank(self, rank: int) -> int:
+        return min(max(rank, self.least_rank), self.most_rank)
+
+    def draw_opset(self, random: Random, percent: int) -> int:
+        """Leave the usual ones this often. Converters also go wrong where nothing changed.
+
+        The newest is left to the family `opsets`: to draw it here would change the cases that
+        baselines have seen.
+        """
+        if not random.chance(percent):
+            usual = self.usual_opsets
+            return random.pick(usual) if len(usual) > 1 else usual[0]
+        every = range(self.opsets[0], min(NEWEST_OPSET, self.last_opset + 1))
+        return random.pick(self.opsets if random.chance(65) else every)
+
+    def generator_for(self, random: Random, rank: int, dtype: str, opset: int) -> ArgumentGenerator:
+        assert self.generator is not None
+        return self.generator(random, Request(rank, dtype, opset))
+
+
+ANY_DTYPE_SINCE = dict.fromkeys(DTYPES, 1) | {"bfloat16": 13}
+
+
+def without_opset(function: Callable[..., Result]) -> Callable[..., Result]:
+    """For a dialect that has no opsets."""
+    return lambda *inputs, opset, **attributes: function(*inputs, **attributes)
 
 
 def require_size(what: str, shape: Iterable[int]) -> None:
@@ -96,3 +209,5 @@ def require_size(what: str, shape: Iterable[int]) -> None:
             f"{what} has shape {shape}; the limit is {MOST_ELEMENTS:,} elements "
             f"and {MOST_AXES} axes"
         )
+
+

@@ -139,3 +139,16 @@ def large_shape(random: Random, rank: int, elements: int) -> Shape:
     shape[long] = 1
     shape[long] = elements // math.prod(shape) + random.between(1, 9)
     return tuple(shape)
+
+
+
+
+def cropped(shape: Shape, most: int) -> Shape:
+    """Halve the longest axis until the tensor has at most so many elements."""
+    dims = list(shape)
+    while math.prod(filter(None, dims)) > most:
+        longest = dims.index(max(dims))
+        dims[longest] = -(-dims[longest] // 2)
+    return tuple(dims)
+
+

@@ -162,8 +162,10 @@ class Triage:
         small = rerunner.shrunk(example)
         if is_no_race and not rerunner.never_varies(small):  # it was shrunk into the race
             small = example
-        lead = seen._replace(traits=small.evaluated.traits | _context_of(seen))
-        if "computed:data" in lead.traits:
+        shared = small.evaluated.traits & seen.traits
+        own = shared if shared == small.evaluated.traits else shared | {seen.op}
+        lead = seen._replace(traits=own | _context_of(seen))
+        if "computed:data" in small.evaluated.traits:
             small = rerunner.alone_with_open_dims(small) or small
         signature = _signature_of_example(small)
         matches = self._causes.matches(signature)

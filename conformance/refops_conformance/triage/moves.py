@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.graph.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
 from refops_conformance.spec.builder import GraphBuilder, Source, data_sources, inputs_of
@@ -30,13 +30,13 @@ def moves(case: Case, values: dict[str, Array]) -> Iterator[GraphBuilder]:
     yield from _plainer_forms(builder)
     yield from _unshared(builder)
     yield from _plainer_values(builder, case_dtype(case.graph))
-    for node in builder.nodes:
-        if node.op in ANALYSES:
-            call = Call.of(node, values)
-            shapes = {source.tensor.shape for source in data_sources(builder).values()}
-            for edit in ANALYSES[node.op].edits(call, call.inputs["data"].shape in shapes):
-                if candidate := edited(builder, call, edit):
-                    yield candidate
+    shapes = {source.tensor.shape for source in data_sources(builder).values()}
+    for node in subjects_of(builder.nodes):
+        call = Call.of(node, values)
+        edits = SPELLINGS[node.op].edits or partial(edits_by_role, opset=builder.opset)
+        for edit in edits(call, call.data.shape in shapes):
+            if candidate := edited(builder, call, edit):
+                yield candidate
     if len(builder.nodes) > 1:
         yield from _other_lengths(builder)
 
@@ -50,45 +50,45 @@ def _changed(
     return builder
 
 
-def _given(builder: GraphBuilder, node: Node, source: Source) -> GraphBuilder:
-    """Return the builder in which a node's value is handed in, not computed."""
-    others = [other for other in builder.nodes if other is not node]
-    return _changed(builder, {node.output: source}, nodes=others)
+def _given(builder: GraphBuilder, node: Node, values: dict[str, Array], form: Form) -> GraphBuilder:
+    """Return the builder in which a node's values are handed in, not computed."""
+    sources = {name: Source(to_tensor(values[name]), form) for name in node.outputs}
+    outputs = [name for name in builder.outputs if name not in sources]
+    return _changed(builder, sources, nodes=[n for n in builder.nodes if n is not node], outputs=outputs)
 
 
 def isolated(
     builder: GraphBuilder, values: dict[str, Array], open_dims: bool = False
 ) -> Iterator[GraphBuilder]:
     """Yield each node alone, with what other nodes computed for it as inputs."""
-    for node in sorted(builder.nodes, key=lambda node: node.op not in ANALYSES):
+    for node in sorted(builder.nodes, key=lambda node: SPELLINGS[node.op].precedence > Precedence.LOOKUP):
         given = {
             name: Source(to_tensor(array), dims=(None,) * array.ndim if open_dims else None)
             for name in node.inputs
             if name and name not in builder.sources
             for array in [values[name]]
         }
-        yield _changed(builder, given, nodes=[node], outputs=[node.output])
+        yield _changed(builder, given, nodes=[node], outputs=list(node.outputs))
 
 
 def _fewer_nodes(builder: GraphBuilder, values: dict[str, Array]) -> Iterator[GraphBuilder]:
     yield from isolated(builder, values)
     for node in builder.nodes:
-        yield _changed(builder, outputs=[node.output])
+        yield _changed(builder, outputs=list(node.outputs))
     for dropped in builder.outputs if len(builder.outputs) > 1 else ():
         yield _changed(builder, outputs=[name for name in builder.outputs if name != dropped])
     for node in builder.nodes:
-        if node.op == "onnx.Shape" and node.attributes:
+        if SPELLINGS[node.op].reads_only_shape and node.attributes:
             yield _replaced(builder, node, node._replace(attributes=()))
         if node.output not in builder.outputs:
-            yield _given(builder, node, Source(to_tensor(values[node.output])))
-            yield _given(builder, node, Source(to_tensor(values[node.output]), "initializer"))
-        for name in inputs_of(node, Role.DATA):
+            yield from (_given(builder, node, values, form) for form in FORMS[:2])
+        for name in inputs_of(node, Role.DATA) if len(node.outputs) == 1 else ():
             yield _bypassed(builder, node, name)
             if node.op not in PLACEHOLDERS:
                 yield from (
-                    _replaced(builder, node, Node(op, (name,), node.output)) for op in PLACEHOLDERS
+                    _replaced(builder, node, Node(op, (name,), node.outputs)) for op in PLACEHOLDERS
                 )
-        if OPERATORS[node.op].is_variadic and len(node.inputs) > 2:
+        if SPELLINGS[node.op].is_variadic and len(node.inputs) > 2:
             for i in range(len(node.inputs)):
                 fewer = node.inputs[:i] + node.inputs[i + 1 :]
                 yield _replaced(builder, node, node._replace(inputs=fewer))
@@ -111,7 +111,7 @@ def _bypassed(builder: GraphBuilder, node: Node, name: str) -> GraphBuilder:
 
 def _plainer_forms(builder: GraphBuilder) -> Iterator[GraphBuilder]:
     # The neighbours' own arguments, such as Squeeze's axes, are plainest as initializers.
-    own = {name for node in builder.nodes if node.op in ANALYSES for name in node.inputs}
+    own = {name for node in subjects_of(builder.nodes) for name in node.inputs}
     own |= data_sources(builder).keys()
     plain = {
         name: Source(source.tensor, "input" if name in own else "initializer")
@@ -133,7 +133,7 @@ def _unshared(builder: GraphBuilder) -> Iterator[GraphBuilder]:
     for node in builder.nodes:
         for position, name in enumerate(node.inputs):
             if name in builder.sources and uses.count(name) > 1:
-                own = builder.new_name(OPERATORS[node.op].parameter(position))
+                own = builder.new_name(SPELLINGS[node.op].input(position).name)
                 inputs = (*node.inputs[:position], own, *node.inputs[position + 1 :])
                 changed = _replaced(builder, node, node._replace(inputs=inputs))
                 yield _changed(changed, {own: builder.sources[name]})

@@ -50,6 +50,8 @@ def _counted(quantity: str, words: str, least: int = 0, below: int = 2**30) -> d
 TELLING = {
     **{f"reduction:{name}": f'reduction="{name}"' for name in REDUCTIONS},
     "reduction": "a reduction",
+    **{f"mode:{word}": f'mode="{word}"' for each in SPELLINGS.values() for word in each.words},
+    **{trait: words for each in SPELLINGS.values() for trait, words in each.phrases.items()},
     "negative_step": "a negative step",
     **{f"{r}_{limit}": f"{a} {at}" for r, a in _ROLES.items() for limit, at in _LIMITS.items()},
     **{f"{r}_{p}": f"{_ROLES[r]} {at}" for r in ("start", "end") for p, at in _PLACES.items()},

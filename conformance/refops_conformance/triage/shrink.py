@@ -62,6 +62,8 @@ def shrink(
     failure never turns into a known one. No step removes a trait in `keep`.
     """
     tried = {hash(start.case)}
+    # A node that only lays data out shows its own traits once the others are gone.
+    possible = start.traits | traits_of(*start[:3], Precedence.LAYOUT)
 
     def untried(builders: Iterable[GraphBuilder]) -> Iterator[Case]:
         for builder in builders:
@@ -76,7 +78,7 @@ def shrink(
         except UsageError:  # past the size limit
             return None
         is_valid = isinstance(candidate.expectation, Returns)
-        return candidate if is_valid and keep <= candidate.traits <= start.traits else None
+        return candidate if is_valid and keep <= candidate.traits <= possible else None
 
     def lighter(best: EvaluatedCase) -> Iterator[EvaluatedCase]:
         nonlocal budget

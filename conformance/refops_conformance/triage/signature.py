@@ -20,7 +20,7 @@ _TOPICS = [
         (r"(length|elements|tuples)>=(\d\d+|[5-9])", "long"),
         (r"rank>=[4-9]", "high_rank"),
         (r"k_(nonzero|negative|beyond_one|outside)", "k"),
-        (r"onnx\.(Add|Sub|Mul)", "arithmetic"),
+        ("|".join(ARITHMETIC), "arithmetic"),
         (r"(axes|steps)_left_out", "left_out"),
         (r"tall", "not_square"),
         (r"(\w+)(?::|>=).*", r"\1"),

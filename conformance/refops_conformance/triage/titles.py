@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.verdict import SEVERITY, Verdict
 from refops_conformance.graph.subscript_text import LIMIT_NAMES
 from refops_conformance.results import BaselineEntry
@@ -17,7 +17,6 @@ from refops_conformance.triage.vocabulary import ABSENT, INVALID
 
 _LONGEST = 120
 _MOST_CONDITIONS = 3
-_NAMES = {"getitem": "Indexing", "setitem": "Indexed assignment"}
 _SKIPPABLE = {"axes_left_out", "k_left_out"}
 _PARAMETERS = {
     "start": ("starts", "start", "begin"),
@@ -64,7 +63,7 @@ def _sentence(cause: BaselineEntry, traits: set[str], exact: dict[str, str], sym
     traits = unimplied(strongest(frozenset(traits)))
     subject = _name(cause.op) + (f" on {cause.dtypes[0]} data" if len(cause.dtypes) == 1 else "")
     place = _place(traits - {cause.op})
-    if cause.op == "onnx.Shape":
+    if SPELLINGS[cause.op].reads_only_shape:
         exact = exact | {"shape_range": "a start or end attribute"}
     if "empty_input_name" in traits and (skipped := sorted(traits & _SKIPPABLE)):
         traits = traits - {"empty_input_name"}
@@ -85,8 +84,7 @@ def _sentence(cause: BaselineEntry, traits: set[str], exact: dict[str, str], sym
 
 
 def _name(op: str) -> str:
-    name = op.partition(".")[2]
-    return _NAMES.get(name, name)
+    return SPELLINGS[op].title
 
 
 def _joined(words: Sequence[str]) -> str:
@@ -109,7 +107,7 @@ def _forms(op: str, traits: set[str]) -> Iterator[str]:
         ("constant:", "constant"),
     ):
         if names := _after(prefix, traits - {"computed:data"}):
-            names.sort(key=[*OPERATORS[op].parameters, *names].index if op in OPERATORS else None)
+            names.sort(key=[*SPELLINGS[op].parameters, *names].index)
             yield f"{form} {'/'.join(names) if len(names) < 3 else 'arguments'}"
     if f"{ABSENT}open_dims" in traits:
         yield "static shapes"
@@ -117,7 +115,7 @@ def _forms(op: str, traits: set[str]) -> Iterator[str]:
 
 def _place(traits: set[str]) -> str:
     """Say where the node stands: among which others, or after what."""
-    others = _joined(sorted(map(_name, traits & OPERATORS.keys()))[:3])
+    others = _joined(sorted(map(_name, traits & SPELLINGS.keys()))[:3])
     is_fed = any(trait.startswith("computed:") for trait in traits)
     feeds = "not_last" in traits
     if AFTER_EARLIER_RUNS in traits:

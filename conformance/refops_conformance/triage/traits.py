@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from refops_conformance.evaluate.expectation import OPERATORS, Expectation, Invalid
+from refops_conformance.evaluate.expectation import SPELLINGS, Expectation, Invalid
 from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Tensor
 from refops_conformance.graph.tensors import (
     COMPLEX,
@@ -27,30 +27,31 @@ from refops_conformance.triage.vocabulary import INVALID, at_least
 AFTER_EARLIER_RUNS = "after_earlier_runs"
 WAS_SUPPORTED = "was_supported"
 
-# These stand for "some node", and are what the shrinker puts in place of any other.
-PLACEHOLDERS = ("onnx.Identity", "onnx.Abs")
 
 
 def blamed_op(graph: Graph) -> str:
     """Return the operator under which a failure of this graph is filed."""
-    ops = [node.op for node in graph.nodes]
-    # Beside another indexing operator, a Gather mostly just picks a dim out of a shape.
-    return min(ops, key=lambda op: (op not in ANALYSES, op in (*PLACEHOLDERS, "onnx.Gather")))
+    return min((node.op for node in graph.nodes), key=lambda op: SPELLINGS[op].precedence)
+
+
+def subjects_of(nodes: Sequence[Node], least: Precedence = Precedence.LOOKUP) -> list[Node]:
+    """Return the nodes whose own traits count: those that only lay data out, if no other does."""
+    least = max(least, min(SPELLINGS[node.op].precedence for node in nodes))
+    return [node for node in nodes if SPELLINGS[node.op].precedence <= min(least, Precedence.LAYOUT)]
 
 
 @lru_cache(maxsize=1)
 def case_dtype(graph: Graph) -> str:
     """Return the dtype of the data that the blamed operator works on, as it enters the graph."""
-    op, made_by = blamed_op(graph), {node.output: node for node in graph.nodes}
+    op, made_by = blamed_op(graph), {name: node for node in graph.nodes for name in node.outputs}
     name = next(node.output for node in graph.nodes if node.op == op)
     while name in made_by:
-        node = made_by[name]
-        name = node.inputs[node.op == "onnx.Where"]
+        name = data_of(made_by[name])
     dtypes = {port.name: port.dtype for port in graph.inputs}
     return dtypes.get(name) or next(c.tensor.dtype for c in graph.constants if c.name == name)
 
 
-def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) -> frozenset[str]:
+def traits_of(case: Case, expectation: Expectation, values: dict[str, Array], least: Precedence = Precedence.LOOKUP) -> frozenset[str]:
     """`values` is what `expect` filled. The operators of the graph are among the traits."""
     graph = case.graph
     if isinstance(expectation, Invalid):
@@ -60,27 +61,31 @@ def traits_of(case: Case, expectation: Expectation, values: dict[str, Array]) ->
         open_dims=any(not isinstance(dim, int) for port in graph.inputs for dim in port.dims),
         constant_node=any(constant.as_node for constant in graph.constants),
         input_with_default=graph.defaults,
-        several_outputs=len(graph.outputs) > 1,
+        several_outputs=len(graph.outputs) > len(graph.nodes[-1].outputs),
         several_threads=case.runs > 1,
         **{AFTER_EARLIER_RUNS: case.earlier},
     )
     if graph.opset != DEFAULT_OPSET:
         found.add(f"opset:{graph.opset}")
+    subjects = subjects_of(graph.nodes, least)
     for node in graph.nodes:
-        if node.op in ANALYSES and node.output in values:
-            call = Call.of(node, values)
-            found |= ANALYSES[node.op].traits(call)
-            found |= _shape_traits(call.inputs["data"].shape, OPERATORS[node.op].least_rank)
-            found |= names_where_true(empty_input_name="" in node.inputs)
-            for array in map(values.__getitem__, inputs_of(node, Role.DATA)):
-                is_small = array.size < 200
-                found |= _small_value_traits(to_tensor(array)) if is_small else _value_traits(array)
-        elif node.output in values:  # a neighbour's own corners
+        if node.output not in values:
+            continue
+        spelling = SPELLINGS[node.op]
+        if spelling.precedence >= Precedence.LAYOUT:
             found |= names_where_true(
                 empty_neighbour=not values[node.output].size,
-                shape_range=node.op == "onnx.Shape" and node.attributes,
+                shape_range=spelling.reads_only_shape and node.attributes,
             )
-    return frozenset(found | _context_traits(graph))
+        if node in subjects:
+            call = Call.of(node, values)
+            found |= spelling.traits(call) if spelling.traits else set()
+            found |= _shape_traits(call.data.shape, spelling.least_rank)
+            found |= names_where_true(empty_input_name="" in node.inputs)
+            for array in map(values.__getitem__, inputs_of(node, Role.DATA, Role.OPERAND)):
+                is_small = array.size < 200
+                found |= _small_value_traits(to_tensor(array)) if is_small else _value_traits(array)
+    return frozenset(found | _context_traits(graph, least))
 
 
 @lru_cache(maxsize=64)
@@ -135,23 +140,23 @@ def _value_traits(array: Array) -> set[str]:
 
 
 @lru_cache(maxsize=1)
-def _context_traits(graph: Graph) -> set[str]:
+def _context_traits(graph: Graph, least: Precedence) -> set[str]:
     constants = {constant.name for constant in graph.constants}
-    computed = {node.output for node in graph.nodes}
+    computed = {name for node in graph.nodes for name in node.outputs}
     consumed = [name for node in graph.nodes for name in node.inputs]
     uses = Counter([*consumed, *(port.name for port in graph.outputs)])
     found: set[str] = set()
-    subjects = [node for node in graph.nodes if node.op in ANALYSES]
+    subjects = subjects_of(graph.nodes, least)
     for node in subjects:
         for position, name in enumerate(node.inputs):
             if name in constants or name in computed:
                 origin = "constant" if name in constants else "computed"
-                found.add(f"{origin}:{OPERATORS[node.op].parameter(position)}")
+                found.add(f"{origin}:{SPELLINGS[node.op].input(position).name}")
         found |= names_where_true(
-            not_last=node.output in consumed,
+            not_last=any(name in consumed for name in node.outputs),
             shared_input=uses[node.inputs[0]] > 1,
             shared_argument=any(uses[name] > 1 for name in node.inputs[1:] if name),
-            shared_output=uses[node.output] > 1,
+            shared_output=any(uses[name] > 1 for name in node.outputs),
         )
     most = max(Counter(node.op for node in subjects).values(), default=0)
     return found | at_least("nodes_of_op", most)

@@ -1,4 +1,4 @@
-"""The suites of onnx.GatherElements and onnx.ScatterElements."""
+"""The families of onnx.GatherElements and onnx.ScatterElements."""
 
 import math
 from collections.abc import Iterator
@@ -20,62 +20,18 @@ from refops_conformance.operators.shared.indices import (
     to_indices,
 )
 from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Subject
+from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.values import Shape, ValueKind, distinct
 
-GATHER, SCATTER = "onnx.GatherElements", "onnx.ScatterElements"
 
 
-def _draw_places(random: Random, shape: Shape, axis: int, may_repeat: bool) -> Array:
-    """The other axes are mostly as long as the data's, and the indexed one has any length."""
-    cropped = random.pick((0, 0, 50))
-    dims = [random.between(1, n) if n and random.chance(cropped) else n for n in shape]
-    length = shape[axis]
-    most = length + 3 if may_repeat else length
-    dims[axis] = length and random.pick(
-        (length, random.between(1, most), random.between(1, min(most, 3)))
-    )
-    if random.chance(2):
-        dims[random.below(len(dims))] = 0
-    if may_repeat:
-        places = random.bulk.integers(0, length or 1, dims)
-    else:
-        order = random.bulk.random((*dims[:axis], length, *dims[axis + 1 :])).argsort(axis)
-        places = order.take(range(dims[axis]), axis)
-    if places.size and random.chance(12):  # the same in every row, as an Expand leaves them
-        first = tuple(slice(None) if other == axis else slice(1) for other in range(len(dims)))
-        places = np.broadcast_to(places[first], dims)
-    return places
 
 
-def _gather_generator(random: Random, rank: int, _dtype: str, _opset: int) -> ArgumentGenerator:
-    (axis, spelled), index = draw_axis(random, rank), random.pick(("int64", "int64", "int32"))
-
-    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
-        places = _draw_places(random, shape, axis, True)
-        return {"indices": to_indices(random, places, shape[axis], index)}
-
-    return ArgumentGenerator({"axis": spelled}, draw)
 
 
-def _scatter_generator(random: Random, rank: int, dtype: str, opset: int) -> ArgumentGenerator:
-    (axis, spelled), index = draw_axis(random, rank), random.pick(("int64", "int64", "int32"))
-    reduction = scatter_nd.draw_reduction(random, dtype, opset)
-    how = reduction or "none"
-
-    def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
-        places, size = _draw_places(random, shape, axis, how != "none"), math.prod(shape)
-        return {
-            "indices": to_indices(random, places, shape[axis], index),
-            "updates": scatter_nd.draw_updates(random, dtype, places.shape, how, value_kind, size),
-        }
-
-    return ArgumentGenerator({"axis": spelled, "reduction": reduction}, draw)
 
 
-GATHER_SUBJECT = Subject(GATHER, 1, DTYPES, (11, 13), _gather_generator)
-SCATTER_SUBJECT = Subject(SCATTER, 1, DTYPES, scatter_nd.SUBJECT.opsets, _scatter_generator)
 
 
 def _read(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, dict[str, int]]:
@@ -90,9 +46,9 @@ def _written(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, di
     return {**arguments, "updates": updates}, attributes
 
 
-def _as_elements(name: str, units: tuple[int, int, int] | None = None) -> Family:
+def _as_elements(family: Family, units: tuple[int, int, int] | None = None) -> Family:
     """A family of ScatterND that writes whole rows, with one index for each of their elements."""
-    (family,) = (family for family in scatter_nd.FAMILIES if family.name == name)
+    
 
     def unit(random: Random, number: int) -> Iterator[Case]:
         old = graph = None
@@ -103,14 +59,14 @@ def _as_elements(name: str, units: tuple[int, int, int] | None = None) -> Family
             if graph is None or case.graph != old:
                 old, attributes = case.graph, dict(case.graph.nodes[0].attributes)
                 arguments: Arguments = {"indices": indices, "updates": updates}
-                graph = open_graph(SCATTER, data, arguments, attributes, old.opset)
-            label = case.name.replace(scatter_nd.OP, SCATTER)
+                graph = open_graph(SCATTER_ELEMENTS.name, data, arguments, attributes, old.opset)
+            label = case.name.replace(ROW_SCATTER, SCATTER_ELEMENTS.name)
             yield Case(graph, (data, indices, updates), case.runs, name=label)
 
-    return Family(name, unit, units or family.units)
+    return Family(family.name, unit, units or family.units)
 
 
-def _regular(subject: Subject, random: Random) -> Case:
+def _regular(subject: Spelling, random: Random) -> Case:
     """Indices that count along the axis in every row, or nearly, stored or made by an Expand."""
     builder, data = start(subject, random)
     data, shape = maybe_inner(builder, data, 30), builder.shape(data)
@@ -132,34 +88,34 @@ def _regular(subject: Subject, random: Random) -> Case:
             if places.size:
                 places[along] = places[along][::-1].copy()
         indices = builder.argument("indices", to_indices(random, places, shape[axis], "int64"))
-    if subject.op == GATHER:
-        value = builder.add(GATHER, data, indices, axis=spelled)
+    if subject.name == GATHER_ELEMENTS.name:
+        value = builder.add(GATHER_ELEMENTS.name, data, indices, axis=spelled)
     else:
         style, reduction = (
             random.below(5),
-            scatter_nd.draw_reduction(random, "int32", builder.opset),
+            draw_reduction(random, "int32", builder.opset),
         )
         source = data if style == 0 else neighbours.companion(builder, data, shape)
         updates = neighbours.companion(builder, data, tuple(dims))
         if style < 2:  # written back to where they were read
-            updates = builder.add(GATHER, source, indices, axis=spelled)
-        value = builder.add(SCATTER, data, indices, updates, axis=spelled, reduction=reduction)
-        value = builder.add(GATHER, value, indices, axis=spelled) if style == 2 else value
+            updates = builder.add(GATHER_ELEMENTS.name, source, indices, axis=spelled)
+        value = builder.add(SCATTER_ELEMENTS.name, data, indices, updates, axis=spelled, reduction=reduction)
+        value = builder.add(GATHER_ELEMENTS.name, value, indices, axis=spelled) if style == 2 else value
     return finish(builder, maybe_inner(builder, value, 50))
 
 
 GATHER_FAMILIES = [
-    probes(GATHER, {"indices": tensor_of([[1, 0, 1]], "int64")}),
-    index_sweep(GATHER, _read),
-    context_family("regular_indices", partial(_regular, GATHER_SUBJECT), 3),
-    *index_families(GATHER_SUBJECT),
+    probes(GATHER_ELEMENTS, {"indices": tensor_of([[1, 0, 1]], "int64")}),
+    index_sweep(GATHER_ELEMENTS.name, _read),
+    context_family("regular_indices", partial(_regular, GATHER_ELEMENTS), 3),
+    *index_families(GATHER_ELEMENTS),
 ]
 SCATTER_FAMILIES = [
-    _as_elements(PROBES),
-    index_sweep(SCATTER, _written, ("int64",), may_repeat=False),
-    _as_elements("reductions", (1, 14, 28)),
-    _as_elements("special_pairs", (1, 6, 12)),
-    _as_elements("collisions", (1, 1, 15)),
-    context_family("regular_indices", partial(_regular, SCATTER_SUBJECT), 4),
-    *index_families(SCATTER_SUBJECT),
+    _as_elements(EACH_DTYPE),
+    index_sweep(SCATTER_ELEMENTS.name, _written, ("int64",), may_repeat=False),
+    _as_elements(EACH_REDUCTION, (1, 14, 28)),
+    _as_elements(SPECIAL_PAIRS, (1, 6, 12)),
+    _as_elements(COLLISIONS, (1, 1, 15)),
+    context_family("regular_indices", partial(_regular, SCATTER_ELEMENTS), 4),
+    *index_families(SCATTER_ELEMENTS),
 ]

@@ -1,4 +1,4 @@
-"""The suites of onnx.Gather and onnx.GatherND."""
+"""The families of onnx.Gather and onnx.GatherND."""
 
 import math
 from collections.abc import Iterator
@@ -22,79 +22,29 @@ from refops_conformance.operators.shared.indices import (
     to_tuples,
 )
 from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Subject
+from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.values import Shape, ValueKind, fill, small_shape
 
-GATHER, GATHER_ND = "onnx.Gather", "onnx.GatherND"
 
 
-def _gather_generator(random: Random, rank: int, _dtype: str, opset: int) -> ArgumentGenerator:
-    axis, spelled = draw_axis(random, rank)
-    index_rank, index = (
-        random.pick((1, 1, 0, 0, 2, 2, 3, 1)),
-        random.pick(("int64", "int64", "int32")),
-    )
-
-    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments | None:
-        length = shape[axis]
-        batch = draw_batch(random, index_rank, length, math.prod(shape) // (length or 1), True)
-        if batch is None:
-            return None
-        places = draw_places(random, length, math.prod(batch), True).reshape(batch)
-        return {"indices": to_indices(random, places, length, index, may_wrap=opset >= 11)}
-
-    return ArgumentGenerator({"axis": spelled}, draw)
 
 
-def tuple_generator(
-    batch_dims: int | None, depth: int, batch_rank: int, index: str
-) -> ArgumentGenerator:
-    first = batch_dims or 0
-
-    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments | None:
-        axes = shape[first : first + depth]
-        places = math.prod(axes)
-        batch = draw_batch(random, batch_rank, places, math.prod(shape) // (places or 1), True)
-        if batch is None:
-            return None
-        batch = shape[:first] + batch
-        chosen = draw_places(random, places, math.prod(batch), True)
-        return {"indices": to_tuples(random, chosen, axes, batch, index)}
-
-    return ArgumentGenerator({"batch_dims": batch_dims}, draw)
 
 
-def _gather_nd_generator(random: Random, rank: int, _dtype: str, opset: int) -> ArgumentGenerator:
-    batch_dims = random.below(rank) if opset >= 12 and random.chance(60) else None
-    most = rank - (batch_dims or 0)
-    depth = random.pick((1, most, random.between(1, most)))
-    index = "int32" if opset >= 29 and random.chance(50) else "int64"
-    return tuple_generator(batch_dims, depth, random.pick((1, 1, 1, 2, 2, 0, 0, 3)), index)
 
 
-GATHER_SUBJECT = Subject(GATHER, 1, DTYPES, (9, 11, 13), _gather_generator)
-GATHER_ND_SUBJECT = Subject(GATHER_ND, 1, DTYPES, (11, 12, 13, 29), _gather_nd_generator)
 
 
 def _depths(random: Random, number: int) -> Iterator[Case]:
     """At one rank, every number of batch axes with every tuple depth and three index ranks."""
-    rank = (3, 2, 4, 1, 5)[number]
+    request = Request(rank := (3, 2, 4, 1, 5)[number], "float32", DEFAULT_OPSET)
     for batch_dims in range(rank):
-        for depth in range(1, rank - batch_dims + 1):
-            for batch_rank in range(3):
-                generator, graph = tuple_generator(batch_dims, depth, batch_rank, "int64"), None
-                for shape in (
-                    (3, 2, 4, 2, 3)[:rank],
-                    *(small_shape(random, rank) for _ in range(7)),
-                ):
-                    if (arguments := generator.draw(random, shape, "plain")) is not None:
-                        data = fill(random, "float32", shape)
-                        graph = graph or open_graph(
-                            GATHER_ND, data, arguments, generator.attributes
-                        )
-                        yield Case(graph, (data, *filter(None, arguments.values())))
+        for depth, batch_rank in itertools.product(range(1, rank - batch_dims + 1), range(3)):
+            generator = tuple_gather(request, batch_dims, depth, batch_rank, "int64")
+            shapes = [(3, 2, 4, 2, 3)[:rank], *(small_shape(random, rank) for _ in range(7))]
+            yield from fed(GATHER_ND.name, random, generator, *request[1:3], [(s, "plain") for s in shapes])
 
 
 def _on_axis(indices: Array, before: Shape, _after: Shape) -> tuple[Arguments, dict[str, int]]:
@@ -108,7 +58,7 @@ def _in_batches(indices: Array, before: Shape, _after: Shape) -> tuple[Arguments
 
 def _regular(random: Random) -> Case:
     """Indices that count along the axis, or nearly: a rule makes a Slice of them, or nothing."""
-    builder, data = start(GATHER_SUBJECT, random)
+    builder, data = start(GATHER, random)
     data, shape = maybe_inner(builder, data), builder.shape(data)
     axis, spelled = draw_axis(random, len(shape))
     if random.chance(35):
@@ -118,13 +68,13 @@ def _regular(random: Random) -> Case:
         places = places.reshape(random.pick(((-1,), (-1,), (-1,), (1, -1), (-1, 1))))
         indices = builder.argument("indices", to_indices(random, places, shape[axis], "int64"))
     return finish(
-        builder, maybe_inner(builder, builder.add(GATHER, data, indices, axis=spelled), 60)
+        builder, maybe_inner(builder, builder.add(GATHER.name, data, indices, axis=spelled), 60)
     )
 
 
 def _regular_tuples(random: Random) -> Case:
     """Tuples that count through the leading axes, as an exported `x[...]` has them."""
-    builder, data = start(GATHER_ND_SUBJECT, random)
+    builder, data = start(GATHER_ND, random)
     data, shape = maybe_inner(builder, data), builder.shape(data)
     first = int(len(shape) > 1 and random.chance(30))
     axes = shape[first : first + random.pick((1, 1, 2))]
@@ -132,24 +82,25 @@ def _regular_tuples(random: Random) -> Case:
     batch = axes if len(places) == math.prod(axes) and random.chance(50) else (len(places),)
     batches = [places] * (shape[0] if first else 1)
     tuples = to_tuples(random, np.array(batches, np.int64).ravel(), axes, shape[:first] + batch)
-    value = builder.node(GATHER_ND, data, {"indices": tuples}, batch_dims=first or None)
+    value = builder.node(GATHER_ND.name, data, {"indices": tuples}, batch_dims=first or None)
     return finish(builder, maybe_inner(builder, value, 60))
 
 
 def _read_back(random: Random) -> Case:
     """A GatherND of what a ScatterND wrote, which a rule may replace by the updates."""
-    builder, data = start(scatter_nd.SUBJECT, random)
-    written = builder.apply(scatter_nd.SUBJECT, data)
+    scatter = spelling_of("onnx.ScatterND")
+    builder, data = start(scatter, random)
+    written = builder.apply(scatter, data)
     indices = builder.nodes[-1].inputs[1]
     if random.chance(25):
         indices = builder.argument("indices", to_tensor(builder.value(indices)[::-1]))
-    value = builder.add(GATHER_ND, written, indices)
+    value = builder.add(GATHER_ND.name, written, indices)
     return finish(builder, maybe_inner(builder, value, 25))
 
 
 def _unstacked(random: Random) -> Case:
     """One Gather for each element of an axis, which become a Split."""
-    builder, data = start(GATHER_SUBJECT, random)
+    builder, data = start(GATHER, random)
     data, shape = maybe_inner(builder, data), builder.shape(data)
     axis, spelled = draw_axis(random, len(shape))
     as_lists, values = random.pick((0, 0, 100, 30)), []
@@ -158,14 +109,14 @@ def _unstacked(random: Random) -> Case:
         indices = builder.constant(
             "indices", tensor_of([at] if random.chance(as_lists) else at, "int64")
         )
-        values.append(maybe_inner(builder, builder.add(GATHER, data, indices, axis=spelled), 30))
+        values.append(maybe_inner(builder, builder.add(GATHER.name, data, indices, axis=spelled), 30))
     return finish(builder, *values)
 
 
 def _of_shape(random: Random) -> Case:
     """A Gather of a Shape, or of a Concat of dims, which are folded by code of their own."""
     builder, data = start(
-        GATHER_SUBJECT, random, tuple(random.sample(range(1, 6), random.between(2, 4)))
+        GATHER, random, tuple(random.sample(range(1, 6), random.between(2, 4)))
     )
     dims = neighbours.shape_of(builder, data)
     if random.chance(30):
@@ -173,22 +124,22 @@ def _of_shape(random: Random) -> Case:
         dims = builder.add("onnx.Concat", *parts, axis=0)
     if not builder.value(dims).size:
         raise Redraw
-    return finish(builder, maybe_inner(builder, builder.apply(GATHER_SUBJECT, dims), 25))
+    return finish(builder, maybe_inner(builder, builder.apply(GATHER, dims), 25))
 
 
 GATHER_FAMILIES = [
     probes(GATHER, {"indices": tensor_of([1, 0, 1], "int64")}),
-    index_sweep(GATHER, _on_axis),
+    index_sweep(GATHER.name, _on_axis),
     context_family("regular_indices", _regular, 5),
     context_family("unstacked", _unstacked, 2),
     context_family("of_shape", _of_shape, 3),
-    *index_families(GATHER_SUBJECT),
+    *index_families(GATHER),
 ]
 GATHER_ND_FAMILIES = [
     probes(GATHER_ND, {"indices": tensor_of([[1, 0], [0, 2]], "int64")}),
-    index_sweep(GATHER_ND, _in_batches, index_types=("int64",)),
+    index_sweep(GATHER_ND.name, _in_batches, index_types=("int64",)),
     Family("depths", _depths, (1, 4, 5)),
     context_family("regular_indices", _regular_tuples, 3),
     context_family("read_back", _read_back, 1),
-    *index_families(GATHER_ND_SUBJECT),
+    *index_families(GATHER_ND),
 ]

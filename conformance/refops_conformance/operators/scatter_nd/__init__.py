@@ -1,0 +1,17 @@
+"""Write, or combine, at index tuples."""
+
+from refops_conformance.operators.scatter_nd.families import FAMILIES
+from refops_conformance.operators.scatter_nd.spellings import OTHER_DIALECTS, SCATTER_ND
+
+
+def _one_row(dtype: str) -> Arguments:
+    return {"indices": tensor_of([[1]], "int32"), "updates": distinct(dtype, (1, 3), 9)}
+
+
+
+OPERATOR = Operator(
+    [
+        Search(SCATTER_ND, FAMILIES, 0.55, 0.6, is_brief=False),
+        *(native(each, probes(each, _one_row)) for each in OTHER_DIALECTS),
+    ]
+)

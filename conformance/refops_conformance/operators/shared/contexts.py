@@ -6,7 +6,7 @@ from functools import partial
 from refops_conformance.graph import Case
 from refops_conformance.graph.tensors import ONNX_TYPE
 from refops_conformance.operators.shared import neighbours
-from refops_conformance.spec.family import Family, Subject, repeated
+from refops_conformance.spec.family import Family, Spelling, repeated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw, until_valid
 from refops_conformance.spec.values import Shape, small_shape
@@ -21,12 +21,12 @@ _MOST_ELEMENTS = 3000
 
 
 def start(
-    subject: Subject, random: Random, shape: Shape | None = None
+    subject: Spelling, random: Random, shape: Shape | None = None
 ) -> tuple[RandomGraphBuilder, str]:
     """Return a new builder, and the name of its data."""
     builder = RandomGraphBuilder.for_optimisers(random, subject)
     if shape is None:
-        shape = small_shape(random, max(random.pick((2, 2, 3, 3, 1, 4)), subject.least_rank))
+        shape = small_shape(random, subject.near_rank(random.pick((2, 2, 3, 3, 1, 4))))
     return builder, builder.data(random.pick(_DTYPES), shape)
 
 
@@ -48,7 +48,7 @@ def finish(builder: RandomGraphBuilder, *values: str) -> Case:
     return builder.case(*outputs)
 
 
-def _surrounded(subject: Subject, random: Random) -> Case:
+def _surrounded(subject: Spelling, random: Random) -> Case:
     builder, value = start(subject, random)
     before, after = random.pick(((1, 0), (0, 1)) * 3 + ((1, 1), (1, 1), (2, 0), (0, 2), (2, 1)))
     for _ in range(before):
@@ -59,7 +59,7 @@ def _surrounded(subject: Subject, random: Random) -> Case:
     return finish(builder, value)
 
 
-def _sandwiched(subject: Subject, random: Random) -> Case:
+def _sandwiched(subject: Spelling, random: Random) -> Case:
     """Between a node and its inverse, which optimisers cancel by moving the operator."""
     builder, data = start(subject, random)
     rank, style = len(builder.shape(data)), random.below(5)
@@ -76,12 +76,12 @@ def _sandwiched(subject: Subject, random: Random) -> Case:
     return finish(builder, builder.add("onnx.Squeeze", value, axes))
 
 
-def _lossy_cast(subject: Subject, random: Random) -> Case:
+def _lossy_cast(subject: Spelling, random: Random) -> Case:
     """Beside a Cast that changes values in a way the text defines, so that the order matters."""
     builder = RandomGraphBuilder.for_optimisers(random, subject)
     builder.value_kind = "special"
     source, target = random.pick(_LOSSY_CASTS)
-    value = builder.data(source, small_shape(random, max(random.between(1, 2), subject.least_rank)))
+    value = builder.data(source, small_shape(random, subject.near_rank(random.between(1, 2))))
     if random.chance(25):
         return builder.case(
             builder.apply(subject, builder.add("onnx.Cast", value, to=ONNX_TYPE[target]))
@@ -91,26 +91,24 @@ def _lossy_cast(subject: Subject, random: Random) -> Case:
     )
 
 
-def _twin(subject: Subject, builder: RandomGraphBuilder, first: str, data: str) -> str:
+def _twin(subject: Spelling, builder: RandomGraphBuilder, first: str, data: str) -> str:
     """Add the node that made `first` again, the same but for one argument or its attributes."""
-    random, shape = builder.random, builder.shape(data)
-    if len(shape) < subject.least_rank:
+    random, shape, node = builder.random, builder.shape(data), builder.maker(first)
+    if subject.near_rank(len(shape)) != len(shape) or builder.dtype(data) not in subject.dtypes:
         raise Redraw
-    node = next(node for node in builder.nodes if node.output == first)
-    generator = subject.generator(random, len(shape), builder.dtype(data), builder.opset)
-    drawn = list((generator.draw(random, shape, "plain") or {}).items())
-    inputs, attributes = [data, *node.inputs[1:]], dict(node.attributes)
-    changed = random.below(len(inputs))
-    if changed == 0:
-        attributes = dict(generator.attributes)
-    elif changed <= len(drawn) and (tensor := drawn[changed - 1][1]):
-        inputs[changed] = builder.argument(drawn[changed - 1][0], tensor)
-    twin = builder.add(node.op, *inputs, **attributes)
+    generator = subject.generator_for(random, len(shape), builder.dtype(data), builder.opset)
+    drawn = [item for item in (generator.draw(random, shape, "plain") or {}).items() if item[0] != "data"]
+    others = [name for i, name in enumerate(node.inputs) if i != subject.data_position]
+    changed = random.below(len(others) + 1) - 1
+    attributes = dict(generator.attributes) if changed < 0 else attributes_of(node)
+    if 0 <= changed < len(drawn) and (tensor := drawn[changed][1]):
+        others[changed] = builder.argument(drawn[changed][0], tensor, builder.opset < subject.attributes_before)
+    twin = builder.add(node.op, *subject.with_data(data, others), **attributes)
     builder.value(twin)
     return twin
 
 
-def _chained(subject: Subject, random: Random) -> Case:
+def _chained(subject: Spelling, random: Random) -> Case:
     builder, value = start(subject, random)
     value = builder.apply(subject, maybe_inner(builder, value, 15))
     for _ in range(random.pick((1, 1, 1, 2))):
@@ -121,7 +119,7 @@ def _chained(subject: Subject, random: Random) -> Case:
     return finish(builder, maybe_inner(builder, value, 25))
 
 
-def _siblings(subject: Subject, random: Random) -> Case:
+def _siblings(subject: Spelling, random: Random) -> Case:
     """One value feeds the operator and something else, so it must not be changed in place."""
     builder, data = start(subject, random)
     data = maybe_inner(builder, data, 60)
@@ -146,7 +144,7 @@ def _siblings(subject: Subject, random: Random) -> Case:
     return finish(builder, *random.shuffled((first, second)))
 
 
-def _shared_arguments(subject: Subject, random: Random) -> Case:
+def _shared_arguments(subject: Spelling, random: Random) -> Case:
     """Two nodes share their arguments, so a rule that moves one must not edit them in place."""
     builder, data = start(subject, random)
     movable = (neighbours.transpose,) * 2 + (
@@ -157,12 +155,12 @@ def _shared_arguments(subject: Subject, random: Random) -> Case:
     neighbour, before = random.pick((*movable, neighbours.cut)), random.chance(70)
     moved = builder.apply(subject, neighbour(builder, data) if before else data)
     node = builder.nodes[-1]
-    other = neighbours.companion(builder, data, builder.shape(random.pick((data, node.inputs[0]))))
-    stays = builder.add(node.op, other, *node.inputs[1:], **dict(node.attributes))
+    other = neighbours.companion(builder, data, builder.shape(random.pick((data, data_of(node)))))
+    stays = builder.again(node, other)
     return finish(builder, moved if before else neighbour(builder, moved), stays)
 
 
-def _inferred_shape(subject: Subject, random: Random) -> Case:
+def _inferred_shape(subject: Spelling, random: Random) -> Case:
     """Shape is folded from what shape inference says, not from what the kernel does."""
     builder, data = start(subject, random)
     value = builder.apply(subject, data)
@@ -176,7 +174,7 @@ def context_family(name: str, build: Callable[[Random], Case], units: int) -> Fa
     )
 
 
-def context_families(subject: Subject, weight: float = 1) -> list[Family]:
+def context_families(subject: Spelling, weight: float = 1) -> list[Family]:
     return [
         context_family(name, partial(build, subject), max(1, round(units * weight)))
         for name, build, units in (

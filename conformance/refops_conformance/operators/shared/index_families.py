@@ -7,19 +7,19 @@ from refops_conformance.graph import Case
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.search.one_node import stream
-from refops_conformance.spec.family import Family, Subject
+from refops_conformance.spec.family import Family, Spelling
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, Redraw
 from refops_conformance.spec.values import small_shape
 
 
-def _dtypes_by_rank(subject: Subject, random: Random, number: int) -> Iterator[Case]:
+def _dtypes_by_rank(subject: Spelling, random: Random, number: int) -> Iterator[Case]:
     """Each dtype's hardest values at one rank, since vectors and matrices have their own paths."""
     for dtype in subject.dtypes:
         yield from stream(subject, random, dtype, 1 + number, small_shape, ("special",), 8)
 
 
-def _index_widths(subject: Subject, random: Random) -> Case:
+def _index_widths(subject: Spelling, random: Random) -> Case:
     """Constant indices on an axis for which a compiler could store them in one byte, or two."""
     most = random.pick((2**8,) * 5 + (2**16,))
     length = random.between(most // 2 + 1, most + most // 8)
@@ -28,14 +28,14 @@ def _index_widths(subject: Subject, random: Random) -> Case:
     return builder.case(builder.apply(subject, builder.data("float32", shape, 0, 0)))
 
 
-def _twins(subject: Subject, random: Random) -> Case:
+def _twins(subject: Spelling, random: Random) -> Case:
     """Two nodes that differ only in their attributes, on a cube where both are valid."""
     rank = random.between(2, 3)
     builder, data = start(subject, random, (random.between(2, 3),) * rank)
     first = builder.apply(subject, data)
     node, other = (
         builder.nodes[-1],
-        subject.generator(random, rank, builder.dtype(data), builder.opset),
+        subject.generator_for(random, rank, builder.dtype(data), builder.opset),
     )
     second = builder.add(node.op, *node.inputs, **other.attributes)
     if builder.nodes[-1].attributes == node.attributes:
@@ -43,7 +43,7 @@ def _twins(subject: Subject, random: Random) -> Case:
     return finish(builder, *(maybe_inner(builder, value, 25) for value in (first, second)))
 
 
-def _cropped(subject: Subject, random: Random) -> Case:
+def _cropped(subject: Spelling, random: Random) -> Case:
     """Beside a Slice that drops an end of one axis, which a rule may move across the node."""
     builder, data = start(subject, random, small_shape(random, random.pick((1, 1, 2))))
     # The arguments are drawn for the cropped data, so that both orders are valid.
@@ -51,11 +51,11 @@ def _cropped(subject: Subject, random: Random) -> Case:
     crop, node = builder.nodes[-2:]
     if random.chance(25):
         return finish(builder, first)
-    value = builder.add(node.op, data, *node.inputs[1:], **dict(node.attributes))
+    value = builder.again(node, data)
     return finish(builder, builder.add(crop.op, value, *crop.inputs[1:]))
 
 
-def index_families(subject: Subject) -> list[Family]:
+def index_families(subject: Spelling) -> list[Family]:
     return [
         Family("values_by_rank", partial(_dtypes_by_rank, subject), (1, 2, 4)),
         context_family("index_widths", partial(_index_widths, subject), 1),

@@ -38,10 +38,6 @@ def tuple_traits(lengths: tuple[int, ...], tuples: Array) -> set[str]:
     )
 
 
-def reduction_traits(call: Call) -> set[str]:
-    reduction = call.attribute("reduction")
-    found = names_where_true(reduction=reduction not in (None, "none"))
-    return found | {f"reduction:{reduction}"} if reduction else found
 
 
 def axis_of(call: Call) -> int:
@@ -58,12 +54,6 @@ def axis_traits(call: Call) -> set[str]:
     )
 
 
-def axis_without(call: Call, dropped: int) -> dict[str, int]:
-    """Return the attribute for data that has lost another axis."""
-    axis, spelled = axis_of(call), call.attribute("axis")
-    if spelled is None:
-        return {}
-    return {"axis": spelled - (dropped < axis) if spelled >= 0 else spelled + (dropped > axis)}
 
 
 def respellings(indices: Array, lengths: Array | int) -> Iterator[Array]:

@@ -15,6 +15,8 @@ from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw
 from refops_conformance.spec.values import Shape, distinct
 
+INDEX_TYPES = ("int64", "int32")
+_LONGEST_AXIS = 2**22
 # The lengths of the axes before and after the indexed one.
 _PLACES: tuple[tuple[Shape, Shape], ...] = (((2,), (2,)), ((), ()), ((), (2,)), ((2,), ()))
 
@@ -22,9 +24,37 @@ _PLACES: tuple[tuple[Shape, Shape], ...] = (((2,), (2,)), ((), ()), ((), (2,)), 
 def draw_axis(random: Random, rank: int) -> tuple[int, int | None]:
     """Return an axis, and its spelling: from the front, from the back, or left out."""
     axis = random.pick((0, rank - 1, random.below(rank), random.below(rank)))
-    return axis, axis - rank if random.chance(30) else None if not axis and random.chance(
-        40
-    ) else axis
+    if random.chance(30):
+        return axis, axis - rank
+    return axis, None if not axis and random.chance(40) else axis
+
+
+def with_room(shape: Shape, reach: Mapping[int, int]) -> Shape:
+    """Lengthen the axes on which a model's own indices reach past the end."""
+    longer = list(shape)
+    for axis, last in reach.items():
+        longer[axis] += last if longer[axis] <= last < _LONGEST_AXIS else 0
+    return tuple(longer)
+
+
+def room_for_indices(request: Request, first: int, are_tuples: bool = False) -> Callable[[Random, Shape], Shape]:
+    """Return a generator's `fit`. `first` is the first axis that is indexed."""
+    indices, reach = request.literal("indices"), {}
+    if indices is not None and indices.size:
+        rows = np.maximum(indices, -1 - indices).reshape(-1, indices.shape[-1] if are_tuples else 1)
+        reach = dict(enumerate(rows.max(axis=0).tolist(), first))
+    return lambda _random, shape: with_room(shape, reach)
+
+
+def from_the_front(
+    generator: ArgumentGenerator, lengths: Callable[[Shape], Any]
+) -> ArgumentGenerator:
+    def unwrap(_random: Random, shape: Shape, _value_kind: ValueKind, drawn: Any) -> Arguments:
+        indices = to_array(drawn["indices"])
+        sizes = np.maximum(lengths(shape), 1).astype(indices.dtype)
+        return {**drawn, "indices": to_tensor(np.asarray(indices % sizes))}
+
+    return generator.then(unwrap)
 
 
 def draw_batch(

@@ -10,12 +10,18 @@ from refops.strided_slice import WHOLE, Item, Masks, Span, expand, tensorflow_it
 from refops_conformance.graph.tensors import Array, index_list
 from refops_conformance.spec.writer import Writer
 
+SLICING = ("onnx.Slice", "onnx.Squeeze", "onnx.Unsqueeze")
 _INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
 
 
-def lower_slice(writer: Writer) -> str:
-    items = ITEMS[writer.node.op](*writer.arrays, **writer.attributes)
-    return add_items(writer, items, narrow=writer.arrays[1].dtype == "int32")
+def lowered_as(read: Callable[..., list[Item]]) -> dict[str, Any]:
+    """Return the fields of a spelling whose inputs and attributes `read` turns into items."""
+
+    def lower(writer: Writer) -> str:
+        items = read(*writer.arrays, **writer.attributes)
+        return add_items(writer, items, narrow=writer.arrays[1].dtype == "int32")
+
+    return {"lower": lower, "lowers_to": SLICING}
 
 
 def add_items(
@@ -60,39 +66,11 @@ def _add_slice(writer: Writer, spans: dict[int, Span], narrow: bool) -> str:
     return writer.builder.add("onnx.Slice", writer.node.inputs[0], *inputs)
 
 
-def _tensorflow_strided(
-    _data: Array, begin: Array, end: Array, strides: Array | None = None, **masks: Any
-) -> list[Item]:
-    return tensorflow_items(begin, end, strides, *Masks(**masks))
 
 
-def _mace_strided(
-    data: Array,
-    begin: Array,
-    end: Array,
-    strides: Array | None = None,
-    has_data_format: bool = False,
-    **masks: Any,
-) -> list[Item]:
-    return mace.stored_items(
-        data.ndim, begin, end, strides, *Masks(**masks), has_data_format=has_data_format
-    )
 
 
-def _sized(data: Array, begin: Array, size: Array, has_data_format: bool = False) -> list[Item]:
-    ranges = mace.stored_ranges(data.shape, begin, size, has_data_format)
-    return [Span(kept.start, kept.stop, 1) for kept in ranges]
 
 
-def _ngraph(_data: Array, lower: Array, upper: Array, strides: Array | None = None) -> list[Item]:
-    steps = [1] * len(lower) if strides is None else strides.tolist()
-    return list(map(Span, lower.tolist(), upper.tolist(), steps))
 
 
-ITEMS: dict[str, Callable[..., list[Item]]] = {
-    "tensorflow.StridedSlice": _tensorflow_strided,
-    "tensorflow.Slice": _sized,
-    "mace.StridedSlice": _mace_strided,
-    "mace.Slice": _sized,
-    "ngraph.Slice": _ngraph,
-}

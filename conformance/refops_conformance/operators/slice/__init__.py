@@ -1,0 +1,19 @@
+"""Take a range of each axis."""
+
+from refops_conformance.operators.slice import families, rewrites
+from refops_conformance.operators.slice.spellings import MACE, NGRAPH, OPENVINO, SLICE, SLICE_SCATTER, TENSORFLOW
+
+_SIZES: Arguments = {"begin": index_list((1, 0), "int32"), "size": index_list((1, 2), "int32")}
+_ROW: Arguments = {"start": index_list((1,)), "stop": index_list((2,)), "step": index_list((1,))}
+_WRITTEN = probes(SLICE_SCATTER, second_row("updates", *_ROW))
+
+OPERATOR = Operator(
+    [
+        Search(SLICE, families.FAMILIES + rewrites.FAMILIES, 1, 1, is_brief=False),
+        Search(SLICE_SCATTER, [_WRITTEN], 0.02, 0.01, feed_divisor=6),
+        native(SLICE_SCATTER, _WRITTEN),
+        native(TENSORFLOW, probes(TENSORFLOW, _SIZES)),
+        native(OPENVINO, probes(OPENVINO, _ROW), bound_family(OPENVINO.name, *_ROW)),
+    ],
+    [MACE, NGRAPH],
+)

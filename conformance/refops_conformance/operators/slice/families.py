@@ -1,4 +1,4 @@
-"""The suite of onnx.Slice."""
+"""The families of onnx.Slice."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,57 +16,17 @@ from refops_conformance.operators.shared.spans import (
     limits,
 )
 from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Subject, enumerated
+from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, run_again
 from refops_conformance.spec.values import Shape, ValueKind, distinct
 
-OP = "onnx.Slice"
-LENGTHS = range(7)
 
 
-def spell(
-    spans: Sequence[Span],
-    axes: Sequence[int] | None,
-    has_steps: bool = True,
-    dtype: str = "int64",
-    trailing_names: bool = False,
-) -> Arguments:
-    """`trailing_names` keeps an empty name for an input that could simply be left off."""
-    starts, ends, steps = zip(*spans, strict=True)
-    arguments: Arguments = {
-        "starts": index_list(starts, dtype),
-        "ends": index_list(ends, dtype),
-        "axes": None if axes is None else index_list(tuple(axes), dtype),
-        "steps": index_list(steps, dtype) if has_steps else None,
-    }
-    while not trailing_names and next(reversed(arguments.values())) is None:
-        arguments.popitem()
-    return arguments
 
 
-def _generator(random: Random, rank: int, _dtype: str, opset: int) -> ArgumentGenerator:
-    count = random.pick((1, 1, min(2, rank), rank, random.between(1, rank)))
-    has_axes, has_steps = not random.chance(25), opset >= 10 and not random.chance(20)
-    dtype = "int32" if opset >= 10 and random.chance(20) else "int64"
-    trailing_names = opset >= 10 and random.chance(15)
-
-    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
-        axes = random.sample(range(rank), count) if has_axes else list(range(count))
-        longest = shape.index(max(shape))
-        if has_axes and shape[longest] > 7 and longest not in axes and random.chance(50):
-            axes[0] = longest
-        if count > 1 and random.chance(50):
-            axes.sort()
-        spans = [draw_span(random, shape[axis], dtype, not has_steps) for axis in axes]
-        if opset >= 11 and random.chance(40):
-            axes = [axis - rank if count == 1 or random.chance(60) else axis for axis in axes]
-        return spell(spans, axes if has_axes else None, has_steps, dtype, trailing_names)
-
-    return ArgumentGenerator({}, draw)
 
 
-SUBJECT = Subject(OP, 1, DTYPES, (9, 10, 11, 13), _generator)
 
 
 class _Place(NamedTuple):
@@ -93,7 +53,7 @@ def _sweep(place: _Place, first: int, rows: Iterable[tuple[int, int, int, int]])
     def one(value: int) -> Tensor:
         return index_list((value,), dtype)
 
-    graph = open_graph(OP, data[0], dict.fromkeys(("starts", "ends", "axes", "steps"), axes), {})
+    graph = open_graph(SLICE.name, data[0], dict.fromkeys(("starts", "ends", "axes", "steps"), axes), {})
     for length, start, end, step in rows:
         yield Case(graph, (data[length], one(start), one(end), axes, one(step)))
 
@@ -118,22 +78,6 @@ def _every_bound(_random: Random, number: int) -> Iterator[Case]:
     return _sweep(place, 100, itertools.product([length], starts, values, steps))
 
 
-def bound_rows() -> list[tuple[int, int, int, int]]:
-    """All that lies near the axis; each limit with each class of the other two; all limit pairs."""
-    rows: set[tuple[int, int, int, int]] = set()
-    every_limit = limits("int64")
-    for length in LENGTHS:
-        near = around(length)
-        rows.update(itertools.product([length], near, near, filter(None, near)))
-    for length in (0, 1, 5):
-        bounds, steps = {-length - 1, -length, -1, 0, 2, length}, (1, -1, 2, -2)
-        rows.update(itertools.product([length], every_limit, bounds, steps))
-        rows.update(itertools.product([length], bounds, every_limit, steps))
-        rows.update(itertools.product([length], (0, -1, 2), (-length - 1, 1, length), every_limit))
-    rows.update(itertools.product([4], every_limit, every_limit, (1, -1, 2, -3)))
-    rows.update(itertools.product([4], (1, -1), every_limit, every_limit))
-    rows.update(itertools.product([4], every_limit, (2, 4, -5), every_limit))
-    return sorted(rows)
 
 
 def _bounds(random: Random, rows: Sequence[tuple[int, int, int, int]]) -> Iterator[Case]:
@@ -168,7 +112,7 @@ def _selection_family(name: str, shapes: list[Shape], units: tuple[int, int, int
         for at, shape in enumerate(shapes):
             data, axes = distinct("float32", shape, 30), index_list(tuple(range(len(shape))))
             arguments: Arguments = dict.fromkeys(("starts", "ends", "axes", "steps"), axes)
-            graph = graphs.setdefault(len(shape), open_graph(OP, data, arguments, {}))
+            graph = graphs.setdefault(len(shape), open_graph(SLICE.name, data, arguments, {}))
             every = itertools.product(*map(_selections, shape))
             for spans in itertools.islice(every, (number + at) % units[2], None, units[2]):
                 starts, ends, steps = map(index_list, zip(*spans, strict=True))
@@ -211,7 +155,7 @@ def _constant_bounds(
         )
         shape = (*before, length, *after)
         data = builder.data("float32", shape, constant=10, open_dims=0 if through_shape else 20)
-        value = builder.node(OP, data, arguments)
+        value = builder.node(SLICE.name, data, arguments)
         case = builder.case(builder.add("onnx.Shape", value) if through_shape else value)
         yield case
         if not through_shape:
@@ -219,7 +163,7 @@ def _constant_bounds(
 
 
 FAMILIES = [
-    probes(OP, spell([Span(1, 3, 1)], [1])),
+    probes(SLICE, spell([Span(1, 3, 1)], [1])),
     enumerated("bounds", bound_rows, _bounds, 80),
     _selection_family("selections", _shapes(2, 6) + _shapes(3, 4), (1, 67, 67)),
     _selection_family(

@@ -14,7 +14,6 @@ from refops_conformance.graph.tensors import tensor_of
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.operators.shared.spans import INT32_MAX, INT64_MAX, draw_span
-from refops_conformance.operators.slice.families import OP, SUBJECT, spell
 from refops_conformance.spec.family import enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw, run_again
@@ -35,7 +34,7 @@ def _cut(
         builder.opset >= 10 and not brief
     )
     return builder.node(
-        OP, data, spell(list(spans.values()), None if omits_axes else axes, has_steps)
+        SLICE.name, data, spell(list(spans.values()), None if omits_axes else axes, has_steps)
     )
 
 
@@ -81,7 +80,7 @@ def _lookalikes(random: Random, rows: Sequence[_Lookalike]) -> Iterator[Case]:
         value = value if place == "first" else neighbours.arithmetic(builder, value)
         axes = [builder.axis(axis, len(shape))] if has_axes else None
         value = builder.node(
-            OP, value, spell([Span(first, end, step or 1)], axes, step is not None)
+            SLICE.name, value, spell([Span(first, end, step or 1)], axes, step is not None)
         )
         case = builder.case(value if place == "last" else neighbours.arithmetic(builder, value))
         yield case
@@ -90,7 +89,7 @@ def _lookalikes(random: Random, rows: Sequence[_Lookalike]) -> Iterator[Case]:
 
 def _mostly_whole(random: Random) -> Case:
     """Several axes, of which all or all but one are kept whole."""
-    builder, data = start(SUBJECT, random)
+    builder, data = start(SLICE, random)
     data, shape = maybe_inner(builder, data), builder.shape(data)
     axes = random.sample(range(len(shape)), random.between(1, len(shape)))
     axes = sorted(axes) if random.chance(60) else axes
@@ -124,7 +123,7 @@ def _tiles(random: Random) -> Case:
     shape = list(small_shape(random, random.pick((1, 2, 2, 3))))
     axis = random.pick((len(shape) - 1, random.below(len(shape))))
     shape[axis] = sum(lengths) + random.chance(10)
-    builder, data = start(SUBJECT, random, tuple(shape))
+    builder, data = start(SLICE, random, tuple(shape))
     data, brief = maybe_inner(builder, data), random.chance(25)
     spans = _pieces(random, lengths, 35)
     if random.chance(10):  # interleaved
@@ -147,7 +146,7 @@ def _space_to_depth(random: Random) -> Case:
     """The four phases of an image, joined on the channel axis."""
     height, width = random.pick((2, 4)), random.pick((4, 6))
     builder, data = start(
-        SUBJECT, random, (random.between(1, 2), random.between(1, 3), height, width)
+        SLICE, random, (random.between(1, 2), random.between(1, 3), height, width)
     )
     data = maybe_inner(builder, data)
     phases = [(0, 0), (0, 1), (1, 0), (1, 1)]
@@ -168,7 +167,7 @@ def _space_to_depth(random: Random) -> Case:
 
 def _concat_undone(random: Random) -> Case:
     """Slices that take the parts of a Concat back out."""
-    builder = RandomGraphBuilder.for_optimisers(random, SUBJECT)
+    builder = RandomGraphBuilder.for_optimisers(random, SLICE)
     lengths = [random.between(1, 3) for _ in range(random.pick((2, 3, 3)))]
     if random.chance(40):
         lengths = lengths[:1] * len(lengths)
@@ -195,7 +194,7 @@ def _concat_undone(random: Random) -> Case:
 
 def _pad_undone(random: Random) -> Case:
     """A Slice that removes what a Pad added, or a Pad that restores the length."""
-    builder, data = start(SUBJECT, random)
+    builder, data = start(SLICE, random)
     shape = builder.shape(data)
     axes = sorted(random.sample(range(len(shape)), random.between(1, min(2, len(shape)))))
     before, after = (
@@ -219,7 +218,7 @@ def _pad_undone(random: Random) -> Case:
 def _of_shape(random: Random) -> Case:
     """A Slice of a Shape, which is folded by code of its own."""
     rank = random.between(2, 5)
-    builder, data = start(SUBJECT, random, tuple(random.sample(range(1, 6), rank)))
+    builder, data = start(SLICE, random, tuple(random.sample(range(1, 6), rank)))
     dims = neighbours.shape_of(builder, data)
     value = _cut(
         builder, dims, {0: draw_span(random, builder.shape(dims)[0], "int64")}, random.chance(40)
@@ -232,7 +231,7 @@ def _of_shape(random: Random) -> Case:
 
 def _computed_bounds(random: Random) -> Case:
     """Bounds that the graph works out from a shape, as exported `x[: x.shape[0] - 1]` does."""
-    builder, data = start(SUBJECT, random)
+    builder, data = start(SLICE, random)
     rank = len(builder.shape(data))
     axis = random.below(rank)
     source = (
@@ -247,7 +246,7 @@ def _computed_bounds(random: Random) -> Case:
     fixed = builder.integers("bound", [random.pick((0, 0, 1, -1, INT64_MAX, -INT64_MAX))])
     bounds = (bound, fixed) if random.chance(40) else (fixed, bound)
     rest = builder.integers("axes", [axis]), builder.integers("steps", [step])
-    value = builder.add(OP, data, *bounds, *rest)
+    value = builder.add(SLICE.name, data, *bounds, *rest)
     if not builder.value(value).size and random.chance(80):
         raise Redraw
     return finish(builder, maybe_inner(builder, value))
@@ -255,7 +254,7 @@ def _computed_bounds(random: Random) -> Case:
 
 def _one_element(random: Random) -> Case:
     """Slice then Squeeze, which becomes a Gather."""
-    builder, data = start(SUBJECT, random)
+    builder, data = start(SLICE, random)
     shape = builder.shape(data)
     axis = random.below(len(shape))
     at = random.between(-shape[axis] - 1, shape[axis])
@@ -269,7 +268,7 @@ def _same_axis_twice(random: Random) -> Case:
     shape = [random.between(2, 3) for _ in range(random.between(1, 3))]
     axis = random.below(len(shape))
     shape[axis] = random.between(6, 12)
-    builder, value = start(SUBJECT, random, tuple(shape))
+    builder, value = start(SLICE, random, tuple(shape))
     for _ in range(2):
         span = draw_span(random, builder.shape(value)[axis], "int64", random.chance(30))
         value = _cut(builder, value, {axis: span}, random.chance(30))

@@ -1,4 +1,4 @@
-"""The traits of a Slice node, and how to make it plainer."""
+"""The traits of a Slice node or of a slice by size, and how to make it plainer."""
 
 import itertools
 from collections.abc import Iterator
@@ -21,46 +21,12 @@ from refops_conformance.spec.call import (
 )
 from refops_conformance.triage.vocabulary import at_least
 
-_MOST_RESPELLINGS = 120
 
 
-class AxisSlice(NamedTuple):
-    size: int
-    start: int
-    end: int
-    step: int
 
 
-def _bound_traits(role: str, value: int, size: int) -> set[str]:
-    holds = names_where_true(
-        negative=value < 0,
-        minus_one=value == -1,
-        minus_length=value == -size < -1,
-        before_front=value < -size,
-        past_back=value > size or (value == size > 0 and role == "start"),
-    )
-    return {f"{role}_{name}" for name in holds} | limit_traits(role, value)
 
 
-@lru_cache(maxsize=2**14)
-def cut_traits(cut: AxisSlice) -> frozenset[str]:
-    """The plainest cut is [0:2] of three elements."""
-    size, start, end, step = cut
-    kept = zero_clamp(*cut)
-    front, behind = (0, size) if step > 0 else (size - 1, -1)
-    traits = names_where_true(
-        negative_step=step < 0,
-        step_past_length=abs(step) > max(size, 1),
-        uneven_stride=kept and (kept.stop - kept.start) % step,
-        empty_result=not kept,
-        crossed_bounds=(kept.stop - kept.start) * step < 0,
-        single_element=len(kept) == 1,
-        offset=kept and kept.start != front,
-        reaches_edge=kept and kept.stop == behind,
-        whole_axis=len(kept) == size > 0,
-    )
-    traits |= at_least("stride", abs(step)) | limit_traits("step", step)
-    return frozenset(traits | _bound_traits("start", start, size) | _bound_traits("end", end, size))
 
 
 def _read(call: Call) -> tuple[Array, list[int], list[AxisSlice]]:
@@ -87,56 +53,12 @@ def traits(call: Call) -> set[str]:
     return found.union(at_least("axes", len(axes)), *map(cut_traits, cuts))
 
 
-@cache
-def _small_cuts() -> list[AxisSlice]:
-    return [
-        AxisSlice(size, start, end, step)
-        for size in range(7)
-        for start, end in itertools.product(range(-size - 2, size + 2), repeat=2)
-        for step in (1, -1, 2, -2, 3, -3, 4, -4, size + 1, -size - 1)
-    ]
 
 
-@lru_cache(maxsize=256)
-def plainer_cuts(cut: AxisSlice, keep_size: bool) -> list[AxisSlice]:
-    """Return other cuts with no trait that this one lacks, the plainest first."""
-    have = cut_traits(cut)
-    candidates = set() if keep_size and cut.size > 6 else set(_small_cuts())
-    for size in {cut.size} if keep_size else {cut.size, 0, 1, *other_lengths(cut.size)}:
-        kept = zero_clamp(size, *cut[1:])
-        near = {0, 1, 2, size - 1, size, size + 1, -1, -size, -size - 1, kept.start, kept.stop}
-        if size > 6 and size != cut.size:
-            near = {0, 1, size - 1, size, -size - 1}
-        sign = 1 if cut.step > 0 else -1
-        starts, ends = (_with_limits(near, bound) for bound in cut[1:3])
-        steps = _with_limits({1, sign, 2 * sign, 3 * sign}, cut.step)
-        candidates.update(map(AxisSlice._make, itertools.product([size], starts, ends, steps)))
-    plainer = [
-        other
-        for other in candidates
-        if (other.size == cut.size or not keep_size)
-        and other.size <= max(cut.size, 4)
-        and cut_traits(other) <= have
-        and _weight(other) < _weight(cut)
-    ]
-    # A few of each set of traits at each length are enough to tell whether that set will do.
-    groups: dict[object, list[AxisSlice]] = {}
-    for other in sorted(plainer, key=_weight):
-        groups.setdefault((cut_traits(other), max(other.size, 3)), []).append(other)
-    chosen = sorted((other for group in groups.values() for other in group[:2]), key=_weight)
-    # The plainest may all pass, so the nearest are tried as well.
-    half = _MOST_RESPELLINGS // 2
-    return chosen if len(chosen) <= _MOST_RESPELLINGS else chosen[:half] + chosen[:-half:-1]
 
 
-def _with_limits(near: set[int], value: int) -> set[int]:
-    far = [limit for limit in PLAIN_LIMITS if limit * value > 0] if limit_traits("", value) else []
-    return {*near, value, *far}
 
 
-def _weight(cut: AxisSlice) -> tuple[int, ...]:
-    length_traits = (cut.size < 2) + max(cut.size.bit_length() - 2, 0)
-    return len(cut_traits(cut)) + length_traits, cut.size, sum(map(abs, cut[1:])), *cut
 
 
 def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
@@ -184,3 +106,28 @@ def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
 
 def _same(new: Array, old: Array | None) -> bool:
     return old is not None and new.dtype == old.dtype and new.tolist() == old.tolist()
+
+
+
+
+def _sized_items(call: Call) -> list[slice]:
+    pairs = zip(call.inputs["begin"].tolist(), call.inputs["size"].tolist(), strict=True)
+    return [slice(at, at + size) if size >= 0 else slice(at or None, None) for at, size in pairs]
+
+
+def sized_traits(call: Call) -> set[str]:
+    found = item_traits(_sized_items(call), call.inputs["data"].shape)
+    return found | names_where_true(int32_indices=call.inputs["begin"].dtype == np.int32)
+
+
+def sized_edits(call: Call, owns_data: bool) -> Iterator[Edit]:
+    items, dtype = _sized_items(call), call.inputs["begin"].dtype
+    yield Edit({name: call.inputs[name].astype(np.int64) for name in ("begin", "size")})
+    for replaced, data in item_changes(items, call.inputs["data"], owns_data):
+        new = [each for i in range(len(items)) for each in replaced.get(i, items[i : i + 1])]
+        begin = [item.start or 0 for item in new]
+        size = [-1 if item.stop is None else item.stop - (item.start or 0) for item in new]
+        inputs = {"begin": np.array(begin).astype(dtype), "size": np.array(size).astype(dtype)}
+        yield Edit(inputs if data is None else inputs | {"data": data})
+
+

@@ -1,0 +1,25 @@
+"""A subscript of ranges, integers, new axes and an ellipsis, spelled with bit masks."""
+
+from refops_conformance.operators.strided_slice.spellings import MACE, MINDSPORE, OPENVINO, STRIDED_SLICE, UPDATE
+
+_PLAIN: Arguments = {"begin": index_list((1, 0), "int32"), "end": index_list((2, 2), "int32")}
+_WRITTEN = probes(UPDATE, second_row("begin", "end", "strides", "value"))
+
+
+def _families(spelling: Spelling, *more: Family) -> list[Family]:
+    bounds = bound_family(spelling.name, "begin", "end", "strides")
+    return [probes(spelling, _PLAIN), mask_family(spelling.name), *more, bounds]
+
+
+_OWN = _families(STRIDED_SLICE, EVERY_MASK)
+
+OPERATOR = Operator(
+    [
+        Search(STRIDED_SLICE, _OWN[:-1], 0.15, 0.1),  # lowered, its bounds are those of Slice
+        Search(STRIDED_SLICE, _OWN, 1, drawn=3, is_brief=False, route="native"),
+        Search(UPDATE, [_WRITTEN], 0.02, 0.01, feed_divisor=6),
+        native(UPDATE, _WRITTEN),
+        *(native(each, *_families(each)) for each in (OPENVINO, MINDSPORE)),
+    ],
+    [MACE],
+)

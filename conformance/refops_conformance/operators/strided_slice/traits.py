@@ -1,4 +1,4 @@
-"""The traits of a StridedSlice node or of a slice by size, and how to make it plainer."""
+"""The traits of a StridedSlice node , and how to make it plainer."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -111,22 +111,7 @@ def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
         yield edit(new, data)
 
 
-def _sized_items(call: Call) -> list[slice]:
-    pairs = zip(call.inputs["begin"].tolist(), call.inputs["size"].tolist(), strict=True)
-    return [slice(at, at + size) if size >= 0 else slice(at or None, None) for at, size in pairs]
 
 
-def sized_traits(call: Call) -> set[str]:
-    found = item_traits(_sized_items(call), call.inputs["data"].shape)
-    return found | names_where_true(int32_indices=call.inputs["begin"].dtype == np.int32)
 
 
-def sized_edits(call: Call, owns_data: bool) -> Iterator[Edit]:
-    items, dtype = _sized_items(call), call.inputs["begin"].dtype
-    yield Edit({name: call.inputs[name].astype(np.int64) for name in ("begin", "size")})
-    for replaced, data in item_changes(items, call.inputs["data"], owns_data):
-        new = [each for i in range(len(items)) for each in replaced.get(i, items[i : i + 1])]
-        begin = [item.start or 0 for item in new]
-        size = [-1 if item.stop is None else item.stop - (item.start or 0) for item in new]
-        inputs = {"begin": np.array(begin).astype(dtype), "size": np.array(size).astype(dtype)}
-        yield Edit(inputs if data is None else inputs | {"data": data})

@@ -1,0 +1,10 @@
+"""Read or write through a Python subscript."""
+
+from refops_conformance.operators.subscript.spellings import GETITEM, MINDSPORE, SETITEM
+
+OPERATOR = Operator(
+    [
+        *(Search(each, subscript_families(each, share=4), 0.04, 0.02, drawn=3, feed_divisor=5) for each in (GETITEM, SETITEM)),
+        *(native(each, *subscript_families(each)) for each in MINDSPORE),
+    ]
+)

@@ -1,4 +1,4 @@
-"""The suites of `data[index]` and `data[index] = value`."""
+"""The families of `data[index]` and `data[index] = value`."""
 
 import itertools
 import math
@@ -15,120 +15,35 @@ from refops_conformance.graph.tensors import DTYPES, Array, to_tensor
 from refops_conformance.operators.shared.contexts import context_family, start
 from refops_conformance.operators.shared.spans import draw_span
 from refops_conformance.search.one_node import open_case, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Subject, enumerated
+from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.values import Shape, ValueKind, distinct, fill
 
-GETITEM, SETITEM = "numpy.getitem", "numpy.setitem"
-# The kinds of item, and how many axes each takes.
-_AXES = {"slice": 1, "integer": 1, "array": 1, "mask": 1, "matrix mask": 2}
-_AXES |= {"...": 0, "None": 0, "bool": 0}
-_COMMON = ("slice",) * 5 + ("integer",) * 2 + ("array",) * 4 + ("mask", "matrix mask", "None")
-_NOMINAL_LENGTH = 4  # a subscript is written before the shapes that it meets are known
 
 
-def _draw_kinds(random: Random, rank: int) -> list[str]:
-    if rank in (1, 2) and random.chance(8):
-        return ["mask" if rank == 1 else "matrix mask"]
-    kinds: list[str] = []
-    for _ in range(random.between(1, min(rank + 1, len(INDEX_NAMES)))):
-        kind = "bool" if random.chance(4) else random.pick(_COMMON)
-        if sum(_AXES[each] for each in (*kinds, kind)) <= rank:
-            kinds.append(kind)
-    if not kinds or random.chance(30):
-        kinds.insert(random.below(len(kinds) + 1), "...")
-    return kinds
 
 
-def _draw_item(random: Random, kind: str) -> Any:
-    if kind == "slice":
-        span = draw_span(random, _NOMINAL_LENGTH, "int64") if random.chance(80) else Span(0, 0, 1)
-        is_open = (span.start == span.end == 0 or random.chance(35) for _ in range(2))
-        start, end = (None if left_out else at for left_out, at in zip(is_open, span, strict=False))
-        return slice(start, end, None if span.step == 1 else span.step)
-    choices: dict[str, tuple[Any, ...]] = {"integer": (1, 0, -1, -2, 0, -1, 2)}
-    choices |= {"bool": (True, True, False), "...": (...,), "None": (None,)}
-    return random.pick(choices[kind])
 
 
-def draw_value_shape(random: Random, due: Shape, style: int) -> Shape:
-    """A style gives one rank for every selection of one rank: whole, scalar, or broadcast."""
-    if style < 3:
-        return () if style == 2 else due
-    stretched = tuple(1 if random.chance(40) else n for n in due)
-    return (stretched[1:], stretched[-1:], stretched, (1, *due))[style - 3]
 
 
-VALUE_STYLES = 7
 
 
-def _generator_for(
-    random: Random, kinds: Sequence[str], rank: int, dtype: str, assigns: bool
-) -> ArgumentGenerator:
-    names = iter(INDEX_NAMES)
-    items = [next(names) if k == "array" or "mask" in k else _draw_item(random, k) for k in kinds]
-    text, skipped = index_text(tuple(items)), rank - sum(map(_AXES.__getitem__, kinds))
-    axes = [0, *itertools.accumulate(skipped if k == "..." else _AXES[k] for k in kinds)]
-    has_mask = any("mask" in kind for kind in kinds)
-    index_ranks = [random.pick((1, 1, 1, 2, 2, 3)) for _ in kinds]
-    index_type, style = random.pick(("int64", "int64", "int32")), random.below(VALUE_STYLES)
-    if kinds in (["mask"], ["matrix mask"]) and not skipped:
-        style = random.pick((0, 2, 2, 4))  # a mask of everything takes at most rank 1
-
-    def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments | None:
-        covered = [shape[a:b] for a, b in itertools.pairwise(axes)]
-        room = (
-            min(math.prod(c) for k, c in zip(kinds, covered, strict=True) if "mask" in k)
-            if (has_mask)
-            else 4
-        )
-        picked = (
-            random.between(1, 2),
-            random.between(1, 3),
-            random.between(min(1, room), min(room, 60)),
-        )
-        arrays: list[Array] = []
-        for kind, lengths, index_rank in zip(kinds, covered, index_ranks, strict=True):
-            if "mask" in kind:
-                chosen = random.bulk.permutation(math.prod(lengths)) < picked[-1]
-                arrays.append(chosen.reshape(lengths))
-            elif kind == "array":
-                dims = [1 if random.chance(15) else n for n in picked[-index_rank:]]
-                low = random.pick((0, -lengths[0]))
-                arrays.append(random.bulk.integers(low, lengths[0] or 1, dims, index_type))
-        try:
-            due = refops.result_shape(shape, subscript_of(text, *arrays))
-        except refops.InvalidArgument:
-            return None
-        arguments: Arguments = dict(zip(INDEX_NAMES, map(to_tensor, arrays), strict=False))
-        if not assigns:
-            return arguments
-        after = math.prod(shape) + 1
-        value = fill(random, dtype, draw_value_shape(random, due, style), value_kind, after)
-        return {"value": value, **arguments}
-
-    return ArgumentGenerator({"index": text}, draw)
 
 
-def subject(op: str) -> Subject:
-    def generator(random: Random, rank: int, dtype: str, _opset: int) -> ArgumentGenerator:
-        return _generator_for(
-            random, _draw_kinds(random, rank), rank, dtype, op.endswith("setitem")
-        )
 
-    return Subject(op, 0, DTYPES, (11, 13), generator)
 
 
 def _every_mix() -> list[tuple[str, ...]]:
     """Every order of the kinds of item, up to three."""
-    mixes = (mix for count in (1, 2, 3) for mix in itertools.product(_AXES, repeat=count))
+    mixes = (mix for count in (1, 2, 3) for mix in itertools.product(AXES_TAKEN, repeat=count))
     return [mix for mix in mixes if mix.count("...") < 2]
 
 
 def _mixes(op: str, random: Random, rows: Sequence[tuple[str, ...]]) -> Iterator[Case]:
     for kinds in rows:
-        rank = sum(map(_AXES.__getitem__, kinds)) + random.below(2)
-        generator = _generator_for(random, list(kinds), rank, "float32", op.endswith("setitem"))
+        rank = sum(map(AXES_TAKEN.__getitem__, kinds)) + random.below(2)
+        generator = generator_of(random, list(kinds), rank, "float32", op.endswith("setitem"))
         for _ in range(2):
             shape = tuple(random.between(3, 4) for _ in range(rank))
             if (arguments := generator.draw(random, shape, "plain")) is not None:
@@ -139,24 +54,25 @@ def _mixes(op: str, random: Random, rows: Sequence[tuple[str, ...]]) -> Iterator
 
 def _sequence(op: str, random: Random) -> Case:
     """Several assignments to one tensor. At times one takes its value from the tensor itself."""
-    setter, getter = subject(op), subject(op.replace("setitem", "getitem"))
+    setter, getter = spelling_of(op), spelling_of(op.replace("setitem", "getitem"))
     builder, value = start(setter, random)
     for _ in range(random.between(2, 4)):
         source, value = value, builder.apply(setter, value)
         if random.chance(25):
             node = builder.nodes.pop()
-            flipped = builder.add(getter.op, source, index="::-1")
-            read = builder.add(getter.op, flipped, *node.inputs[2:], **dict(node.attributes))
+            flipped = builder.add(getter.name, source, index="::-1")
+            read = builder.add(getter.name, flipped, *node.inputs[2:], **dict(node.attributes))
             value = builder.add(op, source, read, *node.inputs[2:], **dict(node.attributes))
         builder.value(value)
     return builder.case(builder.apply(getter, value) if random.chance(25) else value)
 
 
-def families(op: str, share: int = 1) -> list[Family]:
+def subscript_families(spelling: Spelling, share: int = 1) -> list[Family]:
     """`standard` has one in `share` of the mixes."""
+    op = spelling.name
     mixes = enumerated("mixes", _every_mix, partial(_mixes, op), 28)
     own = [mixes._replace(units=(1, 28 // share, 28))]
     if not op.endswith("setitem"):
-        return [probes(op, {}, index="1:, :2"), *own]
-    plain = probes(op, lambda dtype: {"value": distinct(dtype, (1, 2), 9)}, index="1:, :2")
+        return [probes(spelling, {}, index="1:, :2"), *own]
+    plain = probes(spelling, lambda dtype: {"value": distinct(dtype, (1, 2), 9)}, index="1:, :2")
     return [plain, *own, context_family("sequences", partial(_sequence, op), 3)]

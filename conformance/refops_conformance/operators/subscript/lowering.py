@@ -1,4 +1,4 @@
-"""`data[index]` as a slice, and then a Gather or GatherND."""
+"""`data[index]` as a slice, and then a Gather or GatherND; an assignment as a ScatterND or Where."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from refops_conformance.expectation.other_dialects import subscript_of
 from refops_conformance.graph.tensors import Array, to_tensor
 from refops_conformance.operators.shared.slice_lowering import add_items
 from refops_conformance.spec.writer import Writer
+from refops.indexing import positions
+from refops.strided_slice import WHOLE
 
 
 def read_subscript(writer: Writer, first_array: int) -> tuple[Subscript, list[tuple[str, Array]]]:
@@ -38,3 +40,16 @@ def lower_getitem(writer: Writer) -> str:
         tuples = writer.like_the_arguments("indices", to_tensor(subscript.tuples()), is_open=True)
     turned = writer.transposed(value, (*subscript.axes, *subscript.other_axes))
     return writer.transposed(builder.add("onnx.GatherND", turned, tuples), subscript.result_order())
+
+
+
+
+def lower_setitem(writer: Writer) -> str:
+    (data, value), (subscript, written) = writer.arrays[:2], read_subscript(writer, 2)
+    if len(written) == 1 and not value.ndim and writer.builder.opset >= 16:
+        name, mask = written[0]
+        if name and is_mask(mask) and mask.shape == data.shape and {*subscript.items} == {WHOLE}:
+            return writer.builder.add("onnx.Where", name, *writer.node.inputs[1::-1])
+    return assign(writer, 1, positions(subscript, data.shape))
+
+

@@ -1,4 +1,4 @@
-"""The suite of onnx.Trilu."""
+"""The families of onnx.Trilu."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -11,59 +11,33 @@ from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.operators.shared.spans import limits
 from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Subject, enumerated
+from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, run_again
 from refops_conformance.spec.values import Shape, ValueKind, distinct
 
-OP = "onnx.Trilu"
-_DTYPES = tuple(dtype for dtype in DTYPES if dtype != "string")  # strings have no zero
 _BATCHES: tuple[Shape, ...] = ((), (2,), (2, 1, 3))
 
 
-@lru_cache(maxsize=1024)
-def _scalar(k: int) -> Tensor:
-    return tensor_of(k, "int64")
 
 
-def draw_k(random: Random, rows: int, columns: int) -> Tensor:
-    return _scalar(_draw_k(random, rows, columns))
 
 
-def _draw_k(random: Random, rows: int, columns: int) -> int:
-    style = random.below(20)
-    if style < 6:
-        return random.pick((0, 1, -1, 2, -2))
-    if style < 15:
-        return random.between(min(2 - rows, 0), max(columns - 2, 0))
-    if style < 19:  # where the result is about to be everything or nothing
-        return random.pick((columns, -rows, rows, -columns, columns - rows)) + random.between(-2, 1)
-    return random.pick(limits("int64"))
 
 
-def _generator(random: Random, _rank: int, _dtype: str, _opset: int) -> ArgumentGenerator:
-    upper, style = random.pick((0, 1, 0, None)), random.below(10)
-
-    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
-        if style < 8:
-            return {"k": draw_k(random, *shape[-2:])}
-        return {} if style == 8 else {"k": None}
-
-    return ArgumentGenerator({"upper": upper}, draw)
 
 
-SUBJECT = Subject(OP, 2, _DTYPES, (14,), _generator)
 
 
 def _every_offset(_random: Random, number: int) -> Iterator[Case]:
     """Every matrix up to 6 x 6 with every k: alone in `standard`, in batches too beyond it."""
     rows, upper, batch = (number + 3) % 7, number // 7 % 2, _BATCHES[number // 14]
-    arguments: Arguments = {"k": _scalar(0)}
-    graph = open_graph(OP, distinct("float32", (*batch, 1, 1)), arguments, {"upper": upper})
+    arguments: Arguments = {"k": index_scalar(0)}
+    graph = open_graph(TRILU.name, distinct("float32", (*batch, 1, 1)), arguments, {"upper": upper})
     for columns in range(7):
         data = distinct("float32", (*batch, rows, columns), 40)
         for k in (*range(-rows - 2, columns + 3), *limits("int64")):
-            yield Case(graph, (data, _scalar(k)))
+            yield Case(graph, (data, index_scalar(k)))
 
 
 def _constant_rows() -> list[tuple[Shape, int, int]]:
@@ -78,7 +52,7 @@ def _constant_offsets(random: Random, rows: Sequence[tuple[Shape, int, int]]) ->
         for inner in (0, 100):
             builder = RandomGraphBuilder(random, random.pick((*FORMS[1:], "initializer")))
             data = maybe_inner(builder, builder.data("float32", shape, open_dims=15), inner // 2)
-            value = builder.node(OP, data, {"k": _scalar(k)}, upper=upper)
+            value = builder.node(TRILU.name, data, {"k": index_scalar(k)}, upper=upper)
             case = builder.case(maybe_inner(builder, value, inner))
             yield case
             yield from run_again(random, case)
@@ -86,7 +60,7 @@ def _constant_offsets(random: Random, rows: Sequence[tuple[Shape, int, int]]) ->
 
 def _masks(random: Random) -> Case:
     """The causal mask of attention: a triangle of ones, at times with k from the shape."""
-    builder, data = start(SUBJECT, random)
+    builder, data = start(TRILU, random)
     shape, dtype = builder.shape(data), random.pick((builder.dtype(data), "bool"))
     if random.chance(50):
         ones = builder.constant("ones", to_tensor(np.ones(shape[-2:], dtype)))
@@ -95,11 +69,11 @@ def _masks(random: Random) -> Case:
         ones = builder.add("onnx.Expand", one, builder.add("onnx.Shape", data))
     if random.chance(40):
         dims = builder.add("onnx.Shape", data)
-        picks = [builder.constant("indices", _scalar(axis)) for axis in (-1, -2)]
+        picks = [builder.constant("indices", index_scalar(axis)) for axis in (-1, -2)]
         k = builder.add("onnx.Sub", *(builder.add("onnx.Gather", dims, pick) for pick in picks))
-        mask = builder.add(OP, random.pick((ones, data)), k, upper=random.below(2))
+        mask = builder.add(TRILU.name, random.pick((ones, data)), k, upper=random.below(2))
     else:
-        mask = builder.apply(SUBJECT, ones)
+        mask = builder.apply(TRILU, ones)
     if builder.dtype(mask) != "bool" and random.chance(60):
         return finish(builder, builder.add(random.pick(("onnx.Mul", "onnx.Add")), data, mask))
     if builder.dtype(mask) != "bool":
@@ -111,16 +85,16 @@ def _masks(random: Random) -> Case:
 
 def _halves(random: Random) -> Case:
     """Two triangles of one matrix, which a rule may add up to the whole, or chain to a band."""
-    builder, data = start(SUBJECT, random)
+    builder, data = start(TRILU, random)
     k, upper = random.between(-1, 1), random.below(2)
-    first = builder.node(OP, data, {"k": _scalar(k)}, upper=upper)
+    first = builder.node(TRILU.name, data, {"k": index_scalar(k)}, upper=upper)
     source = random.pick((data, data, first))
-    second = builder.node(OP, source, {"k": _scalar(k + random.between(-1, 1))}, upper=1 - upper)
+    second = builder.node(TRILU.name, source, {"k": index_scalar(k + random.between(-1, 1))}, upper=1 - upper)
     return finish(builder, builder.add("onnx.Add", first, second) if source == data else second)
 
 
 FAMILIES = [
-    probes(OP, {"k": _scalar(0)}, _DTYPES),
+    probes(TRILU, {"k": index_scalar(0)}),
     Family("offsets", _every_offset, (1, 14, 14 * len(_BATCHES))),
     enumerated("constant_offsets", _constant_rows, _constant_offsets, 12, is_bulk=False),
     context_family("masks", _masks, 6),

@@ -22,8 +22,8 @@ class Task(NamedTuple):
     @property
     def variables(self) -> dict[str, str]:
         """The script's name for each node's output. A user's name could be one of its own."""
-        names = [node.output for node in self.graph.nodes]
-        are_ours = all(re.fullmatch(r"y[0-9]*", name) for name in names)
+        names = [name for node in self.graph.nodes for name in node.outputs]
+        are_ours = all(re.fullmatch(r"y[0-9]*(_[0-9]+)?", name) for name in names)
         return {name: name if are_ours else f"y{n}" for n, name in enumerate(names, 1)}
 
     @property
@@ -45,7 +45,7 @@ class Task(NamedTuple):
         known = tensors | self.variables
         for node in self.graph.nodes:
             inputs = [known.get(name, "None") for name in node.inputs]
-            yield known[node.output], node.op.partition(".")[2], inputs, node
+            yield ", ".join(known[name] for name in node.outputs), node.op.partition(".")[2], inputs, node
 
     def returning(self, expression: str) -> str:
         """Return the statement that takes the outputs from a sequence."""

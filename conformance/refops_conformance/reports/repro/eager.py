@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from refops_conformance.evaluate.expectation import OPERATORS
+from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed
@@ -19,7 +19,7 @@ def tensorflow(task: Task) -> Calls:
     }
     run = []
     for y, op, inputs, node in task.nodes(tensors):
-        names = (_DATA.get(op, "tensor"), *OPERATORS[node.op].parameters[1:])
+        names = (_DATA.get(op, "tensor"), *SPELLINGS[node.op].parameters[1:])
         given = dict(zip(names, inputs, strict=False))
         if op == "StridedSlice":
             given.setdefault("strides", f"tf.ones_like({given['begin']})")

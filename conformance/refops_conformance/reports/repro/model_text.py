@@ -36,7 +36,7 @@ def model_lines(graph: Graph) -> list[str]:
         else:
             additions.append(f"model.graph.initializer.insert({position}, {proto(stored.name)})")
     for position, node in enumerate(model.graph.node):
-        (name,) = node.output
+        name = node.output[0]
         if node.op_type != "Constant":
             nodes.append(_node(node, map(_attribute, node.attribute)))
         elif text := _tensor(name, tensors[name], " "):
@@ -96,11 +96,13 @@ def _tensor(name: str, tensor: Tensor, separator: str) -> str | None:
 def _node(node: "onnx.NodeProto", attributes: Iterable[str]) -> str:
     given, inputs = ", ".join(attributes), ", ".join(map(_name, node.input))
     call = f"{node.op_type}{f'<{given}>' if given else ''}({inputs})"
-    return f"[{_name(node.name)}] {_name(node.output[0])} = {call}"
+    return f"[{_name(node.name)}] {', '.join(map(_name, node.output))} = {call}"
 
 
 def _attribute(attribute: "onnx.AttributeProto") -> str:
     if attribute.type == attribute.INTS:
         return f"{attribute.name}{'' if attribute.ints else ': ints'} = {list(attribute.ints)}"
+    if attribute.type == attribute.FLOAT:
+        return f"{attribute.name} = {attribute.f:.9e}"
     is_text = attribute.type == attribute.STRING
     return f"{attribute.name} = {_string(attribute.s.decode()) if is_text else attribute.i}"

@@ -1,4 +1,4 @@
-"""An assignment as a ScatterND without duplicates, or as a Where."""
+"""What the operators that assign share: the value's shape, and a ScatterND without duplicates."""
 
 import math
 
@@ -14,29 +14,29 @@ from refops_conformance.operators.subscript.lowering import read_subscript
 from refops_conformance.spec.writer import Writer
 
 
-def lower_setitem(writer: Writer) -> str:
-    (data, value), (subscript, written) = writer.arrays[:2], read_subscript(writer, 2)
-    if len(written) == 1 and not value.ndim and writer.builder.opset >= 16:
-        name, mask = written[0]
-        if name and is_mask(mask) and mask.shape == data.shape and {*subscript.items} == {WHOLE}:
-            return writer.builder.add("onnx.Where", name, *writer.node.inputs[1::-1])
-    return _assign(writer, 1, positions(subscript, data.shape))
 
 
-def lower_slice_scatter(writer: Writer) -> str:
-    return _assign(writer, 1, openvino.slice(_numbered(writer), *writer.arrays[2:]))
 
 
-def lower_strided_update(writer: Writer) -> str:
-    targets = strided_slice(_numbered(writer), *writer.arrays[1:4], **writer.attributes)
-    return _assign(writer, 4, targets)
 
 
-def _numbered(writer: Writer) -> Array:
+WRITING = ("onnx.ScatterND", "onnx.Expand", "onnx.Reshape", "onnx.Squeeze", "onnx.Gather")
+VALUE_STYLES = 7
+
+
+def draw_value_shape(random: Random, due: Shape, style: int) -> Shape:
+    """A style gives one rank for every selection of one rank: whole, scalar, or broadcast."""
+    if style < 3:
+        return () if style == 2 else due
+    stretched = tuple(1 if random.chance(40) else n for n in due)
+    return (stretched[1:], stretched[-1:], stretched, (1, *due))[style - 3]
+
+
+def numbered(writer: Writer) -> Array:
     return np.arange(writer.arrays[0].size).reshape(writer.arrays[0].shape)
 
 
-def _assign(writer: Writer, position: int, targets: Array) -> str:
+def assign(writer: Writer, position: int, targets: Array) -> str:
     """Write the node's input at `position` to the flat positions `targets`."""
     builder, shape, given = writer.builder, writer.arrays[0].shape, writer.arrays[position].shape
     surplus = max(len(given) - targets.ndim, 0)
@@ -79,3 +79,19 @@ def _whole_axes(shape: tuple[int, ...], targets: Array) -> int:
             if (rows == rows[:, :1] // size * size + np.arange(size)).all():
                 return count
     return 0
+
+
+
+def second_row(*names: str) -> Callable[[str], Arguments]:
+    """Return the plain arguments, for any dtype, that overwrite row 1."""
+
+    def arguments(dtype: str) -> Arguments:
+        bounds = iter(map(index_list, ((1,), (2,), (1,))))
+        row = distinct(dtype, (1, 3), 9)
+        return {name: row if name in ("updates", "value") else next(bounds) for name in names}
+
+    return arguments
+
+
+def as_lists(drawn: Any) -> dict[str, Any]:
+    return {name: to_array(tensor).tolist() for name, tensor in drawn.items()}

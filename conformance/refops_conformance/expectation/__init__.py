@@ -1,1 +1,0 @@
-"""What the specification says a whole graph returns."""

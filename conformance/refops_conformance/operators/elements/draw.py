@@ -1,0 +1,61 @@
+"""Draw an index for each element that is read or written."""
+
+
+def _draw_places(random: Random, request: Request, shape: Shape, axis: int, may_repeat: bool) -> Array:
+    """The other axes are mostly as long as the data's, and the indexed one has any length."""
+    percent = random.pick((0, 0, 50))
+    dims = [random.between(1, n) if n and random.chance(percent) else n for n in shape]
+    length = shape[axis]
+    most = length + 3 if may_repeat else length
+    dims[axis] = length and random.pick(
+        (length, random.between(1, most), random.between(1, min(most, 3)))
+    )
+    if random.chance(2):
+        dims[random.below(len(dims))] = 0
+    if request.is_for_a_model:
+        room = (*shape[:axis], 4 * length + 1024 if may_repeat else length, *shape[axis + 1 :])
+        dims = list(map(min, request.shape("indices", request.shape("updates", dims)), room))
+    if may_repeat:
+        places = random.bulk.integers(0, length or 1, dims)
+    else:
+        order = random.bulk.random((*dims[:axis], length, *dims[axis + 1 :])).argsort(axis)
+        places = order.take(range(dims[axis]), axis)
+    if places.size and random.chance(12):  # the same in every row, as an Expand leaves them
+        first = tuple(slice(None) if other == axis else slice(1) for other in range(len(dims)))
+        places = np.broadcast_to(places[first], dims)
+    return places
+
+
+
+def _fit(request: Request, axis: int) -> Callable[[Random, Shape], Shape]:
+    """A model's own indices must fit on the other axes too."""
+    indices, on_axis = request.literal("indices"), room_for_indices(request, axis)
+    reach = {} if indices is None else {a: n - 1 for a, n in enumerate(indices.shape)}
+    return lambda random, shape: with_room(on_axis(random, shape), reach)
+
+
+def gather_generator(random: Random, request: Request) -> ArgumentGenerator:
+    axis, spelled = request.axis(draw_axis(random, request.rank)[1])
+    index = random.pick(("int64", "int64", "int32"))
+
+    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
+        places = _draw_places(random, request, shape, axis, True)
+        return {"indices": to_indices(random, places, shape[axis], index)}
+
+    return ArgumentGenerator({"axis": spelled}, draw, _fit(request, axis))
+
+
+def scatter_generator(random: Random, request: Request) -> ArgumentGenerator:
+    axis, spelled = request.axis(draw_axis(random, request.rank)[1])
+    index, dtype = random.pick(("int64", "int64", "int32")), request.dtype
+    reduction = request.attribute("reduction", draw_reduction(random, dtype, request.opset))
+    how = reduction or "none"
+
+    def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
+        places = _draw_places(random, request, shape, axis, how != "none")
+        return {
+            "indices": to_indices(random, places, shape[axis], index, request.opset >= 11),
+            "updates": draw_updates(random, dtype, places.shape, how, value_kind, math.prod(shape)),
+        }
+
+    return ArgumentGenerator({"axis": spelled, "reduction": reduction}, draw, _fit(request, axis))

@@ -1,0 +1,31 @@
+"""GatherElements and ScatterElements in each dialect."""
+from refops.elements import element_positions
+from refops_conformance.operators.elements import draw
+
+def _scatter(data: Array, indices: Array, updates: Array, axis: int = 0, reduction: str = "none", *, opset: int) -> Array | Answer:
+    writes = onnx.scatter_elements_writes(data, indices, updates, axis, reduction, opset)
+    return reduce_writes("onnx.ScatterElements", writes, reduction)
+
+
+def _traits(call: Call) -> set[str]:
+    """The plainest addresses element 1 of three."""
+    data, indices, axis = call.inputs["data"], call.inputs["indices"], axis_of(call)
+    places = element_positions("", data, indices, axis)
+    shorter = [n < size for n, size in zip(indices.shape, data.shape, strict=True)]
+    return names_where_true(
+        negative_index=(indices < 0).any(),
+        int32_indices=indices.dtype == np.int32,
+        smaller_indices=any(shorter[:axis] + shorter[axis + 1 :]),
+        longer_indices=indices.shape[axis] > data.shape[axis],
+    ).union(tuple_traits((data.size,), places[:, None]), axis_traits(call), reduction_traits(call))
+
+
+
+_reading = partial(Spelling, inputs=(DATA, INDICES), attributes=AXIS, least_rank=1, traits=_traits)
+_writing = partial(_reading, inputs=(DATA, INDICES, UPDATES))
+
+GATHER_ELEMENTS = _reading("onnx.GatherElements", onnx.gather_elements, rule="The result has the shape of the indices. Each index replaces one coordinate of its "
+        "own position, and counts from the back if negative. (ONNX GatherElements 13)", generator=draw.gather_generator,
+    in_numpy=lambda _data, _indices, axis=0: f"np.take_along_axis(data, indices, {axis})")
+SCATTER_ELEMENTS = _writing("onnx.ScatterElements", _scatter, attributes=AXIS | REDUCTION, rule="Copy the data. Each update goes to its own position with one coordinate replaced "
+        "by its index. Under a reduction every update counts. (ONNX ScatterElements 29)", attribute_since={"reduction": 16}, exempt=reduction_of_bool, generator=draw.scatter_generator, aliases=("scatter",))

@@ -1,0 +1,59 @@
+"""Gather and GatherND in each dialect."""
+from refops.dialects import onnx, tensorflow
+from refops_conformance.operators.gather import draw
+
+
+def _gather(data: Array, indices: Array, axis: int = 0, *, opset: int) -> Array:
+    if indices.size * data.size > MOST_ELEMENTS and -data.ndim <= axis < data.ndim:
+        require_size("the result of Gather", [indices.size, data.size // data.shape[axis]])
+    return onnx.gather(data, indices, axis, opset=opset)
+
+
+
+def _gather_nd(data: Array, indices: Array, batch_dims: int = 0, *, opset: int) -> Array:
+    block = data.shape[batch_dims + sum(indices.shape[-1:]) :]
+    require_size("the result of GatherND", [math.prod(indices.shape[:-1]), *block])
+    return onnx.gather_nd(data, indices, batch_dims, opset=opset)
+
+
+def _traits(call: Call) -> set[str]:
+    """The plainest takes `[1]` on the first axis."""
+    data, indices = call.inputs["data"], call.inputs["indices"]
+    return names_where_true(scalar_index=not indices.ndim).union(
+        tuple_traits((data.shape[axis_of(call)],), indices.reshape(-1, 1)),
+        axis_traits(call),
+        at_least("indices_rank", indices.ndim),
+    )
+
+
+def _nd_traits(call: Call) -> set[str]:
+    """The plainest takes `[[1]]`, without batches."""
+    data, indices = call.inputs["data"], call.inputs["indices"]
+    batch, depth = call.attribute("batch_dims", 0), indices.shape[-1]
+    return names_where_true(
+        batched=batch, blocks=batch + depth < data.ndim, indices_rank_one=indices.ndim == batch + 1
+    ).union(
+        tuple_traits(data.shape[batch : batch + depth], indices),
+        at_least("batch_dims", batch),
+        at_least("indices_rank", indices.ndim - batch) - {"indices_rank>=2"},
+    )
+
+
+
+
+def _tuples(_data: Array, indices: Array, batch_dims: int = 0) -> str:
+    where = ", ".join(f"indices[..., {i}]" for i in range(indices.shape[-1]))
+    return f"data[{where}]" + (f" in each batch of {batch_dims} axes" if batch_dims else "")
+
+
+
+_on_axis = partial(Spelling, inputs=(DATA, INDICES), attributes=AXIS, least_rank=1, traits=_traits)
+_by_tuples = partial(Spelling, inputs=(DATA, TUPLES), least_rank=1, traits=_nd_traits)
+
+GATHER = _on_axis("onnx.Gather", _gather, rule="Put the axes of the indices in the place of the indexed axis. A negative index "
+        "counts from the back. (ONNX Gather 13)", generator=draw.generator, opsets=(9, 11, 13), precedence=Precedence.LOOKUP,
+    in_numpy=lambda _data, _indices, axis=0: f"np.take(data, indices, {axis})")
+GATHER_ND = _by_tuples("onnx.GatherND", _gather_nd, attributes={"batch_dims": Kind.AXIS}, rule="Each index tuple addresses a block within its own batch. A negative entry counts "
+        "from the back. (ONNX GatherND 29)", attribute_since={"batch_dims": 12}, generator=draw.nd_generator, in_numpy=_tuples)
+TENSORFLOW = _on_axis("tensorflow.GatherV2", without_opset(tensorflow.gather), generator=draw.tensorflow_generator, aliases=("gather",))
+TENSORFLOW_ND = _by_tuples("tensorflow.GatherNd", without_opset(tensorflow.gather_nd), generator=draw.tensorflow_nd_generator)

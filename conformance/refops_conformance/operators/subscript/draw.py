@@ -1,0 +1,91 @@
+"""Draw a subscript, its index arrays and a value to assign."""
+import refops
+
+
+# The kinds of item, and how many axes each takes.
+AXES_TAKEN = {"slice": 1, "integer": 1, "array": 1, "mask": 1, "matrix mask": 2}
+AXES_TAKEN |= {"...": 0, "None": 0, "bool": 0}
+
+
+_COMMON = ("slice",) * 5 + ("integer",) * 2 + ("array",) * 4 + ("mask", "matrix mask", "None")
+
+
+_NOMINAL_LENGTH = 4  # a subscript is written before the shapes that it meets are known
+
+
+def _draw_kinds(random: Random, rank: int) -> list[str]:
+    if rank in (1, 2) and random.chance(8):
+        return ["mask" if rank == 1 else "matrix mask"]
+    kinds: list[str] = []
+    for _ in range(random.between(1, min(rank + 1, len(INDEX_NAMES)))):
+        kind = "bool" if random.chance(4) else random.pick(_COMMON)
+        if sum(AXES_TAKEN[each] for each in (*kinds, kind)) <= rank:
+            kinds.append(kind)
+    if not kinds or random.chance(30):
+        kinds.insert(random.below(len(kinds) + 1), "...")
+    return kinds
+
+
+def _draw_item(random: Random, kind: str) -> Any:
+    if kind == "slice":
+        span = draw_span(random, _NOMINAL_LENGTH, "int64") if random.chance(80) else Span(0, 0, 1)
+        is_open = (span.start == span.end == 0 or random.chance(35) for _ in range(2))
+        start, end = (None if left_out else at for left_out, at in zip(is_open, span, strict=False))
+        return slice(start, end, None if span.step == 1 else span.step)
+    choices: dict[str, tuple[Any, ...]] = {"integer": (1, 0, -1, -2, 0, -1, 2)}
+    choices |= {"bool": (True, True, False), "...": (...,), "None": (None,)}
+    return random.pick(choices[kind])
+
+
+def generator_of(
+    random: Random, kinds: Sequence[str], rank: int, dtype: str, assigns: bool
+) -> ArgumentGenerator:
+    names = iter(INDEX_NAMES)
+    items = [next(names) if k == "array" or "mask" in k else _draw_item(random, k) for k in kinds]
+    text, skipped = index_text(tuple(items)), rank - sum(map(AXES_TAKEN.__getitem__, kinds))
+    axes = [0, *itertools.accumulate(skipped if k == "..." else AXES_TAKEN[k] for k in kinds)]
+    has_mask = any("mask" in kind for kind in kinds)
+    index_ranks = [random.pick((1, 1, 1, 2, 2, 3)) for _ in kinds]
+    index_type, style = random.pick(("int64", "int64", "int32")), random.below(VALUE_STYLES)
+    if kinds in (["mask"], ["matrix mask"]) and not skipped:
+        style = random.pick((0, 2, 2, 4))  # a mask of everything takes at most rank 1
+
+    def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments | None:
+        covered = [shape[a:b] for a, b in itertools.pairwise(axes)]
+        room = (
+            min(math.prod(c) for k, c in zip(kinds, covered, strict=True) if "mask" in k)
+            if (has_mask)
+            else 4
+        )
+        picked = (
+            random.between(1, 2),
+            random.between(1, 3),
+            random.between(min(1, room), min(room, 60)),
+        )
+        arrays: list[Array] = []
+        for kind, lengths, index_rank in zip(kinds, covered, index_ranks, strict=True):
+            if "mask" in kind:
+                chosen = random.bulk.permutation(math.prod(lengths)) < picked[-1]
+                arrays.append(chosen.reshape(lengths))
+            elif kind == "array":
+                dims = [1 if random.chance(15) else n for n in picked[-index_rank:]]
+                low = random.pick((0, -lengths[0]))
+                arrays.append(random.bulk.integers(low, lengths[0] or 1, dims, index_type))
+        try:
+            due = refops.result_shape(shape, subscript_of(text, *arrays))
+        except refops.InvalidArgument:
+            return None
+        arguments: Arguments = dict(zip(INDEX_NAMES, map(to_tensor, arrays), strict=False))
+        if not assigns:
+            return arguments
+        after = math.prod(shape) + 1
+        value = fill(random, dtype, draw_value_shape(random, due, style), value_kind, after)
+        return {"value": value, **arguments}
+
+    return ArgumentGenerator({"index": text}, draw)
+
+
+
+def generator(assigns: bool, random: Random, request: Request) -> ArgumentGenerator:
+    kinds = _draw_kinds(random, request.rank)
+    return generator_of(random, kinds, request.rank, request.dtype, assigns)

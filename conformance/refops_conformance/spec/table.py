@@ -1,0 +1,43 @@
+"""Reach the table of operators from the tools that the operators themselves are built with."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from refops.arguments import element_limit
+from refops.dialects.onnx import require_opset
+
+
+@cache
+def spelling_of(op: str) -> Spelling:
+    from refops_conformance.operators import SPELLINGS
+
+    return SPELLINGS[op]
+
+
+def compute(node: Node, opset: int, values: Mapping[str, Array]) -> Result:
+    """Return the oracle's result for one node. Raises what the oracle raises."""
+    op, inputs, outputs, written = node
+    spelling, attributes = spelling_of(op), dict(written)
+    for name in spelling.required_attributes:
+        if name not in attributes:
+            raise InvalidArgument(f"{op}/arguments", f"the attribute {name} must be given")
+    for name, _ in written:
+        if name in spelling.attribute_since:
+            require_opset(op, f"the attribute {name}", opset, spelling.attribute_since[name])
+    if spelling.has_many_outputs:
+        attributes[OUTPUTS] = len(outputs)
+    before = element_limit.set(MOST_ELEMENTS)
+    try:
+        return spelling.evaluate(*map(values.get, inputs), opset=opset, **attributes)
+    except InvalidArgument as invalid:
+        if invalid.rule.endswith("/size"):  # our limit, and no rule of the operator
+            raise UsageError(f"{op}: {invalid.message}") from None
+        raise
+    finally:
+        element_limit.reset(before)
+
+
+def results_of(result: Result) -> tuple[Array, ...]:
+    if isinstance(result, Answer):
+        return (result.result,)
+    return result if isinstance(result, tuple) else (result,)

@@ -1,1 +1,0 @@
-"""What to try: the families of cases of each operator."""
