@@ -4,13 +4,13 @@ import functools
 import math
 import reprlib
 from collections.abc import Collection, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from refops.errors import InvalidArgument
-from contextvars import ContextVar
 
 Array: TypeAlias = NDArray[Any]
 Integer: TypeAlias = int | np.integer[Any]

@@ -86,7 +86,9 @@ def test_links_lead_somewhere_and_every_family_is_described():
         for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     search = (ROOT / "docs" / "search.md").read_text()
-    assert [name for suite in SEARCHED.values() for name in suite if f"`{name}`" not in search] == []
+    assert [
+        name for suite in SEARCHED.values() for name in suite if f"`{name}`" not in search
+    ] == []
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from refops_conformance.api import Finding, Report, UsageError, Verdict, check
+    from refops_conformance.api import check
+    from refops_conformance.evaluate.verdict import Verdict
+    from refops_conformance.graph import UsageError
+    from refops_conformance.results import Finding, Report
 
 __all__ = ["Finding", "Report", "UsageError", "Verdict", "check"]
 

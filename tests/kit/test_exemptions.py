@@ -9,7 +9,7 @@ from refops_conformance import UsageError
 from refops_conformance.evaluate.expectation import expect
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.graph.tensors import tensor_of
-from refops_conformance.search.one_node import open_case
+from refops_conformance.spec.cases import open_case
 
 OFFSET_IN_A_LIST = """format = 1
 [[case]]

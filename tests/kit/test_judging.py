@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from refops_conformance.evaluate.expectation import expect
 from refops_conformance.evaluate.verdict import Verdict, compare, judge
 from refops_conformance.graph.tensors import NUMPY_DTYPE, tensor_of, to_tensor
-from refops_conformance.search.one_node import open_case
+from refops_conformance.spec.cases import open_case
 
 NAN = math.nan
 

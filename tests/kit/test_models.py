@@ -11,9 +11,8 @@ from onnx import numpy_helper, parser
 
 from command import check
 from refops_conformance import UsageError
-from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
-from refops_conformance.models.arguments import DRAWS
 from refops_conformance.models.inventory import take_inventory
+from refops_conformance.models.scope import CHECKED_IN_MODELS
 
 MAX, WEIGHT = 2**63 - 1, 1234.5
 
@@ -29,7 +28,7 @@ def saved(folder, model, **how):
 
 def inventory(path, inputs=None):
     """Return each pattern with its cases."""
-    entries = take_inventory(path, inputs, list(ONNX_OPERATORS), "smoke", 0)
+    entries = take_inventory(path, inputs, CHECKED_IN_MODELS, "smoke", 0)
     return [(each, tuple(case for part in parts for case in part.cases)) for each, parts in entries]
 
 
@@ -86,10 +85,6 @@ def test_an_open_dim_is_drawn_long_enough_for_a_literal_index(tmp_path):
     model = parsed("g (float[n] x) => (float y) <int64 i = {2000}> { y = Gather(x, i) }")
     ((pattern, cases),) = inventory(saved(tmp_path, model))
     assert (pattern.warnings, len(cases) > 10) == ([], True)
-
-
-def test_every_onnx_operator_can_be_swept():
-    assert DRAWS.keys() == ONNX_OPERATORS.keys()
 
 
 def test_neighbours_come_along(tmp_path):

@@ -6,9 +6,10 @@ import numpy as np
 import onnx
 import pytest
 
-from refops_conformance.evaluate.expectation import SPELLINGS, Invalid, Returns, expect
+from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.graph import NEWEST_OPSET
 from refops_conformance.graph.tensors import DTYPES, NUMPY_DTYPE, ONNX_TYPE, tensor_of, to_tensor
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.builder import GraphBuilder, Source
 
 OPSETS = range(1, min(NEWEST_OPSET, onnx.defs.onnx_opset_version()) + 1)

@@ -27,7 +27,7 @@ from refops_conformance.results import BackendInfo, BaselineEntry, Finding
 from refops_conformance.run.plan import plan
 from refops_conformance.run.prepared import prepared_cases
 from refops_conformance.run.settings import Selection
-from refops_conformance.search.one_node import open_case
+from refops_conformance.spec.cases import open_case
 from refops_conformance.spec.values import special_values
 
 MODULES = {"np": np, "onnx": onnx, "ml_dtypes": ml_dtypes, "zlib": zlib, "base64": base64}

@@ -16,14 +16,14 @@ from refops_conformance.operators.shared.spans import limits
 from refops_conformance.run.plan import Unit, plan
 from refops_conformance.run.prepared import prepared_cases
 from refops_conformance.run.settings import Selection
-from refops_conformance.search.catalogue import ONLY_NATIVE, SEARCHED
-from refops_conformance.search.one_node import open_case
+from refops_conformance.search.catalogue import AS_ONNX, SEARCHED
+from refops_conformance.spec.cases import open_case
 from refops_conformance.spec.random import Random
 from refops_conformance.triage.shrink import EvaluatedCase
 from refops_conformance.triage.vocabulary import TRAITS
 
 BACKEND_OF = {op: name for name in BUILT_IN for op in backend_spec(name).native}
-ROUTES = [(op, "") for op in SEARCHED if op not in ONLY_NATIVE] + list(BACKEND_OF.items())
+ROUTES = [(op, "") for op in AS_ONNX] + list(BACKEND_OF.items())
 
 
 def cases_of(op, family, profile=1):
@@ -49,7 +49,7 @@ def test_each_family_makes_valid_models_with_the_oracles_answer(op, backend):
 
 
 def test_every_suite_is_run_by_some_backend():
-    assert ONLY_NATIVE <= BACKEND_OF.keys() <= SEARCHED.keys()
+    assert (SEARCHED.keys() - AS_ONNX) <= BACKEND_OF.keys() <= SEARCHED.keys()
 
 
 def test_an_assignment_with_duplicates_is_lowered_to_one_right_answer():

@@ -44,5 +44,7 @@ def walk(
             for a in node.attribute
         }
         result = apply(node.op_type, *map(values.get, node.input), **attributes)
-        values.update(zip(node.output, result if isinstance(result, list) else [result], strict=True))
+        values.update(
+            zip(node.output, result if isinstance(result, list) else [result], strict=True)
+        )
     return [values[port.name] for port in model.graph.output]

@@ -11,9 +11,9 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from refops_conformance.graph import ATTRIBUTES_BEFORE, Graph, Node, Port, Tensor, UsageError
+from refops_conformance.graph import Graph, Port, Tensor, UsageError
 from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
-from refops_conformance.graph.tensors import ONNX_TYPE, to_array
+from refops_conformance.graph.tensors import ONNX_TYPE
 
 
 def to_model(graph: Graph) -> onnx.ModelProto:
@@ -85,8 +85,6 @@ def _index_as_json(text: str) -> str:
         parse_index(text, arrays),
         default=lambda item: {} if item is ... else {"slice": [item.start, item.stop, item.step]},
     )
-
-
 
 
 def _declare(declarations: Any, ports: Iterable[Port]) -> None:

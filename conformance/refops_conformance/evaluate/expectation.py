@@ -5,13 +5,11 @@ from typing import NamedTuple, TypeAlias
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects.onnx import require_opset
-from refops_conformance.expectation.exemptions import EXEMPTIONS, TOLERATED_RULES
-from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
-from refops_conformance.expectation.other_dialects import OTHER_DIALECTS
-from refops_conformance.graph import ATTRIBUTES_BEFORE, Case, Graph, Node, Tensor
+from refops_conformance.graph import Case, Graph, Node, Tensor
 from refops_conformance.graph.tensors import FLOATS, Array, to_array, to_tensor
-from refops_conformance.operators.elementwise import NEIGHBOURS
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.record import Answer
+from refops_conformance.spec.table import compute
 
 _LAST_ATTRIBUTE_OPSET = max(each.attributes_before for each in SPELLINGS.values()) - 1
 _EXEMPTIONS = {op: each.exempt for op, each in SPELLINGS.items() if each.exempt}
@@ -84,8 +82,6 @@ def oracle_answer(case: Case, values: dict[str, Array]) -> Expectation:
     return _with_tolerance(graph, outputs, answers) if answers else Returns(outputs)
 
 
-
-
 _OPEN_INNER_VALUE = Unspecified(
     "graph/inner-value", "the graph builds on a value that has more than one right answer"
 )
@@ -121,4 +117,6 @@ def _require_old_forms(graph: Graph, node: Node) -> None:
         stays = graph.opset >= since and (spelling.is_onnx or not position)
         if stays and name in constants and constants[name].as_node:
             dtype = constants[name].tensor.dtype
-            require_opset(node.op, f"a Constant node of {dtype}", graph.opset, 9 * (dtype not in FLOATS))
+            require_opset(
+                node.op, f"a Constant node of {dtype}", graph.opset, 9 * (dtype not in FLOATS)
+            )

@@ -4,17 +4,11 @@ Bounds and indices go through as they were written wherever ONNX can take them, 
 does the wrapping and clamping and the check is not circular.
 """
 
-
-from collections.abc import Callable
-
 from refops_conformance.graph import Case
-from refops_conformance.operators.shared import assignment_lowering as assignments
-from refops_conformance.operators.shared import slice_lowering as slices
-from refops_conformance.operators.subscript import lowering as subscripts
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.operators.shared.stand_ins import NO_OP
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.writer import Writer
-
-
 
 
 def reaches_onnx(op: str) -> bool:

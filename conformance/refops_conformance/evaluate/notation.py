@@ -2,13 +2,11 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from refops import index_from_masks
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.graph.subscript_text import (
     INDEX_NAMES,
@@ -17,8 +15,10 @@ from refops_conformance.graph.subscript_text import (
     parse_index,
 )
 from refops_conformance.graph.tensors import DTYPES, Array, to_array
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.results import Shown
 from refops_conformance.spec.builder import GraphBuilder, Source
+from refops_conformance.spec.record import Kind
 
 _MOST_INLINE = 16
 _MOST_SHOWN = 120
@@ -135,13 +135,3 @@ def numpy_notation(case: Case, values: dict[str, Array]) -> str:
             arguments = [values.get(name) for name in node.inputs]
             return in_numpy(*arguments, **dict(node.attributes))
     return ""
-
-
-
-
-
-
-
-
-
-

@@ -12,13 +12,18 @@ from refops_conformance.graph import (
     Case,
     ErrorKind,
     Graph,
+    Node,
     Nondeterministic,
     Outcome,
     Port,
     Tensor,
 )
+from refops_conformance.graph.tensors import to_array
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.isolation.wire import WorkerCall
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.spec.builder import data_of
+from refops_conformance.spec.record import Role
 
 _INHERITED = BackendError(ErrorKind.UNSUPPORTED, "the runtime fails on the model as it was, too")
 
@@ -53,7 +58,10 @@ def _with_attributes(graph: Graph, node: Node) -> Node:
         return node
     constants = {constant.name: to_array(constant.tensor) for constant in graph.constants}
     moved = [
-        (each.attribute or each.name, float(array.ravel()[0]) if each.role is Role.DATA else tuple(array.ravel().tolist()))
+        (
+            each.attribute or each.name,
+            float(array.ravel()[0]) if each.role is Role.DATA else tuple(array.ravel().tolist()),
+        )
         for each, name in zip(spelling.inputs, node.inputs, strict=False)
         if graph.opset < each.attribute_before and (array := constants.get(name)) is not None
     ]
@@ -62,7 +70,9 @@ def _with_attributes(graph: Graph, node: Node) -> Node:
 
 def has_same_ranks(graph: Graph, expectation: Expectation) -> bool:
     """Return whether a declared graph fits another answer too."""
-    return not isinstance(expectation, Returns) or len(graph.outputs[0].dims) == len(expectation.outputs[0].shape)
+    return not isinstance(expectation, Returns) or len(graph.outputs[0].dims) == len(
+        expectation.outputs[0].shape
+    )
 
 
 def calls_of(case: Case, expectation: Expectation) -> list[WorkerCall]:

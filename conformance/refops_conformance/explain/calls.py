@@ -3,12 +3,12 @@
 from types import SimpleNamespace
 from typing import Any
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.notation import typed
 from refops_conformance.explain.question import Arguments, Question, bit_fields
 from refops_conformance.graph import Node
 from refops_conformance.graph.subscript_text import LIMIT_NAMES, index_text
 from refops_conformance.graph.tensors import Array
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.operators.subscript.lowering import lower_getitem
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.writer import Writer
@@ -58,7 +58,9 @@ def onnx_lines(question: Question) -> list[str]:
     for node in builder.nodes:
         parts = ["y" if lines else "x"]  # the nodes form a chain
         for position, name in enumerate(node.inputs[1:], 1):
-            parts.append(f"{SPELLINGS[node.op].input(position).name}={_tensor(builder.value(name))}")
+            parts.append(
+                f"{SPELLINGS[node.op].input(position).name}={_tensor(builder.value(name))}"
+            )
         parts += [f"{name}={_literal(value)}" for name, value in node.attributes]
         lines.append(f"y = {node.op.removeprefix('onnx.')}({', '.join(parts)})")
     return lines or ["y = Identity(x)"]

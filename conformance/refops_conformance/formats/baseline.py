@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 
 from refops_conformance.backends.interface import known_modes
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.pins import Pins
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.document import (
@@ -21,6 +20,7 @@ from refops_conformance.formats.document import (
 from refops_conformance.formats.pins import read_pins, render_pins
 from refops_conformance.graph import PROFILES, UsageError
 from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.results import BaselineEntry
 from refops_conformance.triage.vocabulary import ABSENT, INVALID, TRAITS
 

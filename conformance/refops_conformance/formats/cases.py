@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from refops.arguments import INT64_MAX, INT64_MIN
 from refops_conformance.evaluate.expectation import (
-    SPELLINGS,
+    Expectation,
     Invalid,
     Returns,
     expect,
@@ -34,8 +34,9 @@ from refops_conformance.graph import (
     Port,
     UsageError,
 )
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.builder import GraphBuilder, Source
-from refops_conformance.spec.record import Kind, require_size
+from refops_conformance.spec.record import Kind, Precedence, require_size
 
 _SUFFIXES = (".toml", ".json")
 _MOST_ELEMENTS_IN_ALL = 4 * MOST_ELEMENTS
@@ -216,7 +217,9 @@ def _node(spec: _NodeSpec, builder: GraphBuilder, where: str) -> Node:
     return Node(op, tuple(spec.inputs), tuple(outputs), tuple(sorted(attributes.items())))
 
 
-def _attribute(kind: Kind, words: Iterable[str], value: Any, where: str) -> str | int | tuple[int, ...]:
+def _attribute(
+    kind: Kind, words: Iterable[str], value: Any, where: str
+) -> str | int | tuple[int, ...]:
     if kind is Kind.TEXT:
         return convert(value, str, where)
     if kind is Kind.WORD:
@@ -272,10 +275,12 @@ def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:
             )
 
 
-
 def _is_older_rule(rule: str, expectation: Expectation) -> bool:
     """Release 0.1 had only two rules for the operators that it did not check, such as Concat."""
-    if isinstance(expectation, Returns) or rule.lower().split("/")[-1] not in ("arguments", "opset"):
+    if isinstance(expectation, Returns) or rule.lower().split("/")[-1] not in (
+        "arguments",
+        "opset",
+    ):
         return False
     spelling = SPELLINGS.get(expectation.rule.partition("/")[0])
     return spelling is not None and spelling.precedence is Precedence.LAYOUT

@@ -33,7 +33,13 @@ def _table(case: Case) -> dict[str, Any]:
             extras["default"] = write_tensor(default)
         table["inputs" if form == "input" else "constants"][name] = write_tensor(tensor) | extras
     table["node"] = [
-        {"op": op, "inputs": inputs, **({"outputs": outputs} if outputs[1:] else {"output": outputs[0]}), "attributes": dict(attributes)} for op, inputs, outputs, attributes in builder.nodes
+        {
+            "op": op,
+            "inputs": inputs,
+            **({"outputs": outputs} if outputs[1:] else {"output": outputs[0]}),
+            "attributes": dict(attributes),
+        }
+        for op, inputs, outputs, attributes in builder.nodes
     ]
     table["outputs"] = builder.outputs
     if case.runs > 1:

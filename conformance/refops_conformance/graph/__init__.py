@@ -16,7 +16,6 @@ MOST_ELEMENTS = 2**24
 MOST_AXES = 32
 
 
-
 class UsageError(Exception):
     """What was asked for cannot be done. The message says why, and is all that the user sees."""
 

@@ -111,10 +111,6 @@ def _item_text(item: Any) -> str:
     return "..." if item is ... else str(item)
 
 
-
-
 def subscript_of(index: str, *arrays: Array | None) -> tuple[Any, ...]:
     pairs = zip(INDEX_NAMES, arrays, strict=False)
     return parse_index(index, {name: array for name, array in pairs if array is not None})
-
-

@@ -83,8 +83,6 @@ def index_list(values: tuple[int, ...], dtype: str = "int64") -> Tensor:
     return tensor_of(values, dtype)
 
 
-
-
 @lru_cache(maxsize=1024)
 def index_scalar(value: int) -> Tensor:
     return tensor_of(value, "int64")

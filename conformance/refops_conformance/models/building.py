@@ -3,25 +3,25 @@
 import itertools
 import math
 from collections.abc import Mapping
+from typing import Any
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import Tensor
 from refops_conformance.graph.tensors import NUMBERS, dtype_name, tensor_of, to_array
-from refops_conformance.models.arguments import Lengths, cropped
+from refops_conformance.models.arguments import Lengths
 from refops_conformance.models.pattern import (
-    STAND_IN,
     ArgumentProducer,
     ModelNode,
     Neighbour,
     Operand,
     OtherUses,
 )
-from refops_conformance.operators.scatter_nd.families import draw_updates
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.operators.shared.stand_ins import STAND_IN
 from refops_conformance.spec.builder import GraphBuilder, Source
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
-from refops_conformance.spec.record import Role, require_size
-from refops_conformance.spec.values import Shape, ValueKind, fill
+from refops_conformance.spec.record import require_size
+from refops_conformance.spec.values import Shape, ValueKind, cropped, distinct, fill
 
 MOST_DATA_ELEMENTS = 2**22
 _MOST_OPEN_ELEMENTS = 2**12
@@ -64,37 +64,39 @@ def add_data(
 
 
 def add_node(
-    builder: GraphBuilder,
-    random: Random,
-    call: ModelNode,
-    data: str,
-    given: Mapping[str, Tensor | str],
-    value_kind: ValueKind,
+    builder: GraphBuilder, call: ModelNode, data: str, given: Mapping[str, Tensor | str]
 ) -> str:
-    """`given` has each computed argument: as a tensor, or as the name of a value in the builder."""
-    inputs, array, attributes = [data], builder.value(data), dict(call.attributes)
-    for position, operand in enumerate(call.operands[1:], 1):
-        name = SPELLINGS[call.op].input(position).name
-        if operand is None:
-            inputs.append("")
-        elif call.role(name) is Role.DATA:
-            due = _shape_of_updates(call, array.shape, builder.value(inputs[1]).shape)
-            require_size("updates", due)
-            how = attributes.get("reduction", "none")
-            updates = draw_updates(random, dtype_name(array), due, how, value_kind, array.size)
-            inputs.append(_give(builder, name, operand, updates))
-        else:
-            value = operand.value or given[name]
-            inputs.append(value if isinstance(value, str) else _give(builder, name, operand, value))
-    return builder.add(call.op, *inputs, **attributes)
+    """`given` has each other input: as a tensor, or as the name of a value in the builder."""
+    inputs, spelling = [], call.spelling
+    is_fixed = call.has_fixed_arguments and call.data.dims == builder.value(data).shape
+    for position, operand in enumerate(call.operands):
+        name = spelling.key(position)
+        if operand is None or name == spelling.data:
+            inputs.append(data if operand else "")
+            continue
+        value = operand.value or given.get(name)
+        if value is None:
+            raise Redraw
+        if (
+            is_fixed
+            and operand.is_static
+            and isinstance(value, Tensor)
+            and value.shape != operand.dims
+        ):
+            # The model fixes everything, so the case has it as it is, right or not.
+            dims: Any = operand.dims
+            require_size(name, dims)
+            value = distinct(value.dtype, dims)
+        inputs.append(value if isinstance(value, str) else _give(builder, name, operand, value))
+    result = builder.add(call.op, *inputs, **call.all_attributes)
+    builder.outputs += builder.nodes[-1].outputs * (call.outputs > 1)
+    return result
 
 
-def _shape_of_updates(call: ModelNode, data: Shape, indices: Shape) -> Shape:
-    given = call.by_name
-    if given["updates"].is_static and given["indices"].value and given["data"].dims == data:
-        # The model fixes all three, so the case has them as they are, right or not.
-        return tuple(dim for dim in given["updates"].dims or () if isinstance(dim, int))
-    return indices[:-1] + data[sum(indices[-1:]) :] if call.takes_tuples else indices
+def refill(builder: GraphBuilder, call: ModelNode, data: str, drawn: Mapping[str, Tensor]) -> None:
+    """Give the data the values that the model fixes, or that the operator needs."""
+    if data in builder.sources and (own := call.data.value or drawn.get(call.spelling.data)):
+        builder.replace(data, own)
 
 
 def add_neighbour(builder: GraphBuilder, lengths: Lengths, neighbour: Neighbour, value: str) -> str:
@@ -117,7 +119,7 @@ def add_neighbour(builder: GraphBuilder, lengths: Lengths, neighbour: Neighbour,
             else:  # a term or a factor
                 ones_and_twos = tensor_of(lengths.random.bulk.integers(1, 3, shape), other.dtype)
                 inputs.append(_give(builder, "operand", other, ones_and_twos))
-    return builder.add(call.op, *inputs, **dict(call.attributes))
+    return builder.add(call.op, *inputs, **call.all_attributes)
 
 
 def add_producer(
@@ -135,9 +137,7 @@ def add_producer(
         else:
             tensor = operand.value or _counts(lengths, operand, builder.value(data).shape)
             inputs.append(_give(builder, SPELLINGS[call.op].input(position).name, operand, tensor))
-    return add_other_uses(
-        builder, builder.add(call.op, *inputs, **dict(call.attributes)), other_uses
-    )
+    return add_other_uses(builder, builder.add(call.op, *inputs, **call.all_attributes), other_uses)
 
 
 def _counts(lengths: Lengths, operand: Operand, data: Shape) -> Tensor:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.graph import Case, Port, Tensor, UsageError
-from refops_conformance.models.arguments import DRAWS, Lengths, cropped, least_rank, with_room
+from refops_conformance.graph.tensors import dtype_name
+from refops_conformance.models.arguments import Lengths, draw_arguments, fitted, least_rank
 from refops_conformance.models.building import (
     MOST_DATA_ELEMENTS,
     add_data,
@@ -14,19 +15,16 @@ from refops_conformance.models.building import (
     add_node,
     add_other_uses,
     add_producer,
+    refill,
 )
-from refops_conformance.models.pattern import (
-    ALONE,
-    STAND_IN,
-    Context,
-    ModelNode,
-    Observed,
-    stand_in,
-)
+from refops_conformance.models.pattern import ALONE, Context, ModelNode, Observed, stand_in
+from refops_conformance.operators.shared.stand_ins import STAND_IN
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
-from refops_conformance.spec.values import ValueKind
+from refops_conformance.spec.record import Role
+from refops_conformance.spec.request import Known
+from refops_conformance.spec.values import ValueKind, cropped
 
 _ELEMENTS_PER_DRAW = 60_000  # on average, so that a pattern with large data gets fewer draws
 _ELEMENTS_FOR_THREADS = 2**14  # from which a runtime may share the work among them
@@ -38,14 +36,17 @@ _NO_CASE = (Redraw, InvalidArgument, UnspecifiedResult, UsageError)
 
 
 def observed_case(call: ModelNode, seen: Observed, random: Random) -> Case | None:
-    if math.prod(seen.shape) <= MOST_DATA_ELEMENTS * 4:
+    shapes = {call.spelling.data: seen.shape, **dict(seen.shapes)}
+    if max(map(math.prod, shapes.values())) <= MOST_DATA_ELEMENTS * 4:
         with contextlib.suppress(*_NO_CASE):
             builder = GraphBuilder(call.opset)
-            data = add_data(builder, random, call.by_name["data"], seen.shape, "plain")
-            case = builder.case(
-                add_node(builder, random, call, data, dict(seen.arguments), "plain")
-            )
-            return _on_threads_if_large(case)
+            data = add_data(builder, random, call.data, seen.shape, "plain")
+            known = {name: Known(shape) for name, shape in shapes.items()}
+            known |= {name: Known(tensor.shape, tensor) for name, tensor in seen.arguments}
+            given = draw_arguments(call, random, Port("", seen.dtype, seen.shape), known, "plain")
+            given |= dict(seen.arguments)
+            refill(builder, call, data, given)
+            return _on_threads_if_large(builder.case(add_node(builder, call, data, given)))
     return None
 
 
@@ -101,15 +102,14 @@ def _draw(
     lengths: Lengths,
     value_kind: ValueKind,
 ) -> Case:
-    random, own = lengths.random, call.by_name["data"]
-    first = own if context.before is None else context.before.call.operands[0]
-    assert first is not None
+    random, own = lengths.random, call.data
+    first = own if context.before is None else context.before.call.data
     if context.before and context.before.call.op == STAND_IN:  # which keeps the shape
         first = first._replace(dims=own.dims)
     shape = lengths.shape(first, least_rank(call))
-    shape = with_room(call, shape, random) if first.dims == own.dims else shape
-    shape = cropped(shape, MOST_DATA_ELEMENTS)
     dtype = first.dtype or own.dtype or random.pick(_USUAL_DTYPES)
+    shape = fitted(call, random, dtype, shape) if first.dims == own.dims else shape
+    shape = cropped(shape, MOST_DATA_ELEMENTS)
     data = add_data(
         builder, random, first._replace(dtype=dtype), shape, value_kind, context != ALONE
     )
@@ -120,11 +120,17 @@ def _draw(
         shape = builder.value(data).shape
         if own.dims is not None and not Port("", "", own.dims).admits(Tensor("", shape, b"")):
             raise Redraw
-    given: dict[str, Tensor | str] = {}
-    if not call.has_fixed_arguments:
-        given |= DRAWS[call.op](call, lengths, shape)
+    lengths.bind(own, shape)
+    known = {name: lengths.known(each) for name, each in call.by_name.items()}
+    for name, each in call.by_name.items():  # index tensors may be as long as the data
+        if lengths.is_large and call.role(name) in (Role.INDEX, Role.TUPLES) and each.dims:
+            known[name] = Known(lengths.shape(each), each.value)
+    typed = Port("", dtype_name(builder.value(data)), shape)
+    drawn = draw_arguments(call, random, typed, known, value_kind)
+    refill(builder, call, data, drawn)
+    given: dict[str, Tensor | str] = {**drawn}
     given |= {n: add_producer(builder, lengths, each, data) for n, each in context.producers}
-    result = add_node(builder, random, call, data, given, value_kind)
+    result = add_node(builder, call, data, given)
     if context.after is not None:
         add_other_uses(builder, result, context.result)
         result = add_neighbour(builder, lengths, context.after, result)

@@ -6,7 +6,6 @@ from typing import Literal
 
 import onnx
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.models.pattern import (
     ArgumentProducer,
     Context,
@@ -16,7 +15,8 @@ from refops_conformance.models.pattern import (
     OtherUses,
     stand_in,
 )
-from refops_conformance.models.scope import Scope, call_of, op_of
+from refops_conformance.models.scope import Scope, call_of, data_input, op_of
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.record import Role
 
 _MOST_STEPS = 10  # in the derivation of one argument
@@ -35,9 +35,10 @@ class GraphIndex:
                 self._takers[name].append(node)
 
     def around(self, node: onnx.NodeProto, call: ModelNode, result: str) -> Context:
-        data = node.input[0]
+        data = data_input(node)
         before = after = None
-        if data in self._makers and call.by_name["data"].form == "input":
+        is_data = call.role(call.spelling.data) is Role.DATA
+        if data in self._makers and call.data.form == "input" and is_data:
             before = self._neighbour(self._makers[data], 0) or stand_in(call)
         if takers := self._takers[result] if result else ():
             afters = (self._neighbour(each, list(each.input).index(result)) for each in takers)
@@ -45,7 +46,7 @@ class GraphIndex:
         producers = {
             parameter: self._producer(name, data, iter(range(_MOST_STEPS)))
             for parameter, name in zip(SPELLINGS[call.op].parameters, node.input, strict=False)
-            if call.role(parameter) is not Role.DATA
+            if call.role(parameter) is not Role.DATA and parameter != call.spelling.data
         }
         return Context(
             before,
@@ -60,7 +61,7 @@ class GraphIndex:
 
     def _neighbour(self, node: onnx.NodeProto, position: int) -> Neighbour | None:
         call = self._evaluable(node)
-        if call and call.has_fixed_arguments and SPELLINGS[call.op].role(position) is Role.DATA:
+        if call and call.has_fixed_arguments and call.spelling.input(position).role is Role.DATA:
             return Neighbour(call.without_weights(), position)
         return None
 
@@ -68,7 +69,7 @@ class GraphIndex:
         if op_of(node) not in SPELLINGS or len(node.input) > _MOST_INPUTS:
             return None
         call, obstacle = call_of(node, self._scope, self._opset)
-        return None if obstacle else call
+        return None if obstacle or call.outputs > 1 else call
 
     def _producer(self, name: str, data: str, steps: Iterator[int]) -> ArgumentProducer | None:
         """Follow a computed value back, until the steps are used up."""

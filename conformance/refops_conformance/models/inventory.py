@@ -9,7 +9,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from refops_conformance.evaluate.expectation import Expectation, Returns, expect
-from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
 from refops_conformance.graph import PROFILES, Case, UsageError
 from refops_conformance.models.building import MOST_DATA_ELEMENTS
 from refops_conformance.models.cases import observed_case, swept_cases
@@ -17,6 +16,7 @@ from refops_conformance.models.loading import read_model, without_weights
 from refops_conformance.models.nodes import indexing_nodes
 from refops_conformance.models.observing import observe
 from refops_conformance.models.pattern import ALONE, Context, ModelNode, Observed, Use
+from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.models.warnings import warnings_for
 from refops_conformance.results import Pattern
 from refops_conformance.spec.random import Random
@@ -43,8 +43,8 @@ class PatternCases(NamedTuple):
 def take_inventory(
     path: Path, inputs: Path | None, ops: Sequence[str], profile: str, seed: int
 ) -> list[PatternCases]:
-    if not (wanted := ", ".join(op.removeprefix("onnx.") for op in ONNX_OPERATORS if op in ops)):
-        raise UsageError(f"a model has only ONNX's operators: {', '.join(ONNX_OPERATORS)}")
+    if not (wanted := ", ".join(op.removeprefix("onnx.") for op in CHECKED_IN_MODELS if op in ops)):
+        raise UsageError(f"a model has only ONNX's operators: {', '.join(CHECKED_IN_MODELS)}")
     uses = indexing_nodes(without_weights(read_model(path), path.parent))
     uses = [use for use in uses if use.call.op in ops]
     if not uses:
@@ -71,9 +71,10 @@ def take_inventory(
 
 def _as_seen(call: ModelNode, seen: Observed) -> ModelNode:
     """A dtype or rank that inference could not find is the same in every run."""
-    data = call.by_name["data"]
+    operands, data = list(call.operands), call.data
     dims = (None,) * len(seen.shape) if data.dims is None else data.dims
-    return call._replace(operands=(data._replace(dtype=seen.dtype, dims=dims), *call.operands[1:]))
+    operands[call.spelling.data_position] = data._replace(dtype=seen.dtype, dims=dims)
+    return call._replace(operands=tuple(operands))
 
 
 def _entry(
@@ -129,7 +130,11 @@ def _answers(cases: Iterable[Case]) -> dict[Case, Expectation]:
 
 
 def _is_fixed(call: ModelNode) -> bool:
-    data = call.by_name["data"]
+    data = call.data
     size = math.prod(dim for dim in data.dims or () if isinstance(dim, int))
     is_whole = data.dtype and data.is_static and size <= MOST_DATA_ELEMENTS
-    return bool(is_whole) and call.has_fixed_arguments
+    return (
+        bool(is_whole)
+        and call.has_fixed_arguments
+        and all(each.is_static or each.dims is None for each in call.by_name.values())
+    )

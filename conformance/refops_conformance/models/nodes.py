@@ -5,11 +5,19 @@ from collections.abc import Iterator
 
 import onnx
 
-from refops_conformance.expectation.onnx_operators import ONNX_OPERATORS
 from refops_conformance.models.graph_index import GraphIndex
 from refops_conformance.models.loading import subgraphs
 from refops_conformance.models.pattern import Operand, Use
-from refops_conformance.models.scope import ONNX_DOMAINS, Scope, call_of, op_of, read_scope
+from refops_conformance.models.scope import (
+    CHECKED_IN_MODELS,
+    ONNX_DOMAINS,
+    Scope,
+    call_of,
+    data_input,
+    op_of,
+    read_scope,
+)
+from refops_conformance.operators import SPELLINGS
 
 
 def indexing_nodes(model: onnx.ModelProto) -> list[Use]:
@@ -24,9 +32,10 @@ def _uses(
     index = GraphIndex(graph, scope, opset)
     for node in graph.node:
         name = f"{path}{node.name or next(iter(node.output), node.op_type)!s}"
-        if op_of(node) in ONNX_OPERATORS:
-            data, result = next(iter(node.input), ""), next(iter(node.output), "")
-            if data and not (own := scope.get(data, Operand())).dtype:  # the result has the same
+        if op_of(node) in CHECKED_IN_MODELS:
+            data, result = data_input(node), next(iter(node.output), "")
+            own = scope.get(data, Operand())
+            if data and not own.dtype and not SPELLINGS[op_of(node)].changes_dtype:
                 scope[data] = own._replace(dtype=scope.get(result, own).dtype)
             call, obstacle = call_of(node, scope, opset)
             call = call.without_weights()

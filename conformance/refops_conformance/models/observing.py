@@ -2,7 +2,7 @@
 
 import tempfile
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ import numpy as np
 import onnx
 from onnx.external_data_helper import uses_external_data
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import UsageError
 from refops_conformance.graph.tensors import Array, dtype_name, to_tensor
 from refops_conformance.isolation.child import Child
@@ -20,7 +19,7 @@ from refops_conformance.models.loading import (
     read_model,
     stored_tensors,
 )
-from refops_conformance.models.pattern import Observed, Use
+from refops_conformance.models.pattern import ModelNode, Observed, Use
 from refops_conformance.spec.record import Role
 
 _MOST_BYTES = 2**30
@@ -39,27 +38,35 @@ def observe(path: Path, inputs: Path, uses: Sequence[Use]) -> dict[Use, Observed
             raise UsageError(f"--inputs runs the model, but the data of {tensor.name!r} {why}")
     read_external_indices(model, path.parent)  # which the runtime's shape inference needs
     wanted = {
-        use: {
-            parameter: name
-            for parameter, name in zip(SPELLINGS[use.call.op].parameters, use.inputs, strict=False)
-            if name and use.call.role(parameter) is not Role.DATA
-        }
+        use: {use.call.spelling.key(at): name for at, name in enumerate(use.inputs) if name}
         for use in uses
         if use.inputs and not use.obstacle
     }
-    shaped = sorted({use.inputs[0] for use in wanted})
-    model.graph.node.extend(onnx.helper.make_node("Shape", [n], [_SHAPE + n]) for n in shaped)
-    names = {name for arguments in wanted.values() for name in arguments.values()}
-    names |= {use.inputs[0] for use in wanted if not use.call.by_name["data"].dtype}
-    values = _run(model, path, [*(_SHAPE + name for name in shaped), *sorted(names)], feeds)
-    return {
-        use: Observed(
-            use.call.by_name["data"].dtype or dtype_name(values[use.inputs[0]]),
-            tuple(values[_SHAPE + use.inputs[0]].tolist()),
-            tuple((parameter, to_tensor(values[name])) for parameter, name in arguments.items()),
-        )
-        for use, arguments in wanted.items()
+    shaped, read = set(), set()
+    for use, given in wanted.items():
+        for key, name in given.items():
+            shaped.add(name)
+            if use.call.role(key) is not Role.DATA or not use.call.data.dtype:
+                read.add(name)
+    model.graph.node.extend(
+        onnx.helper.make_node("Shape", [n], [_SHAPE + n]) for n in sorted(shaped)
+    )
+    values = _run(model, path, sorted({*(_SHAPE + name for name in shaped), *read}), feeds)
+    return {use: _observed(use.call, given, values) for use, given in wanted.items()}
+
+
+def _observed(call: ModelNode, given: dict[str, str], values: Mapping[str, Array]) -> Observed:
+    data = given[call.spelling.data]
+    shapes = {key: tuple(values[_SHAPE + name].tolist()) for key, name in given.items()}
+    arguments = {
+        key: to_tensor(values[n]) for key, n in given.items() if call.role(key) is not Role.DATA
     }
+    return Observed(
+        call.data.dtype or dtype_name(values[data]),
+        shapes.pop(call.spelling.data),
+        tuple(arguments.items()),
+        tuple(item for item in shapes.items() if item[0] not in arguments),
+    )
 
 
 def _read_feeds(path: Path) -> dict[str, Array]:

@@ -3,12 +3,13 @@
 import math
 from typing import Any, Literal, NamedTuple
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.notation import literal, typed
 from refops_conformance.graph import Dims, Tensor
 from refops_conformance.graph.tensors import NUMBERS
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.operators.shared.stand_ins import STAND_IN
 from refops_conformance.spec.builder import Form
-from refops_conformance.spec.record import Role
+from refops_conformance.spec.record import OUTPUTS, Role, Spelling
 
 
 class Operand(NamedTuple):
@@ -27,29 +28,40 @@ class ModelNode(NamedTuple):
     opset: int
     operands: tuple[Operand | None, ...]  # None where an input is skipped
     attributes: tuple[tuple[str, Any], ...]
+    outputs: int = 1
+
+    @property
+    def spelling(self) -> Spelling:
+        return SPELLINGS[self.op]
 
     @property
     def by_name(self) -> dict[str, Operand]:
-        name = SPELLINGS[self.op].parameter
-        return {name(position): each for position, each in enumerate(self.operands) if each}
+        key = self.spelling.key
+        return {key(position): each for position, each in enumerate(self.operands) if each}
+
+    @property
+    def data(self) -> Operand:
+        return self.by_name[self.spelling.data]
+
+    @property
+    def all_attributes(self) -> dict[str, Any]:
+        """As a builder takes them."""
+        count = {OUTPUTS: self.outputs} if self.spelling.has_many_outputs else {}
+        return dict(self.attributes) | count
 
     def role(self, name: str) -> Role:
-        return SPELLINGS[self.op].inputs[name]
+        return self.spelling.role(name)
 
     @property
     def has_fixed_arguments(self) -> bool:
         return all(each.value or self.role(n) is Role.DATA for n, each in self.by_name.items())
 
-    @property
-    def takes_tuples(self) -> bool:
-        return Role.TUPLES in SPELLINGS[self.op].inputs.values()
-
     def without_weights(self, most_kept: int = 0) -> "ModelNode":
         """Drop the values of data that has more elements than this."""
-        role = SPELLINGS[self.op].role
         operands = list(self.operands)
         for position, each in enumerate(operands):
-            is_data = role(position) is Role.DATA
+            taken_as = self.spelling.input(position)
+            is_data = taken_as.role is Role.DATA and self.opset >= taken_as.attribute_before
             if is_data and each and each.value and max(math.prod(each.value.shape), 1) > most_kept:
                 operands[position] = each._replace(value=None)
         return self._replace(operands=tuple(operands))
@@ -92,12 +104,11 @@ class Context(NamedTuple):
 
 
 ALONE = Context()
-STAND_IN = "onnx.Abs"
 
 
 def stand_in(call: ModelNode) -> Neighbour | None:
     """Return the node that takes the place of a neighbour which the kit cannot evaluate."""
-    data = call.by_name["data"]
+    data = call.data
     return (
         Neighbour(ModelNode(STAND_IN, call.opset, (data,), ()), 0)
         if data.dtype in ("", *NUMBERS)
@@ -111,6 +122,7 @@ class Observed(NamedTuple):
     dtype: str
     shape: tuple[int, ...]
     arguments: tuple[tuple[str, Tensor], ...]
+    shapes: tuple[tuple[str, tuple[int, ...]], ...] = ()  # of its other data
 
 
 class Use(NamedTuple):

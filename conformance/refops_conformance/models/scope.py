@@ -3,22 +3,15 @@
 from collections import ChainMap
 from typing import Any, TypeAlias
 
+import numpy as np
 import onnx
 from onnx import numpy_helper
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.evaluate.expectation import SPELLINGS, compute
-from refops_conformance.graph import (
-    ATTRIBUTES_BEFORE,
-    MOST_AXES,
-    NEWEST_OPSET,
-    Dims,
-    Node,
-    Tensor,
-    UsageError,
-)
+from refops_conformance.graph import MOST_AXES, NEWEST_OPSET, Dims, Node, Tensor, UsageError
 from refops_conformance.graph.tensors import (
     DTYPE_OF_NUMBER,
+    NUMBERS,
     index_list,
     tensor_of,
     to_array,
@@ -26,13 +19,16 @@ from refops_conformance.graph.tensors import (
 )
 from refops_conformance.models.loading import MOST_LITERAL_ELEMENTS
 from refops_conformance.models.pattern import ModelNode, Operand
-from refops_conformance.spec.record import Answer, Kind
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.spec.record import Kind
+from refops_conformance.spec.table import compute
 
 Scope: TypeAlias = ChainMap[str, Operand]
 
 ONNX_DOMAINS = ("", "ai.onnx")
 _INDEX_DTYPES = ("int64", "int32", "bool")
-_TYPES = {Kind.INTEGER: int, Kind.INTEGERS: tuple, Kind.WORD: str}
+CHECKED_IN_MODELS = [op for op, each in SPELLINGS.items() if each.is_onnx and each.generator]
+_TYPES = {Kind.INTEGER: int, Kind.AXIS: int, Kind.INTEGERS: tuple, Kind.AXES: tuple, Kind.WORD: str}
 
 
 def read_scope(graph: onnx.GraphProto, outer: Scope, opset: int, may_override: bool) -> Scope:
@@ -54,6 +50,10 @@ def op_of(node: onnx.NodeProto) -> str:
     return f"onnx.{node.op_type}" if node.domain in ONNX_DOMAINS else ""
 
 
+def data_input(node: onnx.NodeProto) -> str:
+    return next(iter(node.input[SPELLINGS[op_of(node)].data_position :]), "")
+
+
 def _dtype(number: int) -> str:
     return DTYPE_OF_NUMBER.get(number, f"type {number}" if number else "")
 
@@ -71,7 +71,8 @@ def _declared(port: onnx.ValueInfoProto) -> Operand:
 
 def _stored(tensor: onnx.TensorProto, form: Any) -> Operand:
     dtype, dims = _dtype(tensor.data_type), tuple(n if n >= 0 else None for n in tensor.dims)
-    if tensor.data_location == onnx.TensorProto.EXTERNAL or dtype not in _INDEX_DTYPES:
+    is_read = dtype in _INDEX_DTYPES or (dtype in NUMBERS and {*dims} <= {1})  # a bound or a count
+    if tensor.data_location == onnx.TensorProto.EXTERNAL or not is_read:
         return Operand(dtype, dims, None, form)
     try:
         return _known(to_tensor(numpy_helper.to_array(tensor)), form)
@@ -97,24 +98,24 @@ def _evaluated(node: onnx.NodeProto, scope: Scope, opset: int) -> Operand | None
     first = next(iter(call.operands), None)
     if obstacle or first is None:
         return None
-    if call.op == "onnx.Shape" and first.is_static:
-        given = dict(call.attributes)
-        dims: Any = first.dims
-        return _known(index_list(dims[given.get("start") : given.get("end")]))
-    if any(operand and not operand.value for operand in call.operands):
+    is_measured = call.spelling.reads_only_shape and first.is_static
+    if call.outputs > 1 or not (is_measured or all(each.value for each in call.by_name.values())):
         return None
     names = tuple(str(i) if operand else "" for i, operand in enumerate(call.operands))
     values = {
         n: to_array(o.value) for n, o in zip(names, call.operands, strict=True) if o and o.value
     }
     try:
-        result = compute(Node(call.op, names, "", call.attributes), opset, values)
-    except (InvalidArgument, UnspecifiedResult, UsageError):
+        if is_measured:
+            dims: Any = first.dims
+            values["0"] = np.broadcast_to(np.float32(0), dims)
+        result = compute(Node(call.op, names, ("",), call.attributes), opset, values)
+    except (InvalidArgument, UnspecifiedResult, UsageError, ValueError):
         return None
-    if isinstance(result, Answer) or result.dtype.name not in _INDEX_DTYPES:
+    if not isinstance(result, np.ndarray) or result.dtype.name not in _INDEX_DTYPES:
         return None
     # What follows from an input's default can be overridden too.
-    is_open = any(each.form == "input" for each in call.operands if each)
+    is_open = not is_measured and any(each.form == "input" for each in call.operands if each)
     form = "input" if is_open else "initializer"
     return _known(to_tensor(result), form) if result.size <= MOST_LITERAL_ELEMENTS else None
 
@@ -124,17 +125,30 @@ def call_of(node: onnx.NodeProto, scope: Scope, opset: int) -> tuple[ModelNode, 
     op = op_of(node)
     given = {attribute.name: _attribute(attribute) for attribute in node.attribute}
     operands = [scope.get(name, Operand()) if name else None for name in node.input]
-    since, names = ATTRIBUTES_BEFORE.get(op, (0, ()))
-    for name in names if opset < since else ():
-        value = given.pop(name, None)
-        operands += [_known(index_list(value))] if isinstance(value, tuple) else []
+    spelling = SPELLINGS[op]
+    for each in spelling.inputs:
+        value = (
+            given.pop(each.attribute or each.name, None) if opset < each.attribute_before else None
+        )
+        if isinstance(value, tuple):
+            operands.append(_known(index_list(value)))
+        elif isinstance(value, float):
+            operands.append(_known(tensor_of(value, "float32")))
     symbols: dict[object, str] = {}
     operands = [each and each._replace(dims=_renamed(each.dims, symbols)) for each in operands]
-    call = ModelNode(op, opset, tuple(operands), tuple(sorted(given.items(), key=str)))
+    call = ModelNode(
+        op,
+        opset,
+        tuple(operands),
+        tuple(sorted(given.items(), key=str)),
+        len(node.output) if spelling.has_many_outputs else 1,
+    )
     return call, _obstacle(call)
 
 
-def _attribute(attribute: onnx.AttributeProto) -> str | int | tuple[int, ...] | None:
+def _attribute(attribute: onnx.AttributeProto) -> str | float | tuple[int, ...] | None:
+    if attribute.type == attribute.FLOAT:
+        return float(attribute.f)
     if attribute.type == attribute.STRING:
         return attribute.s.decode(errors="replace")
     if attribute.type == attribute.INTS:
@@ -159,6 +173,8 @@ def _obstacle(call: ModelNode) -> str:
         return f"refops knows the opsets up to {NEWEST_OPSET}, and the model has {call.opset}"
     if operator.is_variadic:
         required = most = max(len(operands), 1)
+    if not call.outputs:
+        return "it has no output"
     if not required <= len(operands) <= most or not all(operands[:required]):
         return "it has inputs that the operator does not take, or lacks some"
     for name, value in call.attributes:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns
 from refops_conformance.evaluate.notation import call_lines
-from refops_conformance.expectation.onnx_operators import DISPUTE, DISPUTED_RULE
 from refops_conformance.graph import Case
 from refops_conformance.models.pattern import ModelNode
+from refops_conformance.operators.shared.spans import DISPUTE, DISPUTED_RULE
 from refops_conformance.spec.record import Role
 
 Answers = Mapping[Case, Expectation]
@@ -33,7 +33,10 @@ def _unread(call: ModelNode) -> list[str]:
     return [
         f"not read: {name} is a constant, but its data is missing or too long, so it was drawn"
         for name, operand in call.by_name.items()
-        if operand.form != "input" and not operand.value and call.role(name) is not Role.DATA
+        if operand.form != "input"
+        and not operand.value
+        and call.role(name) is not Role.DATA
+        and operand.dtype != "bool"
     ]
 
 

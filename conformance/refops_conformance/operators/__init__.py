@@ -2,7 +2,36 @@
 
 from pathlib import Path
 
-from refops_conformance.operators import elements, elementwise, gather, scatter_nd, slice, strided_slice, subscript, trilu
+from refops_conformance.operators import (
+    blocks,
+    center_crop_pad,
+    compress,
+    concat,
+    elements,
+    elementwise,
+    expand,
+    eye_like,
+    flatten,
+    gather,
+    non_zero,
+    one_hot,
+    pad,
+    range,
+    reshape,
+    reverse_sequence,
+    scatter_nd,
+    shape,
+    slice,
+    split,
+    squeeze,
+    strided_slice,
+    subscript,
+    tile,
+    transpose,
+    trilu,
+    where,
+)
+from refops_conformance.spec.operator import Operator
 
 OPERATORS: list[Operator] = [
     slice.OPERATOR,
@@ -12,6 +41,25 @@ OPERATORS: list[Operator] = [
     gather.OPERATOR,
     elements.OPERATOR,
     subscript.OPERATOR,
+    split.OPERATOR,
+    concat.OPERATOR,
+    pad.OPERATOR,
+    center_crop_pad.OPERATOR,
+    tile.OPERATOR,
+    expand.OPERATOR,
+    transpose.OPERATOR,
+    reshape.OPERATOR,
+    flatten.OPERATOR,
+    squeeze.OPERATOR,
+    shape.OPERATOR,
+    range.OPERATOR,
+    where.OPERATOR,
+    non_zero.OPERATOR,
+    compress.OPERATOR,
+    one_hot.OPERATOR,
+    eye_like.OPERATOR,
+    reverse_sequence.OPERATOR,
+    blocks.OPERATOR,
     elementwise.OPERATOR,
 ]
 SPELLINGS = {each.name: each for operator in OPERATORS for each in operator.spellings}

@@ -5,9 +5,9 @@ import re
 import textwrap
 from collections import Counter
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.notation import nested, typed
 from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.reports.coverage import caveats, node_lines
 from refops_conformance.results import BackendInfo, Finding, Note, Report, Shown
 from refops_conformance.triage.titles import entry_title

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refops.strided_slice import Span
 from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.expectation import Returns, expect
 from refops_conformance.evaluate.trial import run_and_judge, under_test
@@ -12,10 +11,10 @@ from refops_conformance.evaluate.verdict import FATAL, Verdict
 from refops_conformance.graph import DEFAULT_OPSET, NEWEST_OPSET, Case, Tensor
 from refops_conformance.graph.tensors import to_array, to_tensor
 from refops_conformance.isolation.supervisor import Supervisor
-from refops_conformance.operators.slice.families import spell
+from refops_conformance.operators.shared.stand_ins import NO_OP, plain_copy
 from refops_conformance.run.prepared import PreparedCase
-from refops_conformance.search.one_node import open_case
 from refops_conformance.spec.builder import GraphBuilder, data_sources
+from refops_conformance.spec.cases import open_case
 from refops_conformance.spec.values import distinct, special_values
 
 _OPSETS = range(1, NEWEST_OPSET + 1)

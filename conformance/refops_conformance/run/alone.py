@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from refops_conformance.evaluate.trial import calls_of
+from refops_conformance.evaluate.trial import calls_of, has_same_ranks
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.run.prepared import PreparedCase

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from refops_conformance.evaluate.expectation import Returns, expect
-from refops_conformance.evaluate.trial import declared, judge_modes
+from refops_conformance.evaluate.trial import declared, has_same_ranks, judge_modes
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import BackendError, Case, Graph, Port, Tensor
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
@@ -131,7 +131,10 @@ class _Merger:
 def _can_merge(group: Sequence[PreparedCase]) -> bool:
     graph = declared(*group[0])
     return not graph.defaults and all(
-        case.runs == 1 and not case.earlier and isinstance(answer, Returns) and has_same_ranks(graph, answer)
+        case.runs == 1
+        and not case.earlier
+        and isinstance(answer, Returns)
+        and has_same_ranks(graph, answer)
         for case, answer in group
     )
 
@@ -154,7 +157,8 @@ def _prefixed(graph: Graph, prefix: str) -> Graph:
 
     nodes = [
         node._replace(
-            inputs=tuple(n and prefix + n for n in node.inputs), outputs=tuple(prefix + name for name in node.outputs)
+            inputs=tuple(n and prefix + n for n in node.inputs),
+            outputs=tuple(prefix + name for name in node.outputs),
         )
         for node in graph.nodes
     ]

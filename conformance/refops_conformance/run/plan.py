@@ -8,18 +8,13 @@ from typing import NamedTuple
 import refops_cases
 from refops_conformance.backends.interface import BackendSpec, backend_spec
 from refops_conformance.evaluate.expectation import Returns, expect
-from refops_conformance.evaluate.lowering import LOWERINGS, reaches_onnx
+from refops_conformance.evaluate.lowering import reaches_onnx
 from refops_conformance.evaluate.pins import Place
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.graph import PROFILES, Case, Graph, UsageError
+from refops_conformance.operators import SPELLINGS, WRITTEN_CASES
 from refops_conformance.run.settings import Selection
-from refops_conformance.search.catalogue import (
-    NATIVE_SUITES,
-    ONLY_NATIVE,
-    SUITE_OF,
-    SEARCHED,
-    operators_named,
-)
+from refops_conformance.search.catalogue import AS_ONNX, SEARCHED, operators_named
 from refops_conformance.spec.family import Family
 from refops_conformance.triage.signature import Signature
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from refops_conformance.backends.interface import BackendSpec, backend_spec
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.evaluate.lowering import lower
-from refops_conformance.graph import DEFAULT_OPSET, PROBES, Case, Graph
+from refops_conformance.graph import DEFAULT_OPSET, PROBES, Case, Graph, UsageError
 from refops_conformance.run.plan import Unit, can_take, families_of, runs_natively
 from refops_conformance.run.static_shapes import specialise, specialise_probes
 from refops_conformance.spec.random import Random
@@ -79,7 +79,12 @@ def _prepared(
             case = written._replace(graph=graph) if is_native else written
             if target != graph.opset:
                 case = written._replace(graph=graph._replace(opset=target))
-            expectation = expect(case)
+            try:
+                expectation = expect(case)
+            except UsageError:  # a drawn result is past the size limit
+                if are_given:
+                    raise
+                continue
             if (foreign or not are_given) and not isinstance(expectation, Returns):
                 continue
             if foreign and not is_native:

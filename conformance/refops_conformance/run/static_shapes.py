@@ -57,7 +57,9 @@ def _fixed(case: Case, as_constants: bool) -> Case:
 def _with_fixed_lists(case: Case) -> Graph:
     """Fix what decides a result's rank: the length of a list of bounds, and of an index tuple."""
     graph = case.graph
-    lists = {name for node in graph.nodes for name in inputs_of(node, Role.LIST, Role.AXES, Role.TUPLES)}
+    lists = {
+        name for node in graph.nodes for name in inputs_of(node, Role.LIST, Role.AXES, Role.TUPLES)
+    }
     ports = [
         port._replace(dims=port.dims[:-1] + feed.shape[-1:]) if port.name in lists else port
         for port, feed in zip(graph.inputs, case.feeds, strict=True)

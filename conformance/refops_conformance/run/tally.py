@@ -9,9 +9,9 @@ from refops_conformance.evaluate.expectation import Invalid, Returns, Unspecifie
 from refops_conformance.evaluate.pins import UNSEEN, Comparison, Pin, Place, Run, Standing
 from refops_conformance.evaluate.trial import Judged, judge_each, most_severe, was_not_asked
 from refops_conformance.evaluate.verdict import SEVERITY, Verdict
-from refops_conformance.expectation.onnx_operators import DISPUTED_RULE
 from refops_conformance.graph import RAN_BEFORE, BackendError, Case
 from refops_conformance.isolation.supervisor import Outcomes
+from refops_conformance.operators.shared.spans import DISPUTED_RULE
 from refops_conformance.run.prepared import PreparedCase
 from refops_conformance.triage.causes import Failure, signature_of
 from refops_conformance.triage.shrink import EvaluatedCase, size_in_bytes

@@ -1,5 +1,13 @@
 """The families of each operator, and the names by which people ask for one."""
 
+from refops_conformance.graph import PROBES, UsageError
+from refops_conformance.operators import OPERATORS, SPELLINGS
+from refops_conformance.operators.shared.contexts import context_families
+from refops_conformance.search.drawn import drawn_family
+from refops_conformance.search.one_node import opset_family, single_node_families
+from refops_conformance.spec.family import Family
+from refops_conformance.spec.operator import Search
+
 _SEARCHES = [search for operator in OPERATORS for search in operator.searches]
 
 
@@ -11,16 +19,25 @@ def _families(search: Search) -> dict[str, Family]:
     families.append(drawn_family(spelling, search.drawn))
     families += [opset_family(spelling)] if spelling.is_onnx else []
     return {
-        family.name: family._replace(smoke_cases=30 if family.is_bulk else 4)
-        if search.is_brief and family.name != PROBES
-        else family
+        family.name: _for_smoke(search, family)
         for family in families
+        if family.name not in search.without
     }
+
+
+def _for_smoke(search: Search, family: Family) -> Family:
+    if search.in_smoke and family.name not in search.in_smoke:
+        return family._replace(units=(0, *family.units[1:]))
+    if search.is_brief and family.name != PROBES:
+        return family._replace(smoke_cases=30 if family.is_bulk else 4)
+    return family
 
 
 # For a backend that takes ONNX, and for one that has the operator itself.
 AS_ONNX = {each.spelling.name: _families(each) for each in _SEARCHES if each.route == "onnx"}
-SEARCHED = AS_ONNX | {each.spelling.name: _families(each) for each in _SEARCHES if each.route == "native"}
+SEARCHED = AS_ONNX | {
+    each.spelling.name: _families(each) for each in _SEARCHES if each.route == "native"
+}
 
 
 def operators_named(name: str) -> list[str]:

@@ -6,9 +6,10 @@ from functools import partial
 
 from refops_conformance.graph import Case
 from refops_conformance.search.one_node import draw_forms
-from refops_conformance.spec.family import Family, Spelling
+from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
+from refops_conformance.spec.record import Spelling
 
 _ROUNDS = (6, 18)  # a short one first, which may be all that `smoke` takes
 

@@ -1,30 +1,24 @@
 """The families of one-node cases that every operator has."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 from refops_conformance.graph import (
-    DEFAULT_OPSET,
-    NEWEST_OPSET,
-    PROBES,
     Case,
-    Graph,
-    Node,
     Port,
-    Tensor,
 )
 from refops_conformance.graph.tensors import DTYPES
-from refops_conformance.spec.builder import symbolic
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, repeated
+from refops_conformance.spec.cases import stream
+from refops_conformance.spec.family import Family, repeated
+from refops_conformance.spec.operator import Search
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, Redraw, run_again
+from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.request import ArgumentGenerator
 from refops_conformance.spec.values import (
     Shape,
     ValueKind,
-    distinct,
-    fill,
     large_shape,
     long_shape,
     small_shape,
@@ -37,14 +31,6 @@ _COMMON = ("float32",) * 6 + ("int64", "int32", "float64", "float16", "uint8")
 _LARGE_DTYPES = ("float32", "float32", "int32", "int64", "uint8", "float16", "float64")
 RUNS_ON_THREADS = 3
 _DRAWS_PER_OPSET = 2
-
-
-
-
-
-
-
-
 
 
 def _dtype(random: Random, subject: Spelling, choices: tuple[str, ...]) -> str:
@@ -66,29 +52,20 @@ def _stream(
     count: int,
 ) -> Iterator[Case]:
     feeds = -(-count // search.feed_divisor)
-    return stream(search.spelling, random, dtype, rank, shapes if rank else small_shape, value_kinds, feeds)
+    return stream(
+        search.spelling, random, dtype, rank, shapes if rank else small_shape, value_kinds, feeds
+    )
 
 
 def _rank(random: Random, subject: Spelling, ranks: tuple[int, ...]) -> int:
     return subject.near_rank(random.pick(ranks))
 
 
-
-
-
-
-
-
-
-
-
-
 def _arguments(search: Search, random: Random) -> Iterator[Case]:
     rank = _rank(random, search.spelling, (1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8))
-    return _stream(search, random, any_dtype(random, search.spelling, 10), rank, small_shape, _MOSTLY_PLAIN, 40
+    return _stream(
+        search, random, any_dtype(random, search.spelling, 10), rank, small_shape, _MOSTLY_PLAIN, 40
     )
-
-
 
 
 def _values(search: Search, random: Random, number: int) -> Iterator[Case]:
@@ -99,13 +76,12 @@ def _values(search: Search, random: Random, number: int) -> Iterator[Case]:
             yield from _stream(search, random, dtype, rank, small_shape, _VALUE_KINDS[1:], 24)
 
 
-
-
 def _long_rows(search: Search, random: Random) -> Iterator[Case]:
-    rank, dtype = _rank(random, search.spelling, (1, 2, 2, 2, 3, 3, 4)), any_dtype(random, search.spelling, 60)
+    rank, dtype = (
+        _rank(random, search.spelling, (1, 2, 2, 2, 3, 3, 4)),
+        any_dtype(random, search.spelling, 60),
+    )
     return _stream(search, random, dtype, rank, long_shape, _MOSTLY_PLAIN, 30)
-
-
 
 
 def _large(search: Search, random: Random, number: int) -> Iterator[Case]:
@@ -113,12 +89,16 @@ def _large(search: Search, random: Random, number: int) -> Iterator[Case]:
     elements, count = ((2**13, 8), (2**16, 8), (2**15, 12), (2**18, 3), (2**20, 1))[number % 5]
     shapes = partial(large_shape, elements=elements)
     for i in range(count):
-        rank, dtype = _rank(random, search.spelling, (1, 2, 2, 3)), _dtype(random, search.spelling, _LARGE_DTYPES)
+        rank, dtype = (
+            _rank(random, search.spelling, (1, 2, 2, 3)),
+            _dtype(random, search.spelling, _LARGE_DTYPES),
+        )
         for case in _stream(search, random, dtype, rank, shapes, ("plain",), 1):
             yield case._replace(runs=RUNS_ON_THREADS if (i + number // 5) % 2 else 1)
 
 
-def draw_forms(subject: Spelling, random: Random, ranks: tuple[int, ...], opset: int | None = None
+def draw_forms(
+    subject: Spelling, random: Random, ranks: tuple[int, ...], opset: int | None = None
 ) -> tuple[Case, ArgumentGenerator]:
     """Draw one node, with any form for each input."""
     opset = opset or subject.draw_opset(random, 50)
@@ -157,6 +137,8 @@ def _forms(subject: Spelling, random: Random) -> Iterator[Case]:
     data = given.get("data") or next(c.tensor for c in graph.constants if c.name == "data")
     for _ in range(3 if given.keys() - {"data"} else 0):
         drawn = generator.draw(random, data.shape, "plain") or {}
+        if "data" in drawn and not drawn.keys() <= given.keys():  # they only go together
+            return
         feeds = tuple(drawn.get(name) or feed for name, feed in given.items())
         again = case._replace(feeds=feeds)
         if all(map(Port.admits, graph.inputs, feeds)):
@@ -179,11 +161,11 @@ def opset_family(subject: Spelling) -> Family:
 def single_node_families(search: Search) -> list[Family]:
     subject, weight = search.spelling, search.single
 
-    def units(standard: int, smoke: int = 1) -> tuple[int, int, int]:
+    def units(standard: int, smoke: int = 1, least: int = 1) -> tuple[int, int, int]:
         return (
             smoke,
-            max(smoke, round(standard * weight)),
-            max(smoke, round(1.25 * standard * weight)),
+            max(smoke, least, round(standard * weight)),
+            max(smoke, least, round(1.25 * standard * weight)),
         )
 
     return [
@@ -191,5 +173,5 @@ def single_node_families(search: Search) -> list[Family]:
         repeated("forms", partial(_forms, subject), 30, units(42))._replace(is_bulk=False),
         Family("values", partial(_values, search), units(24, smoke=2)),
         repeated("long_rows", partial(_long_rows, search), 6, units(30)),
-        Family("large", partial(_large, search), units(15)),
+        Family("large", partial(_large, search), units(15, least=4)),
     ]

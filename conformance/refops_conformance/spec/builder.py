@@ -1,12 +1,13 @@
 """A case that is being built or changed. Families, lowering and the shrinker all work on one."""
 
 import math
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
-from refops_conformance.evaluate.expectation import SPELLINGS, compute
 from refops_conformance.graph import DEFAULT_OPSET, Case, Constant, Dims, Graph, Node, Port, Tensor
 from refops_conformance.graph.tensors import Array, to_array
-from refops_conformance.spec.record import Answer, Role
+from refops_conformance.spec.record import OUTPUTS, Role
+from refops_conformance.spec.table import compute, results_of, spelling_of
 
 Form: TypeAlias = Literal["input", "initializer", "node"]
 
@@ -73,6 +74,11 @@ class GraphBuilder:
         name = self.new_name(wanted)
         self.sources[name] = source
         return name
+
+    def replace(self, name: str, tensor: Tensor) -> None:
+        """Give a source that no node takes yet another tensor."""
+        self.sources[name] = self.sources[name].holding(tensor)
+        self._values.pop(name, None)
 
     def add(self, op: str, *inputs: str, **attributes: Any) -> str:
         """Add a node, and return the name of its first output."""

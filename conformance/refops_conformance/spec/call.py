@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import Node
 from refops_conformance.graph.tensors import Array, to_tensor
-from refops_conformance.spec.builder import GraphBuilder, Source
-from refops_conformance.spec.values import distinct
+from refops_conformance.spec.builder import GraphBuilder, Source, attributes_of, make_node
+from refops_conformance.spec.record import OUTPUTS
+from refops_conformance.spec.table import spelling_of
+from refops_conformance.spec.values import Shape, distinct
 
 _SHORT_LENGTHS = (3, 2, 4, 5, 6, 7, 8, 9, 12)
 _LENGTHS = (*_SHORT_LENGTHS, *(2**n + by for n in range(4, 21) for by in (0, 1, 3)))
@@ -79,9 +80,7 @@ def edited(builder: GraphBuilder, call: Call, edit: Edit) -> GraphBuilder | None
     return builder
 
 
-def _reshape_others(
-    builder: GraphBuilder, own: set[str | None], old: Shape, new: Shape
-) -> None:
+def _reshape_others(builder: GraphBuilder, own: set[str | None], old: Shape, new: Shape) -> None:
     """Give the new shape to the other data that had the old one, such as what a neighbour takes."""
     for other, source in list(builder.sources.items()):
         if other not in own and other.startswith("data") and source.tensor.shape == old != new:
@@ -105,9 +104,3 @@ def resized(array: Array, axis: int, length: int) -> Array:
 
 def without_axis(array: Array, axis: int) -> Array:
     return resized(array, axis, 1).squeeze(axis)
-
-
-
-
-
-

@@ -3,6 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from refops_conformance.graph import DEFAULT_OPSET, PROBES, Case, Graph, Port, Tensor
+from refops_conformance.spec.builder import make_node, symbolic
+from refops_conformance.spec.family import Family
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.request import ArgumentGenerator, Arguments
+from refops_conformance.spec.table import spelling_of
+from refops_conformance.spec.values import Shape, ValueKind, distinct, fill
+
 
 def feeds_of(data: Tensor, arguments: Arguments) -> tuple[Tensor, ...]:
     return tuple(filter(None, {"data": data, **arguments}.values()))

@@ -1,19 +1,13 @@
 """How the cases of an operator are organised: in families, each cut into units."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 
-from refops_conformance.graph import DEFAULT_OPSET, NEWEST_OPSET, Case, Tensor
+from refops_conformance.graph import Case
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.values import Shape, ValueKind
 
 _T = TypeVar("_T")
-
-
-
-
-
 
 
 class Family(NamedTuple):

@@ -1,7 +1,10 @@
 """The record of one operator: its spellings, and how each is searched."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
+
+from refops_conformance.spec.family import Family
+from refops_conformance.spec.record import Spelling
 
 
 class Search(NamedTuple):
@@ -13,6 +16,8 @@ class Search(NamedTuple):
     contexts: float = 0  # scales those among other nodes
     drawn: int = 1  # units in which Hypothesis chooses
     is_brief: bool = True  # few cases per family in `smoke`
+    in_smoke: Collection[str] = ()  # if `smoke` has only these families
+    without: Collection[str] = ()  # shared families that have nothing to offer it
     # Only for a backend that has the operator itself, or for one that gets it as ONNX nodes.
     route: Literal["onnx", "native"] = "onnx"
     # Above 1, a compiled graph gets so many times fewer feeds, as each is dear to lower.

@@ -4,11 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.graph import DEFAULT_OPSET, Case, Dims, Tensor, UsageError
-from refops_conformance.graph.tensors import dtype_name, index_list
-from refops_conformance.spec.builder import Form, GraphBuilder, Source, symbolic
-from refops_conformance.spec.family import Arguments, Spelling
+from refops_conformance.graph import DEFAULT_OPSET, Case, Dims, Node, Tensor, UsageError
+from refops_conformance.graph.tensors import Array, dtype_name, index_list
+from refops_conformance.spec.builder import (
+    Form,
+    GraphBuilder,
+    Source,
+    attributes_of,
+    inputs_of,
+    symbolic,
+)
 from refops_conformance.spec.random import Random
+from refops_conformance.spec.record import Role, Spelling
+from refops_conformance.spec.request import Arguments
+from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape, ValueKind, fill
 
 FORMS: tuple[Form, ...] = ("input", "initializer", "node")
@@ -115,8 +124,7 @@ class RandomGraphBuilder(GraphBuilder):
 
     def _refill(self, name: str, tensor: Tensor) -> None:
         if self._is_free(name):
-            self.sources[name] = self.sources[name].holding(tensor)
-            self._values.pop(name, None)
+            self.replace(name, tensor)
 
     def apply(self, subject: Spelling, data: str) -> str:
         """Add the operator on a value, with any valid arguments. Unused data is made to fit."""
@@ -139,8 +147,9 @@ class RandomGraphBuilder(GraphBuilder):
 
     def case(self, *outputs: str) -> Case:
         """A node's further outputs are the graph's too, unless another node takes them."""
-        taken = {name for node in self.nodes for name in node.inputs}
-        more = (n for node in self.nodes for n in node.outputs[1:] if n not in taken)
+        nodes = super().case(*outputs).graph.nodes if any(n.outputs[1:] for n in self.nodes) else ()
+        taken = {name for node in nodes for name in node.inputs}
+        more = (name for node in nodes for name in node.outputs[1:] if name not in taken)
         return super().case(*outputs, *more)
 
 
@@ -166,7 +175,10 @@ def run_again(random: Random, case: Case) -> Iterator[Case]:
     The graph may not be valid for another shape; the engine leaves such cases out.
     """
     ports = case.graph.inputs
-    data = [i for i, port in enumerate(ports) if port.name.startswith("data")]
+    fixed = {name for node in case.graph.nodes for name in inputs_of(node, Role.OPERAND)}
+    data = [
+        i for i, port in enumerate(ports) if port.name.startswith("data") and port.name not in fixed
+    ]
     if not data:
         return
     has_open_dims = any(not isinstance(dim, int) for i in data for dim in ports[i].dims)

@@ -1,9 +1,22 @@
 """How one framework spells an operator, and all that the kit knows of it."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+from refops.dialects.onnx_schemas import SCHEMAS
+from refops_conformance.graph import (
+    DEFAULT_OPSET,
+    MOST_AXES,
+    MOST_ELEMENTS,
+    NEWEST_OPSET,
+    UsageError,
+)
+from refops_conformance.graph.tensors import DTYPES, Array
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import ArgumentGenerator, Request
 
 if TYPE_CHECKING:
     from refops_conformance.spec.call import Call, Edit
@@ -14,7 +27,8 @@ OUTPUTS = "outputs"  # among drawn attributes, how many outputs the node has
 _OLDEST_DRAWN = 9
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True)
+class Answer:
     """A result that is not the only acceptable one."""
 
     result: Array
@@ -22,7 +36,6 @@ class Answer(NamedTuple):
     tolerance: Array | None = None
     # The other answer in a disputed corner.
     disputed: Array | None = None
-
 
 
 Result: TypeAlias = Array | Answer | tuple[Array, ...]
@@ -65,7 +78,7 @@ class Precedence(IntEnum):
 class Input(NamedTuple):
     name: str
     role: Role = Role.DATA
-    count: Literal["one", "optional", "many"] = "one"
+    occurs: Literal["one", "optional", "many"] = "one"
     # A graph always lists it as an input. Before this opset, a model has it as an attribute.
     attribute_before: int = 0
     attribute: str = ""  # its name there, if that is another
@@ -101,6 +114,7 @@ class Spelling:
     # Rules that need not be enforced: runtimes take such input, in the only meaning it could have.
     tolerated_rules: tuple[str, ...] = ()
     reads_only_shape: bool = False
+    changes_dtype: bool = False  # the result may have another than the data
 
     # How it is drawn.
     generator: Callable[[Random, Request], ArgumentGenerator] | None = None
@@ -132,8 +146,8 @@ class Spelling:
         dialect, _, short = self.name.partition(".")
         self.is_onnx, self.title = dialect == "onnx", self.title or short
         self.parameters = tuple(each.name for each in self.inputs)
-        self.required = tuple(each.name for each in self.inputs if each.count != "optional")
-        self.is_variadic = self.inputs[-1].count == "many"
+        self.required = tuple(each.name for each in self.inputs if each.occurs != "optional")
+        self.is_variadic = self.inputs[-1].occurs == "many"
         self.data = self.data or self.parameters[0]
         self.data_position = self.parameters.index(self.data)
         self.attributes_before = max(each.attribute_before for each in self.inputs)
@@ -209,5 +223,3 @@ def require_size(what: str, shape: Iterable[int]) -> None:
             f"{what} has shape {shape}; the limit is {MOST_ELEMENTS:,} elements "
             f"and {MOST_AXES} axes"
         )
-
-

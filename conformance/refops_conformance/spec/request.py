@@ -3,6 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from refops_conformance.graph import Tensor
+from refops_conformance.graph.tensors import Array, to_array
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.values import Shape, ValueKind
+
 _T = TypeVar("_T")
 
 # The inputs other than the data, by name and in order. None skips one with an empty name.
@@ -23,7 +28,7 @@ class Request(NamedTuple):
     rank: int
     dtype: str
     opset: int
-    inputs: Mapping[str, Known] | None = None  # of a model's node
+    inputs: Mapping[str, Known] | None = None  # of a model's node; its data is "data"
     attributes: Mapping[str, Any] = {}
 
     @property
@@ -64,6 +69,11 @@ class Request(NamedTuple):
         dims = (*(self._known(name).dims or ()), *[None] * len(drawn))
         return tuple(n if dim is None else dim for n, dim in zip(drawn, dims, strict=False))
 
+    def is_open(self, axis: int) -> bool:
+        """Return whether the length of this axis of the data may be chosen."""
+        dims = self._known("data").dims
+        return dims is None or dims[axis] is None
+
     def _known(self, name: str) -> Known:
         return self.inputs.get(name, _NOTHING) if self.inputs else _NOTHING
 
@@ -97,3 +107,10 @@ class ArgumentGenerator(NamedTuple):
             return None if drawn is None else change(random, shape, value_kind, drawn)
 
         return self._replace(draw=draw)
+
+
+def without_trailing(arguments: Arguments) -> Arguments:
+    """Leave off the skipped inputs that come last."""
+    while arguments and next(reversed(arguments.values())) is None:
+        arguments.popitem()
+    return arguments

@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from functools import cache
 
+from refops import InvalidArgument
 from refops.arguments import element_limit
 from refops.dialects.onnx import require_opset
+from refops_conformance.graph import MOST_ELEMENTS, Node, UsageError
+from refops_conformance.graph.tensors import Array
+from refops_conformance.spec.record import OUTPUTS, Answer, Result, Spelling
 
 
 @cache

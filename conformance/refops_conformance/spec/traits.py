@@ -1,6 +1,5 @@
 """The tools with which an operator names the traits of a call."""
 
-
 # For each quantity, the N for which there is a trait `quantity>=N`.
 THRESHOLDS: dict[str, tuple[int, ...]] = {
     "stride": (2, 3, 4),
@@ -13,6 +12,7 @@ THRESHOLDS: dict[str, tuple[int, ...]] = {
     "rank": tuple(range(2, 10)),
     "length": (4, 5, 6, 7, 8, 9, *(2**n for n in range(4, 21))),
     "elements": tuple(4**n for n in range(5, 11)),
+    "parts": (3, 4, 5, 8, 16, 32, 64),
     "nodes_of_op": (2, 3, 4),
 }
 
@@ -20,8 +20,6 @@ THRESHOLDS: dict[str, tuple[int, ...]] = {
 def at_least(quantity: str, value: int) -> set[str]:
     """Return a trait per threshold that is reached, so that a smaller value has a subset."""
     return {f"{quantity}>={step}" for step in THRESHOLDS[quantity] if value >= step}
-
-
 
 
 def limit_traits(role: str, value: int) -> set[str]:
@@ -49,5 +47,3 @@ PLAIN_LIMITS = tuple(
     for sign in (1, -1)
     if sign * value < 2**63
 )
-
-

@@ -141,8 +141,6 @@ def large_shape(random: Random, rank: int, elements: int) -> Shape:
     return tuple(shape)
 
 
-
-
 def cropped(shape: Shape, most: int) -> Shape:
     """Halve the longest axis until the tensor has at most so many elements."""
     dims = list(shape)
@@ -150,5 +148,3 @@ def cropped(shape: Shape, most: int) -> Shape:
         longest = dims.index(max(dims))
         dims[longest] = -(-dims[longest] // 2)
     return tuple(dims)
-
-

@@ -4,12 +4,20 @@ An edit need not be valid. The oracle drops those that are not, so no rule is wr
 """
 
 import itertools
-import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from refops_conformance.graph.tensors import Array, dtype_name, to_array
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.operators.shared.index_traits import on_shorter_axes, respellings
+from refops_conformance.spec.call import Call, Edit, other_lengths, resized, without_axis
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.record import Kind, Role, Spelling
+from refops_conformance.spec.traits import PLAIN_LIMITS, limit_traits
+from refops_conformance.spec.values import distinct
 
 _TENSORS = (Role.DATA, Role.OPERAND, Role.INDEX, Role.TUPLES)
 _MOST_ROWS = 12
@@ -52,7 +60,11 @@ def _groups(call: Call, spelling: Spelling) -> list[_Axes]:
     found: list[_Axes] = []
     for position in range(max(array.ndim for array in tensors.values())):
         front = {k: position for k, a in tensors.items() if position < a.ndim - (k in tuples)}
-        back = {k: a.ndim - 1 - position for k, a in tensors.items() if position < a.ndim and k not in tuples}
+        back = {
+            k: a.ndim - 1 - position
+            for k, a in tensors.items()
+            if position < a.ndim and k not in tuples
+        }
         for axes in (front, back):
             others = {key: axis for key, axis in axes.items() if key != spelling.data}
             of_data = {key: axis for key, axis in axes.items() if spelling.role(key) is Role.DATA}
@@ -76,7 +88,9 @@ def _without(call: Call, spelling: Spelling, axes: _Axes) -> Iterator[Edit]:
         yield Edit(inputs)
 
 
-def _renumbered(call: Call, spelling: Spelling, inputs: dict[str, Array], gone: int) -> Iterator[Edit]:
+def _renumbered(
+    call: Call, spelling: Spelling, inputs: dict[str, Array], gone: int
+) -> Iterator[Edit]:
     """Fit the axis numbers, the lists and the index tuples to data that has lost an axis."""
     rank = call.data.ndim
 
@@ -184,7 +198,9 @@ def _plainer_arguments(call: Call, spelling: Spelling) -> Iterator[Edit]:
         is_tuples = spelling.role(key) is Role.TUPLES
         lengths = np.array(shape[first:][: array.shape[-1] if is_tuples else 1] or 1).squeeze()
         yield from (Edit({key: new}) for new in respellings(array, lengths))
-        yield from (Edit({key: new}) for new in (array[None], np.sort(array, None).reshape(array.shape)))
+        yield from (
+            Edit({key: new}) for new in (array[None], np.sort(array, None).reshape(array.shape))
+        )
     lists = _named(call, spelling, Role.LIST, Role.AXES)
     count = min(map(len, lists.values()), default=0)
     for i in range(min(count, _MOST_ROWS)):
@@ -214,7 +230,9 @@ def _small_calls(spelling: Spelling, dtype: str, opset: int) -> list[Edit]:
         shape = generator.fit(random, tuple(random.pick((2, 3, 3, 4, 1)) for _ in range(rank)))
         if (drawn := generator.draw(random, shape, "plain")) is not None:
             tensors = {"data": distinct(dtype, shape), **drawn}
-            arrays = {spelling.data if k == "data" else k: to_array(t) for k, t in tensors.items() if t}
+            arrays = {
+                spelling.data if k == "data" else k: to_array(t) for k, t in tensors.items() if t
+            }
             size = sum(array.size for array in arrays.values())
             found.append((size, Edit(arrays, generator.attributes)))
     return [edit for _, edit in sorted(found, key=lambda pair: pair[0])]

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.graph.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
-from refops_conformance.spec.builder import GraphBuilder, Source, data_sources, inputs_of
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.operators.shared.stand_ins import PLACEHOLDERS
+from refops_conformance.spec.builder import Form, GraphBuilder, Source, data_sources, inputs_of
 from refops_conformance.spec.call import Call, edited, other_lengths, resized
-from refops_conformance.spec.record import Role
+from refops_conformance.spec.random_builder import FORMS
+from refops_conformance.spec.record import Precedence, Role
 from refops_conformance.spec.values import distinct
-from refops_conformance.triage.analyses import ANALYSES
+from refops_conformance.triage.edits import edits_by_role
 from refops_conformance.triage.formulas import MOST_SHORT, Count, Formula, filled, formula_of
-from refops_conformance.triage.traits import PLACEHOLDERS, case_dtype
+from refops_conformance.triage.traits import case_dtype, subjects_of
 
 _MOST_FILLS = 14
 _SHORT_PERIOD = 127  # a prime, which every dtype of numbers holds
@@ -54,14 +57,18 @@ def _given(builder: GraphBuilder, node: Node, values: dict[str, Array], form: Fo
     """Return the builder in which a node's values are handed in, not computed."""
     sources = {name: Source(to_tensor(values[name]), form) for name in node.outputs}
     outputs = [name for name in builder.outputs if name not in sources]
-    return _changed(builder, sources, nodes=[n for n in builder.nodes if n is not node], outputs=outputs)
+    return _changed(
+        builder, sources, nodes=[n for n in builder.nodes if n is not node], outputs=outputs
+    )
 
 
 def isolated(
     builder: GraphBuilder, values: dict[str, Array], open_dims: bool = False
 ) -> Iterator[GraphBuilder]:
     """Yield each node alone, with what other nodes computed for it as inputs."""
-    for node in sorted(builder.nodes, key=lambda node: SPELLINGS[node.op].precedence > Precedence.LOOKUP):
+    for node in sorted(
+        builder.nodes, key=lambda node: SPELLINGS[node.op].precedence > Precedence.LOOKUP
+    ):
         given = {
             name: Source(to_tensor(array), dims=(None,) * array.ndim if open_dims else None)
             for name in node.inputs

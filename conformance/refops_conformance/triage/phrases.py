@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from refops.scatter import REDUCTIONS
 from refops_conformance.graph import NEWEST_OPSET
-from refops_conformance.triage.vocabulary import THRESHOLDS
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.spec.traits import THRESHOLDS
 
 _ROLES = {"start": "a start", "end": "an end", "step": "a step", "k": "a k"}
 _LIMITS = {
@@ -97,6 +98,7 @@ TELLING = {
     "lower": "the lower triangle",
     "tall": "more rows than columns",
     "not_square": "a matrix that is not square",
+    **_counted("parts", "{} parts"),
     **_counted("axes", "{} axes"),
     **_counted("depth", "index tuples of length {}"),
     **_counted("batch_dims", "{} batch dims"),

@@ -7,6 +7,7 @@ from refops_conformance.evaluate.expectation import Expectation, Returns, expect
 from refops_conformance.graph import Case, UsageError
 from refops_conformance.graph.tensors import Array
 from refops_conformance.spec.builder import GraphBuilder
+from refops_conformance.spec.record import Precedence
 from refops_conformance.triage.moves import formula_moves, moves
 from refops_conformance.triage.traits import case_dtype, traits_of
 

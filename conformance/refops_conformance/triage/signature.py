@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.results import BaselineEntry
 from refops_conformance.triage.vocabulary import ABSENT
 

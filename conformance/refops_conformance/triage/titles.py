@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.evaluate.verdict import SEVERITY, Verdict
 from refops_conformance.graph.subscript_text import LIMIT_NAMES
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.results import BaselineEntry
-from refops_conformance.spec.call import Call, limit_traits
+from refops_conformance.spec.call import Call
+from refops_conformance.spec.traits import limit_traits
 from refops_conformance.triage.confirm import Example
 from refops_conformance.triage.phrases import INCIDENTAL, LIMIT_TRAITS, TELLING, unimplied
 from refops_conformance.triage.shrink import EvaluatedCase

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from refops_conformance.evaluate.expectation import SPELLINGS, Expectation, Invalid
-from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Tensor
+from refops_conformance.evaluate.expectation import Expectation, Invalid
+from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Node, Tensor
 from refops_conformance.graph.tensors import (
     COMPLEX,
     FLOATS,
@@ -18,15 +19,16 @@ from refops_conformance.graph.tensors import (
     to_array,
     to_tensor,
 )
-from refops_conformance.spec.builder import inputs_of
-from refops_conformance.spec.call import Call, names_where_true
-from refops_conformance.spec.record import Role
-from refops_conformance.triage.analyses import ANALYSES
-from refops_conformance.triage.vocabulary import INVALID, at_least
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.operators.shared.stand_ins import PLACEHOLDERS
+from refops_conformance.spec.builder import data_of, inputs_of
+from refops_conformance.spec.call import Call
+from refops_conformance.spec.record import Precedence, Role
+from refops_conformance.spec.traits import at_least, names_where_true
+from refops_conformance.triage.vocabulary import INVALID
 
 AFTER_EARLIER_RUNS = "after_earlier_runs"
 WAS_SUPPORTED = "was_supported"
-
 
 
 def blamed_op(graph: Graph) -> str:
@@ -37,7 +39,9 @@ def blamed_op(graph: Graph) -> str:
 def subjects_of(nodes: Sequence[Node], least: Precedence = Precedence.LOOKUP) -> list[Node]:
     """Return the nodes whose own traits count: those that only lay data out, if no other does."""
     least = max(least, min(SPELLINGS[node.op].precedence for node in nodes))
-    return [node for node in nodes if SPELLINGS[node.op].precedence <= min(least, Precedence.LAYOUT)]
+    return [
+        node for node in nodes if SPELLINGS[node.op].precedence <= min(least, Precedence.LAYOUT)
+    ]
 
 
 @lru_cache(maxsize=1)
@@ -51,7 +55,12 @@ def case_dtype(graph: Graph) -> str:
     return dtypes.get(name) or next(c.tensor.dtype for c in graph.constants if c.name == name)
 
 
-def traits_of(case: Case, expectation: Expectation, values: dict[str, Array], least: Precedence = Precedence.LOOKUP) -> frozenset[str]:
+def traits_of(
+    case: Case,
+    expectation: Expectation,
+    values: dict[str, Array],
+    least: Precedence = Precedence.LOOKUP,
+) -> frozenset[str]:
     """`values` is what `expect` filled. The operators of the graph are among the traits."""
     graph = case.graph
     if isinstance(expectation, Invalid):

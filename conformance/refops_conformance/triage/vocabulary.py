@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from refops.scatter import REDUCTIONS
-from refops_conformance.evaluate.expectation import SPELLINGS
-from refops_conformance.graph import NEWEST_OPSET
+from refops_conformance.operators import SPELLINGS
+from refops_conformance.spec.traits import THRESHOLDS
+from refops_conformance.triage.phrases import INCIDENTAL, TELLING
 
 INVALID = "invalid:"  # followed by the name of any rule
 ABSENT = "no:"  # in a baseline, before a trait that a failure must lack
-
 
 
 def _each(prefixes: str, suffixes: Iterable[object]) -> set[str]:
@@ -22,5 +21,3 @@ TRAITS = frozenset({"not_last", "after_earlier_runs", "was_supported"}).union(
     _each("constant: computed:", (name for each in SPELLINGS.values() for name in each.parameters)),
     *(_each(f"{quantity}>=", steps) for quantity, steps in THRESHOLDS.items()),
 )
-
-

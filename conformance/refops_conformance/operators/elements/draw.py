@@ -1,7 +1,26 @@
 """Draw an index for each element that is read or written."""
 
+import math
+from collections.abc import Callable
 
-def _draw_places(random: Random, request: Request, shape: Shape, axis: int, may_repeat: bool) -> Array:
+import numpy as np
+
+from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.shared.indices import (
+    draw_axis,
+    room_for_indices,
+    to_indices,
+    with_room,
+)
+from refops_conformance.operators.shared.updates import draw_reduction, draw_updates
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
+from refops_conformance.spec.values import Shape, ValueKind
+
+
+def _draw_places(
+    random: Random, request: Request, shape: Shape, axis: int, may_repeat: bool
+) -> Array:
     """The other axes are mostly as long as the data's, and the indexed one has any length."""
     percent = random.pick((0, 0, 50))
     dims = [random.between(1, n) if n and random.chance(percent) else n for n in shape]
@@ -24,7 +43,6 @@ def _draw_places(random: Random, request: Request, shape: Shape, axis: int, may_
         first = tuple(slice(None) if other == axis else slice(1) for other in range(len(dims)))
         places = np.broadcast_to(places[first], dims)
     return places
-
 
 
 def _fit(request: Request, axis: int) -> Callable[[Random, Shape], Shape]:

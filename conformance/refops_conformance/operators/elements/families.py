@@ -1,17 +1,18 @@
 """The families of onnx.GatherElements and onnx.ScatterElements."""
 
-import math
+import itertools
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from refops_conformance.graph import PROBES, Case
-from refops_conformance.graph.tensors import DTYPES, Array, tensor_of, to_array, to_tensor
-from refops_conformance.operators.scatter_nd import families as scatter_nd
+from refops_conformance.graph import Case
+from refops_conformance.graph.tensors import Array, tensor_of, to_array, to_tensor
+from refops_conformance.operators.elements.spellings import GATHER_ELEMENTS, SCATTER_ELEMENTS
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
+from refops_conformance.operators.shared.corners import Corner, other_data
 from refops_conformance.operators.shared.index_families import index_families
 from refops_conformance.operators.shared.indices import (
     draw_axis,
@@ -19,19 +20,20 @@ from refops_conformance.operators.shared.indices import (
     regular_places,
     to_indices,
 )
-from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling
+from refops_conformance.operators.shared.reduction_families import (
+    COLLISIONS,
+    EACH_DTYPE,
+    EACH_REDUCTION,
+    ROW_SCATTER,
+    SPECIAL_PAIRS,
+)
+from refops_conformance.operators.shared.updates import draw_reduction
+from refops_conformance.spec.cases import open_graph, probes
+from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.values import Shape, ValueKind, distinct
-
-
-
-
-
-
-
-
-
+from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.request import Arguments
+from refops_conformance.spec.values import Shape, distinct
 
 
 def _read(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, dict[str, int]]:
@@ -48,7 +50,6 @@ def _written(indices: Array, before: Shape, after: Shape) -> tuple[Arguments, di
 
 def _as_elements(family: Family, units: tuple[int, int, int] | None = None) -> Family:
     """A family of ScatterND that writes whole rows, with one index for each of their elements."""
-    
 
     def unit(random: Random, number: int) -> Iterator[Case]:
         old = graph = None
@@ -99,8 +100,12 @@ def _regular(subject: Spelling, random: Random) -> Case:
         updates = neighbours.companion(builder, data, tuple(dims))
         if style < 2:  # written back to where they were read
             updates = builder.add(GATHER_ELEMENTS.name, source, indices, axis=spelled)
-        value = builder.add(SCATTER_ELEMENTS.name, data, indices, updates, axis=spelled, reduction=reduction)
-        value = builder.add(GATHER_ELEMENTS.name, value, indices, axis=spelled) if style == 2 else value
+        value = builder.add(
+            SCATTER_ELEMENTS.name, data, indices, updates, axis=spelled, reduction=reduction
+        )
+        value = (
+            builder.add(GATHER_ELEMENTS.name, value, indices, axis=spelled) if style == 2 else value
+        )
     return finish(builder, maybe_inner(builder, value, 50))
 
 
@@ -119,3 +124,17 @@ SCATTER_FAMILIES = [
     context_family("regular_indices", partial(_regular, SCATTER_ELEMENTS), 4),
     *index_families(SCATTER_ELEMENTS),
 ]
+
+
+def deprecated_corners() -> Iterator[Corner]:
+    """Indices of every shape that fits in the data, on each axis."""
+    for shape in ((3,), (3, 2), (2, 3), (3, 2, 2)):
+        for dims in itertools.product(*(range(1, n + 1) for n in shape)):
+            for axis, shift in itertools.product(range(len(shape)), range(3)):
+                places = (shift - np.indices(dims).sum(axis=0)) % shape[axis]
+                arguments: Arguments = {"indices": to_tensor(places), "updates": other_data(dims)}
+                yield Corner(shape, arguments, {"axis": axis})
+
+
+def one_row(dtype: str) -> Arguments:
+    return {"indices": tensor_of([[1, 0, 1]], "int64"), "updates": distinct(dtype, (1, 3))}

@@ -1,8 +1,42 @@
 """GatherElements and ScatterElements in each dialect."""
-from refops.elements import element_positions
-from refops_conformance.operators.elements import draw
 
-def _scatter(data: Array, indices: Array, updates: Array, axis: int = 0, reduction: str = "none", *, opset: int) -> Array | Answer:
+from functools import partial
+
+import numpy as np
+
+from refops.dialects import onnx
+from refops.elements import element_positions
+from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.elements import draw
+from refops_conformance.operators.shared.index_traits import axis_of, axis_traits, tuple_traits
+from refops_conformance.operators.shared.updates import (
+    REDUCTION,
+    reduce_writes,
+    reduction_of_bool,
+    reduction_traits,
+)
+from refops_conformance.spec.call import Call
+from refops_conformance.spec.record import (
+    AXIS,
+    DATA,
+    INDICES,
+    UPDATES,
+    Answer,
+    Precedence,
+    Spelling,
+)
+from refops_conformance.spec.traits import names_where_true
+
+
+def _scatter(
+    data: Array,
+    indices: Array,
+    updates: Array,
+    axis: int = 0,
+    reduction: str = "none",
+    *,
+    opset: int,
+) -> Array | Answer:
     writes = onnx.scatter_elements_writes(data, indices, updates, axis, reduction, opset)
     return reduce_writes("onnx.ScatterElements", writes, reduction)
 
@@ -20,12 +54,35 @@ def _traits(call: Call) -> set[str]:
     ).union(tuple_traits((data.size,), places[:, None]), axis_traits(call), reduction_traits(call))
 
 
-
 _reading = partial(Spelling, inputs=(DATA, INDICES), attributes=AXIS, least_rank=1, traits=_traits)
 _writing = partial(_reading, inputs=(DATA, INDICES, UPDATES))
 
-GATHER_ELEMENTS = _reading("onnx.GatherElements", onnx.gather_elements, rule="The result has the shape of the indices. Each index replaces one coordinate of its "
-        "own position, and counts from the back if negative. (ONNX GatherElements 13)", generator=draw.gather_generator,
-    in_numpy=lambda _data, _indices, axis=0: f"np.take_along_axis(data, indices, {axis})")
-SCATTER_ELEMENTS = _writing("onnx.ScatterElements", _scatter, attributes=AXIS | REDUCTION, rule="Copy the data. Each update goes to its own position with one coordinate replaced "
-        "by its index. Under a reduction every update counts. (ONNX ScatterElements 29)", attribute_since={"reduction": 16}, exempt=reduction_of_bool, generator=draw.scatter_generator, aliases=("scatter",))
+GATHER_ELEMENTS = _reading(
+    "onnx.GatherElements",
+    onnx.gather_elements,
+    rule="The result has the shape of the indices. Each index replaces one coordinate of its "
+    "own position, and counts from the back if negative. (ONNX GatherElements 13)",
+    generator=draw.gather_generator,
+    in_numpy=lambda _data, _indices, axis=0: f"np.take_along_axis(data, indices, {axis})",
+)
+SCATTER_ELEMENTS = _writing(
+    "onnx.ScatterElements",
+    _scatter,
+    attributes=AXIS | REDUCTION,
+    rule="Copy the data. Each update goes to its own position with one coordinate replaced "
+    "by its index. Under a reduction every update counts. (ONNX ScatterElements 29)",
+    attribute_since={"reduction": 16},
+    exempt=reduction_of_bool,
+    generator=draw.scatter_generator,
+    aliases=("scatter",),
+)
+
+
+SCATTER = _writing(
+    "onnx.Scatter",
+    onnx.scatter,
+    rule="ScatterElements without a reduction, up to opset 10. (ONNX Scatter 9)",
+    generator=draw.scatter_generator,
+    opsets=(9, 10),
+    precedence=Precedence.LAYOUT,
+)

@@ -6,8 +6,33 @@ their schemas forbid is invalid.
 
 The families draw again where there is no answer, so a new answer changes the cases of a seed.
 """
-from refops.dialects.onnx import require_opset
 
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from refops import InvalidArgument, UnspecifiedResult
+from refops_conformance.graph.tensors import (
+    DTYPE_OF_NUMBER,
+    FLOATS,
+    INTEGERS,
+    NUMPY_DTYPE,
+    Array,
+    dtype_name,
+)
+from refops_conformance.operators.elementwise.dtypes import require_cast_target, require_dtypes
+from refops_conformance.operators.shared.stand_ins import ARITHMETIC, PLACEHOLDERS
+from refops_conformance.spec.operator import Operator
+from refops_conformance.spec.record import (
+    DATA,
+    Kind,
+    Precedence,
+    Role,
+    Spelling,
+    named,
+    require_size,
+)
 
 _JUDGED_SINCE = 9  # before it, several have other attributes and do not broadcast
 
@@ -34,8 +59,6 @@ def _cast(opset: int, data: Array, to: int) -> Array:
     return result
 
 
-
-
 def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]:
     def compute(opset: int, *inputs: Array) -> Array:
         dtype = dtype_name(inputs[0])
@@ -56,7 +79,6 @@ def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]
     return compute
 
 
-
 def _spelling(op: str, function: Callable[..., Array], *fields: Any, **more: Any) -> Spelling:
     def evaluate(*arrays: Array, opset: int, **attributes: int) -> Array:
         require_dtypes(op, opset, list(map(dtype_name, arrays)))
@@ -67,7 +89,12 @@ def _spelling(op: str, function: Callable[..., Array], *fields: Any, **more: Any
 
 
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
-    "onnx.Add": np.add, "onnx.Sub": np.subtract, "onnx.Mul": np.multiply, "onnx.Abs": np.abs, "onnx.Neg": np.negative, "onnx.Relu": lambda x: np.maximum(x, 0),
+    "onnx.Add": np.add,
+    "onnx.Sub": np.subtract,
+    "onnx.Mul": np.multiply,
+    "onnx.Abs": np.abs,
+    "onnx.Neg": np.negative,
+    "onnx.Relu": lambda x: np.maximum(x, 0),
 }
 
 OPERATOR = Operator(
@@ -76,7 +103,11 @@ OPERATOR = Operator(
         _spelling("onnx.Identity", lambda _, data: data),
         _spelling("onnx.Cast", _cast, (DATA,), {"to": Kind.INTEGER}, required_attributes=("to",)),
         *(
-            _spelling(op, _arithmetic(op, function), named(Role.DATA, "a", "b") if op in ARITHMETIC else (DATA,))
+            _spelling(
+                op,
+                _arithmetic(op, function),
+                named(Role.DATA, "a", "b") if op in ARITHMETIC else (DATA,),
+            )
             for op, function in _FUNCTIONS.items()
         ),
     ],

@@ -5,7 +5,10 @@ from typing import TypeAlias
 
 from refops import InvalidArgument
 from refops.dialects.onnx import require_opset
-from refops_conformance.graph.tensors import DTYPES, FLOATS, NUMBERS, ONNX_TYPE, SIGNED
+from refops.dialects.onnx_schemas import SCHEMAS
+from refops_conformance.graph.tensors import NUMBERS, ONNX_TYPE, SIGNED
+from refops_conformance.operators.shared.stand_ins import ARITHMETIC
+from refops_conformance.spec.record import ANY_DTYPE_SINCE
 
 Since: TypeAlias = Mapping[str, int]
 

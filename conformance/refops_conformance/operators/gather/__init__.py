@@ -1,7 +1,15 @@
 """Read at indices on one axis, or at index tuples."""
 
+from refops_conformance.graph.tensors import tensor_of
 from refops_conformance.operators.gather import families
-from refops_conformance.operators.gather.spellings import GATHER, GATHER_ND, TENSORFLOW, TENSORFLOW_ND
+from refops_conformance.operators.gather.spellings import (
+    GATHER,
+    GATHER_ND,
+    TENSORFLOW,
+    TENSORFLOW_ND,
+)
+from refops_conformance.spec.cases import probes
+from refops_conformance.spec.operator import Operator, Search, native
 
 OPERATOR = Operator(
     [

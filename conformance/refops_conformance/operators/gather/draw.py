@@ -1,16 +1,36 @@
 """Draw the indices of a gather, as each dialect takes them."""
 
+import math
+
+from refops_conformance.operators.shared.indices import (
+    INDEX_TYPES,
+    draw_axis,
+    draw_batch,
+    draw_places,
+    from_the_front,
+    room_for_indices,
+    to_indices,
+    to_tuples,
+)
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
+from refops_conformance.spec.values import Shape, ValueKind, cropped
+
 _MOST_GATHERED = 2**20
 
 
-def _batch(random: Random, request: Request, rank: int, shape: Shape, places: int, first: int = 0) -> Shape | None:
+def _batch(
+    random: Random, request: Request, rank: int, shape: Shape, places: int, first: int = 0
+) -> Shape | None:
     """Return the leading dims of the indices, of which the `first` are the data's."""
     block = math.prod(shape) // (places or 1)
     batch = draw_batch(random, rank, places, block, True)
     if batch is None:
         return None
     own = request.shape("indices", shape[:first] + batch)[first:]
-    return shape[:first] + (batch if own == batch else cropped(own, max(_MOST_GATHERED // (block or 1), 1)))
+    return shape[:first] + (
+        batch if own == batch else cropped(own, max(_MOST_GATHERED // (block or 1), 1))
+    )
 
 
 def generator(random: Random, request: Request) -> ArgumentGenerator:

@@ -1,40 +1,33 @@
 """The families of onnx.Gather and onnx.GatherND."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from refops_conformance.graph import Case
-from refops_conformance.graph.tensors import DTYPES, Array, tensor_of, to_tensor
-from refops_conformance.operators.scatter_nd import families as scatter_nd
+from refops_conformance.graph import DEFAULT_OPSET, Case
+from refops_conformance.graph.tensors import Array, tensor_of, to_tensor
+from refops_conformance.operators.gather.draw import tuple_gather
+from refops_conformance.operators.gather.spellings import GATHER, GATHER_ND
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.operators.shared.index_families import index_families
 from refops_conformance.operators.shared.indices import (
     counted,
     draw_axis,
-    draw_batch,
-    draw_places,
     index_sweep,
     regular_places,
     to_indices,
     to_tuples,
 )
-from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling
+from refops_conformance.spec.cases import fed, probes
+from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
-from refops_conformance.spec.values import Shape, ValueKind, fill, small_shape
-
-
-
-
-
-
-
-
-
+from refops_conformance.spec.request import Arguments, Request
+from refops_conformance.spec.table import spelling_of
+from refops_conformance.spec.values import Shape, small_shape
 
 
 def _depths(random: Random, number: int) -> Iterator[Case]:
@@ -44,7 +37,9 @@ def _depths(random: Random, number: int) -> Iterator[Case]:
         for depth, batch_rank in itertools.product(range(1, rank - batch_dims + 1), range(3)):
             generator = tuple_gather(request, batch_dims, depth, batch_rank, "int64")
             shapes = [(3, 2, 4, 2, 3)[:rank], *(small_shape(random, rank) for _ in range(7))]
-            yield from fed(GATHER_ND.name, random, generator, *request[1:3], [(s, "plain") for s in shapes])
+            yield from fed(
+                GATHER_ND.name, random, generator, *request[1:3], [(s, "plain") for s in shapes]
+            )
 
 
 def _on_axis(indices: Array, before: Shape, _after: Shape) -> tuple[Arguments, dict[str, int]]:
@@ -109,15 +104,15 @@ def _unstacked(random: Random) -> Case:
         indices = builder.constant(
             "indices", tensor_of([at] if random.chance(as_lists) else at, "int64")
         )
-        values.append(maybe_inner(builder, builder.add(GATHER.name, data, indices, axis=spelled), 30))
+        values.append(
+            maybe_inner(builder, builder.add(GATHER.name, data, indices, axis=spelled), 30)
+        )
     return finish(builder, *values)
 
 
 def _of_shape(random: Random) -> Case:
     """A Gather of a Shape, or of a Concat of dims, which are folded by code of their own."""
-    builder, data = start(
-        GATHER, random, tuple(random.sample(range(1, 6), random.between(2, 4)))
-    )
+    builder, data = start(GATHER, random, tuple(random.sample(range(1, 6), random.between(2, 4))))
     dims = neighbours.shape_of(builder, data)
     if random.chance(30):
         parts = random.shuffled((dims, builder.integers("rest", [7, 9][: random.between(1, 2)])))

@@ -1,13 +1,32 @@
 """Gather and GatherND in each dialect."""
+
+import math
+from functools import partial
+
 from refops.dialects import onnx, tensorflow
+from refops_conformance.graph import MOST_ELEMENTS
+from refops_conformance.graph.tensors import Array
 from refops_conformance.operators.gather import draw
+from refops_conformance.operators.shared.index_traits import axis_of, axis_traits, tuple_traits
+from refops_conformance.spec.call import Call
+from refops_conformance.spec.record import (
+    AXIS,
+    DATA,
+    INDICES,
+    TUPLES,
+    Kind,
+    Precedence,
+    Spelling,
+    require_size,
+    without_opset,
+)
+from refops_conformance.spec.traits import at_least, names_where_true
 
 
 def _gather(data: Array, indices: Array, axis: int = 0, *, opset: int) -> Array:
     if indices.size * data.size > MOST_ELEMENTS and -data.ndim <= axis < data.ndim:
         require_size("the result of Gather", [indices.size, data.size // data.shape[axis]])
     return onnx.gather(data, indices, axis, opset=opset)
-
 
 
 def _gather_nd(data: Array, indices: Array, batch_dims: int = 0, *, opset: int) -> Array:
@@ -39,21 +58,42 @@ def _nd_traits(call: Call) -> set[str]:
     )
 
 
-
-
 def _tuples(_data: Array, indices: Array, batch_dims: int = 0) -> str:
     where = ", ".join(f"indices[..., {i}]" for i in range(indices.shape[-1]))
     return f"data[{where}]" + (f" in each batch of {batch_dims} axes" if batch_dims else "")
 
 
-
 _on_axis = partial(Spelling, inputs=(DATA, INDICES), attributes=AXIS, least_rank=1, traits=_traits)
 _by_tuples = partial(Spelling, inputs=(DATA, TUPLES), least_rank=1, traits=_nd_traits)
 
-GATHER = _on_axis("onnx.Gather", _gather, rule="Put the axes of the indices in the place of the indexed axis. A negative index "
-        "counts from the back. (ONNX Gather 13)", generator=draw.generator, opsets=(9, 11, 13), precedence=Precedence.LOOKUP,
-    in_numpy=lambda _data, _indices, axis=0: f"np.take(data, indices, {axis})")
-GATHER_ND = _by_tuples("onnx.GatherND", _gather_nd, attributes={"batch_dims": Kind.AXIS}, rule="Each index tuple addresses a block within its own batch. A negative entry counts "
-        "from the back. (ONNX GatherND 29)", attribute_since={"batch_dims": 12}, generator=draw.nd_generator, in_numpy=_tuples)
-TENSORFLOW = _on_axis("tensorflow.GatherV2", without_opset(tensorflow.gather), generator=draw.tensorflow_generator, aliases=("gather",))
-TENSORFLOW_ND = _by_tuples("tensorflow.GatherNd", without_opset(tensorflow.gather_nd), generator=draw.tensorflow_nd_generator)
+GATHER = _on_axis(
+    "onnx.Gather",
+    _gather,
+    rule="Put the axes of the indices in the place of the indexed axis. A negative index "
+    "counts from the back. (ONNX Gather 13)",
+    generator=draw.generator,
+    opsets=(9, 11, 13),
+    precedence=Precedence.LOOKUP,
+    in_numpy=lambda _data, _indices, axis=0: f"np.take(data, indices, {axis})",
+)
+GATHER_ND = _by_tuples(
+    "onnx.GatherND",
+    _gather_nd,
+    attributes={"batch_dims": Kind.AXIS},
+    rule="Each index tuple addresses a block within its own batch. A negative entry counts "
+    "from the back. (ONNX GatherND 29)",
+    attribute_since={"batch_dims": 12},
+    generator=draw.nd_generator,
+    in_numpy=_tuples,
+)
+TENSORFLOW = _on_axis(
+    "tensorflow.GatherV2",
+    without_opset(tensorflow.gather),
+    generator=draw.tensorflow_generator,
+    aliases=("gather",),
+)
+TENSORFLOW_ND = _by_tuples(
+    "tensorflow.GatherNd",
+    without_opset(tensorflow.gather_nd),
+    generator=draw.tensorflow_nd_generator,
+)

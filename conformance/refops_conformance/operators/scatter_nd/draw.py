@@ -1,5 +1,12 @@
 """Draw the index tuples and updates of a scatter, as each dialect takes them."""
 
+from typing import Any
+
+from refops_conformance.operators.shared.indices import INDEX_TYPES, from_the_front
+from refops_conformance.operators.shared.updates import draw_reduction, tuple_scatter
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import ArgumentGenerator, Request
+
 _OPENVINO_REDUCTIONS = {"none": "none", "sum": "add", "sub": "add", "prod": "mul"}
 _OPENVINO_REDUCTIONS |= {"min": "min", "max": "max"}
 

@@ -7,46 +7,33 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from refops.dialects.onnx import REDUCTION_SINCE
-from refops_conformance.graph import DEFAULT_OPSET, PROBES, Case, Tensor
+from refops_conformance.graph import DEFAULT_OPSET, Case
 from refops_conformance.graph.tensors import (
-    COMPLEX,
-    DTYPES,
-    NUMPY_DTYPE,
     tensor_of,
     to_array,
     to_tensor,
 )
+from refops_conformance.operators.scatter_nd.spellings import SCATTER_ND
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
-from refops_conformance.operators.shared.indices import draw_batch, draw_places, to_tuples
-from refops_conformance.search.one_node import open_case, open_graph
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
+from refops_conformance.operators.shared.indices import to_tuples
+from refops_conformance.operators.shared.reduction_families import (
+    COLLISIONS,
+    EACH_DTYPE,
+    EACH_REDUCTION,
+    SPECIAL_PAIRS,
+)
+from refops_conformance.operators.shared.updates import draw_reduction, tuple_scatter
+from refops_conformance.spec.cases import fed, open_case
+from refops_conformance.spec.family import Family, enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw
+from refops_conformance.spec.request import Arguments, Request
 from refops_conformance.spec.values import (
     Shape,
-    ValueKind,
-    apply_value_kind,
     distinct,
-    fill,
     small_shape,
-    special_values,
 )
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
 
 
 def _depth_rows() -> list[tuple[int, int, int, str]]:
@@ -62,17 +49,19 @@ def _depth_rows() -> list[tuple[int, int, int, str]]:
 
 def _depths(random: Random, rows: Sequence[tuple[int, int, int, str]]) -> Iterator[Case]:
     for rank, depth, batch_rank, reduction in rows:
-        generator = tuple_scatter(depth, batch_rank, Request(rank, "float32", DEFAULT_OPSET), reduction, "int64")
+        generator = tuple_scatter(
+            depth, batch_rank, Request(rank, "float32", DEFAULT_OPSET), reduction, "int64"
+        )
         shapes = [(3, 2, 4, 2, 3)[:rank], *(small_shape(random, rank) for _ in range(4))]
         opset = max(REDUCTION_SINCE[reduction], DEFAULT_OPSET)
-        yield from fed(SCATTER_ND.name, random, generator, "float32", opset, [(shape, "plain") for shape in shapes]
+        yield from fed(
+            SCATTER_ND.name,
+            random,
+            generator,
+            "float32",
+            opset,
+            [(shape, "plain") for shape in shapes],
         )
-
-
-
-
-
-
 
 
 def _index_pairs(_random: Random, number: int) -> Iterator[Case]:
@@ -87,8 +76,6 @@ def _index_pairs(_random: Random, number: int) -> Iterator[Case]:
                 indices = tensor_of([[1, a], [-1, b]] if second else [[a], [b]], "int64")
                 arguments: Arguments = {"indices": indices, "updates": updates}
                 yield open_case(SCATTER_ND.name, data, arguments, opset, reduction=reduction)
-
-
 
 
 def _covering(random: Random) -> Case:
@@ -185,8 +172,6 @@ def _computed_operands(random: Random) -> Case:
     if random.chance(40):  # the updates have another user
         return finish(builder, result, neighbours.elementwise(builder, inputs[2]))
     return finish(builder, result)
-
-
 
 
 FAMILIES = [

@@ -1,24 +1,16 @@
 """What the operators that assign share: the value's shape, and a ScatterND without duplicates."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from refops import strided_slice
-from refops.dialects import openvino
-from refops.indexing import positions
-from refops.strided_slice import WHOLE
-from refops.subscript import is_mask
-from refops_conformance.graph.tensors import Array, index_list, to_tensor
-from refops_conformance.operators.subscript.lowering import read_subscript
+from refops_conformance.graph.tensors import Array, index_list, to_array, to_tensor
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import Arguments
+from refops_conformance.spec.values import Shape, distinct
 from refops_conformance.spec.writer import Writer
-
-
-
-
-
-
-
 
 WRITING = ("onnx.ScatterND", "onnx.Expand", "onnx.Reshape", "onnx.Squeeze", "onnx.Gather")
 VALUE_STYLES = 7
@@ -79,7 +71,6 @@ def _whole_axes(shape: tuple[int, ...], targets: Array) -> int:
             if (rows == rows[:, :1] // size * size + np.arange(size)).all():
                 return count
     return 0
-
 
 
 def second_row(*names: str) -> Callable[[str], Arguments]:

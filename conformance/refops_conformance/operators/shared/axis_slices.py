@@ -1,5 +1,12 @@
 """The traits of one axis's start, end and step, and plainer ones to try in their place."""
 
+import itertools
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from refops.selection import zero_clamp
+from refops_conformance.spec.call import other_lengths
+from refops_conformance.spec.traits import PLAIN_LIMITS, at_least, limit_traits, names_where_true
 
 _MOST_RESPELLINGS = 120
 
@@ -93,5 +100,3 @@ def _with_limits(near: set[int], value: int) -> set[int]:
 def _weight(cut: AxisSlice) -> tuple[int, ...]:
     length_traits = (cut.size < 2) + max(cut.size.bit_length() - 2, 0)
     return len(cut_traits(cut)) + length_traits, cut.size, sum(map(abs, cut[1:])), *cut
-
-

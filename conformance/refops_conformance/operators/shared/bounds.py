@@ -1,5 +1,17 @@
 """The sweep of start, end and step that every dialect's slice gets."""
 
+import itertools
+from collections.abc import Iterator, Sequence
+
+from refops_conformance.graph import Case
+from refops_conformance.graph.tensors import index_list
+from refops_conformance.operators.shared.indices import INDEX_TYPES
+from refops_conformance.operators.shared.spans import around, limits
+from refops_conformance.spec.cases import open_graph
+from refops_conformance.spec.family import Family, enumerated
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import Arguments
+from refops_conformance.spec.values import distinct
 
 LENGTHS = range(7)
 
@@ -22,8 +34,6 @@ def bound_rows() -> list[tuple[int, int, int, int]]:
     return sorted(rows)
 
 
-
-
 def bound_family(op: str, *names: str) -> Family:
     """The bounds of ONNX's Slice, on the only axis."""
 
@@ -38,5 +48,3 @@ def bound_family(op: str, *names: str) -> Family:
                     yield Case(graph, (distinct("float32", (length,), 50), *bounds))
 
     return enumerated("bounds", bound_rows, cases, 80)
-
-

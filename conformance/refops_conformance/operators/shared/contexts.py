@@ -6,9 +6,11 @@ from functools import partial
 from refops_conformance.graph import Case
 from refops_conformance.graph.tensors import ONNX_TYPE
 from refops_conformance.operators.shared import neighbours
-from refops_conformance.spec.family import Family, Spelling, repeated
+from refops_conformance.spec.builder import attributes_of, data_of
+from refops_conformance.spec.family import Family, repeated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw, until_valid
+from refops_conformance.spec.record import Spelling
 from refops_conformance.spec.values import Shape, small_shape
 
 PER_UNIT = 20
@@ -97,12 +99,16 @@ def _twin(subject: Spelling, builder: RandomGraphBuilder, first: str, data: str)
     if subject.near_rank(len(shape)) != len(shape) or builder.dtype(data) not in subject.dtypes:
         raise Redraw
     generator = subject.generator_for(random, len(shape), builder.dtype(data), builder.opset)
-    drawn = [item for item in (generator.draw(random, shape, "plain") or {}).items() if item[0] != "data"]
+    drawn = [
+        item for item in (generator.draw(random, shape, "plain") or {}).items() if item[0] != "data"
+    ]
     others = [name for i, name in enumerate(node.inputs) if i != subject.data_position]
     changed = random.below(len(others) + 1) - 1
     attributes = dict(generator.attributes) if changed < 0 else attributes_of(node)
     if 0 <= changed < len(drawn) and (tensor := drawn[changed][1]):
-        others[changed] = builder.argument(drawn[changed][0], tensor, builder.opset < subject.attributes_before)
+        others[changed] = builder.argument(
+            drawn[changed][0], tensor, builder.opset < subject.attributes_before
+        )
     twin = builder.add(node.op, *subject.with_data(data, others), **attributes)
     builder.value(twin)
     return twin

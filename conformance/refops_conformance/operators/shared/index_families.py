@@ -6,10 +6,11 @@ from functools import partial
 from refops_conformance.graph import Case
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
-from refops_conformance.search.one_node import stream
-from refops_conformance.spec.family import Family, Spelling
+from refops_conformance.spec.cases import stream
+from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, Redraw
+from refops_conformance.spec.record import Spelling
 from refops_conformance.spec.values import small_shape
 
 

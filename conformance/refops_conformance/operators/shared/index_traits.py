@@ -7,14 +7,8 @@ import numpy as np
 
 from refops.scatter import tuple_positions
 from refops_conformance.graph.tensors import Array
-from refops_conformance.spec.call import (
-    Call,
-    names_where_true,
-    other_lengths,
-    resized,
-    without_axis,
-)
-from refops_conformance.triage.vocabulary import at_least
+from refops_conformance.spec.call import Call, other_lengths, resized, without_axis
+from refops_conformance.spec.traits import at_least, limit_traits, names_where_true
 
 
 def tuple_traits(lengths: tuple[int, ...], tuples: Array) -> set[str]:
@@ -38,8 +32,6 @@ def tuple_traits(lengths: tuple[int, ...], tuples: Array) -> set[str]:
     )
 
 
-
-
 def axis_of(call: Call) -> int:
     return int(call.attribute("axis", 0) % call.inputs["data"].ndim)
 
@@ -52,8 +44,6 @@ def axis_traits(call: Call) -> set[str]:
         inner_axis=axis,
         last_axis=axis and axis == call.inputs["data"].ndim - 1,
     )
-
-
 
 
 def respellings(indices: Array, lengths: Array | int) -> Iterator[Array]:
@@ -89,3 +79,15 @@ def on_shorter_axes(indices: Array, length: int) -> Iterator[tuple[int, Array]]:
     tight = max(int(ranks.max(initial=0)) + 1, 3)
     for n, places in [(tight, ranks), *((n, front) for n in other_lengths(length))]:
         yield n, np.asarray(np.minimum(places, n - 1) - n * (indices < 0), indices.dtype)
+
+
+def diagonal_traits(rows: int, columns: int, k: int) -> set[str]:
+    """The plainest is the main diagonal of a square matrix."""
+    return limit_traits("k", k) | names_where_true(
+        k_nonzero=k,
+        k_negative=k < 0,
+        k_beyond_one=abs(k) > 1,
+        k_outside=k and not -rows < k < columns,
+        not_square=rows != columns,
+        tall=rows > columns,
+    )

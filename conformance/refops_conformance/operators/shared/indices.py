@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.graph import Case, Tensor
-from refops_conformance.graph.tensors import Array, tensor_of, to_tensor
-from refops_conformance.search.one_node import open_graph
-from refops_conformance.spec.family import Arguments, Family
+from refops_conformance.graph.tensors import Array, tensor_of, to_array, to_tensor
+from refops_conformance.spec.cases import open_graph
+from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw
-from refops_conformance.spec.values import Shape, distinct
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
+from refops_conformance.spec.values import Shape, ValueKind, distinct
 
 INDEX_TYPES = ("int64", "int32")
 _LONGEST_AXIS = 2**22
@@ -37,7 +38,9 @@ def with_room(shape: Shape, reach: Mapping[int, int]) -> Shape:
     return tuple(longer)
 
 
-def room_for_indices(request: Request, first: int, are_tuples: bool = False) -> Callable[[Random, Shape], Shape]:
+def room_for_indices(
+    request: Request, first: int, are_tuples: bool = False
+) -> Callable[[Random, Shape], Shape]:
     """Return a generator's `fit`. `first` is the first axis that is indexed."""
     indices, reach = request.literal("indices"), {}
     if indices is not None and indices.size:

@@ -8,10 +8,10 @@ import numpy as np
 
 from refops.subscript import axes_taken, is_mask, read_index
 from refops_conformance.graph.tensors import Array
+from refops_conformance.operators.shared.axis_slices import AxisSlice, cut_traits, plainer_cuts
 from refops_conformance.operators.shared.index_traits import fewer, on_shorter_axes, respellings
-from refops_conformance.operators.slice.traits import AxisSlice, cut_traits, plainer_cuts
-from refops_conformance.spec.call import names_where_true, other_lengths, resized, without_axis
-from refops_conformance.triage.vocabulary import at_least
+from refops_conformance.spec.call import other_lengths, resized, without_axis
+from refops_conformance.spec.traits import at_least, names_where_true
 
 _ALL = slice(None)
 

@@ -1,5 +1,19 @@
 """The families that try each reduction, as ScatterND cases that write whole rows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
 from refops.dialects.onnx import REDUCTION_SINCE
+from refops_conformance.graph import DEFAULT_OPSET, PROBES, Case
+from refops_conformance.graph.tensors import DTYPES, tensor_of, to_tensor
+from refops_conformance.operators.shared.indices import to_tuples
+from refops_conformance.operators.shared.updates import reductions, tuple_scatter
+from refops_conformance.spec.cases import fed, open_case
+from refops_conformance.spec.family import Family, enumerated
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import Arguments, Request
+from refops_conformance.spec.values import ValueKind, distinct, special_values
 
 ROW_SCATTER = "onnx.ScatterND"
 
@@ -18,7 +32,13 @@ def _reductions(random: Random, rows: Sequence[tuple[str, str, int]]) -> Iterato
         generator = tuple_scatter(1, 1, Request(rank, dtype, DEFAULT_OPSET), reduction, "int64")
         lengths = [random.between(2, random.pick((6, 6, 70))) for _ in range(21)]
         draws = [((3, n)[-rank:], value_kinds[i % 3]) for i, n in enumerate(lengths)]
-        yield from fed(ROW_SCATTER, random, generator, dtype, max(REDUCTION_SINCE[reduction], DEFAULT_OPSET), draws
+        yield from fed(
+            ROW_SCATTER,
+            random,
+            generator,
+            dtype,
+            max(REDUCTION_SINCE[reduction], DEFAULT_OPSET),
+            draws,
         )
 
 
@@ -65,9 +85,10 @@ def _each_dtype(_random: Random, _number: int) -> Iterator[Case]:
         for reduction in reductions(dtype, 29):
             opset = max(REDUCTION_SINCE[reduction], DEFAULT_OPSET)
             spelled = None if reduction == "none" else reduction
-            case = open_case(ROW_SCATTER, distinct(dtype, (3,)), arguments, opset, reduction=spelled)
+            case = open_case(
+                ROW_SCATTER, distinct(dtype, (3,)), arguments, opset, reduction=spelled
+            )
             yield case._replace(name=f"{ROW_SCATTER} {spelled}" if spelled else ROW_SCATTER)
-
 
 
 EACH_DTYPE = Family(PROBES, _each_dtype, (1, 1, 1))

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from refops.arguments import INT64_MAX
-from refops.dialects import mace
 from refops.selection import clamps_differ
-from refops.strided_slice import WHOLE, Item, Masks, Span, expand, tensorflow_items
-from refops_conformance.graph.tensors import Array, index_list
+from refops.strided_slice import WHOLE, Item, Span, expand
+from refops_conformance.graph.tensors import index_list
 from refops_conformance.spec.writer import Writer
 
 SLICING = ("onnx.Slice", "onnx.Squeeze", "onnx.Unsqueeze")
@@ -64,13 +63,3 @@ def _add_slice(writer: Writer, spans: dict[int, Span], narrow: bool) -> str:
     if writer.builder.opset >= 10 or set(steps) != {1}:
         inputs.append(give("steps", steps))
     return writer.builder.add("onnx.Slice", writer.node.inputs[0], *inputs)
-
-
-
-
-
-
-
-
-
-

@@ -74,12 +74,8 @@ def _any_bound(random: Random, size: int, dtype: str) -> int:
     return random.pick(limits(dtype) if random.chance(20) else around(size))
 
 
-
-
 # The one corner in which the text and the common runtimes disagree.
 DISPUTED_RULE = "onnx.Slice/backward-start-before-the-front"
 
 
 DISPUTE = "walking back from before the front keeps element 0 in ONNX, and none in NumPy"
-
-

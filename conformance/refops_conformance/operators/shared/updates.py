@@ -1,5 +1,28 @@
 """What the scatters share: reductions, and updates that keep them exact."""
+
+import math
+
+import numpy as np
+
+from refops import UnspecifiedResult
+from refops.dialects import onnx
 from refops.dialects.onnx import REDUCTION_SINCE
+from refops.scatter import Writes
+from refops_conformance.graph import Tensor
+from refops_conformance.graph.tensors import COMPLEX, NUMPY_DTYPE, Array, to_tensor
+from refops_conformance.operators.shared.indices import (
+    draw_batch,
+    draw_places,
+    room_for_indices,
+    to_tuples,
+)
+from refops_conformance.operators.shared.tolerance import reduced
+from refops_conformance.spec.call import Call
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.record import Answer, Kind
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
+from refops_conformance.spec.traits import names_where_true
+from refops_conformance.spec.values import Shape, ValueKind, apply_value_kind, cropped, fill
 
 REDUCTION = {"reduction": Kind.WORD}
 
@@ -33,7 +56,6 @@ def draw_updates(
     return to_tensor(
         apply_value_kind(random, dtype, np.asarray(turned).astype(NUMPY_DTYPE[dtype]), value_kind)
     )
-
 
 
 def tuple_scatter(
@@ -77,11 +99,7 @@ def reduction_of_bool(
         raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {reduction}", None)
 
 
-
-
 def reduction_traits(call: Call) -> set[str]:
     reduction = call.attribute("reduction")
     found = names_where_true(reduction=reduction not in (None, "none"))
     return found | {f"reduction:{reduction}"} if reduction else found
-
-

@@ -1,5 +1,17 @@
 """Give a spelling the traits and edits of another that reads the same elements."""
 
+from collections.abc import Iterator
+from typing import Any
+
+from refops import InvalidArgument, UnspecifiedResult
+from refops_conformance.graph import DEFAULT_OPSET
+from refops_conformance.graph.tensors import dtype_name
+from refops_conformance.spec.call import Call, Edit
+from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.table import results_of
+from refops_conformance.spec.traits import names_where_true
+from refops_conformance.spec.values import Shape, distinct_array
+
 
 def renamed(spelling: Spelling, **ours: str) -> dict[str, Any]:
     """Return the fields for a dialect that has other names for the same inputs."""

@@ -1,5 +1,20 @@
 """Draw the arguments of a Slice, as each dialect spells them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
 from refops.slice import select_axes
+from refops.strided_slice import Span
+from refops_conformance.graph import DEFAULT_OPSET
+from refops_conformance.graph.tensors import index_list
+from refops_conformance.operators.shared.assignments import as_lists
+from refops_conformance.operators.shared.indices import INDEX_TYPES, with_room
+from refops_conformance.operators.shared.spans import draw_span
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.random_builder import Redraw
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request, without_trailing
+from refops_conformance.spec.values import Shape, ValueKind, fill
 
 
 def spell(
@@ -17,10 +32,7 @@ def spell(
         "axes": None if axes is None else index_list(tuple(axes), dtype),
         "steps": index_list(steps, dtype) if has_steps else None,
     }
-    while not trailing_names and next(reversed(arguments.values())) is None:
-        arguments.popitem()
-    return arguments
-
+    return arguments if trailing_names else without_trailing(arguments)
 
 
 def generator(random: Random, request: Request) -> ArgumentGenerator:
@@ -87,11 +99,12 @@ def scatter_generator(random: Random, request: Request) -> ArgumentGenerator:
         start, stop, step, *axes = as_lists(drawn).values()
         listed = axes[0] if axes else list(range(len(start)))
         due = select_axes("", shape, start, stop, listed, step).shape
-        return {"updates": fill(random, request.dtype, due, value_kind, math.prod(shape) + 1), **drawn}
+        return {
+            "updates": fill(random, request.dtype, due, value_kind, math.prod(shape) + 1),
+            **drawn,
+        }
 
     return openvino_generator(random, request).then(add_updates)
-
-
 
 
 def sized_generator(random: Random, request: Request) -> ArgumentGenerator:
@@ -104,5 +117,3 @@ def sized_generator(random: Random, request: Request) -> ArgumentGenerator:
         return {"begin": index_list(begin, index), "size": index_list(size, index)}
 
     return ArgumentGenerator({}, draw)
-
-

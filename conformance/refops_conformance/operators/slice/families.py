@@ -7,26 +7,22 @@ from typing import NamedTuple
 
 from refops.strided_slice import Span
 from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Tensor
-from refops_conformance.graph.tensors import DTYPES, index_list
+from refops_conformance.graph.tensors import index_list
+from refops_conformance.operators.shared.bounds import LENGTHS, bound_rows
 from refops_conformance.operators.shared.spans import (
     INT32_MAX,
     INT64_MAX,
     around,
-    draw_span,
     limits,
 )
-from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
+from refops_conformance.operators.slice.draw import spell
+from refops_conformance.operators.slice.spellings import SLICE
+from refops_conformance.spec.cases import open_graph, probes
+from refops_conformance.spec.family import Family, enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, run_again
-from refops_conformance.spec.values import Shape, ValueKind, distinct
-
-
-
-
-
-
-
+from refops_conformance.spec.request import Arguments
+from refops_conformance.spec.values import Shape, distinct
 
 
 class _Place(NamedTuple):
@@ -53,7 +49,9 @@ def _sweep(place: _Place, first: int, rows: Iterable[tuple[int, int, int, int]])
     def one(value: int) -> Tensor:
         return index_list((value,), dtype)
 
-    graph = open_graph(SLICE.name, data[0], dict.fromkeys(("starts", "ends", "axes", "steps"), axes), {})
+    graph = open_graph(
+        SLICE.name, data[0], dict.fromkeys(("starts", "ends", "axes", "steps"), axes), {}
+    )
     for length, start, end, step in rows:
         yield Case(graph, (data[length], one(start), one(end), axes, one(step)))
 
@@ -76,8 +74,6 @@ def _every_bound(_random: Random, number: int) -> Iterator[Case]:
     values = _every_value(length, place.index_dtype)
     steps = [step for step in values if step]
     return _sweep(place, 100, itertools.product([length], starts, values, steps))
-
-
 
 
 def _bounds(random: Random, rows: Sequence[tuple[int, int, int, int]]) -> Iterator[Case]:

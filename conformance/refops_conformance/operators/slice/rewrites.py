@@ -14,6 +14,8 @@ from refops_conformance.graph.tensors import tensor_of
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.operators.shared.spans import INT32_MAX, INT64_MAX, draw_span
+from refops_conformance.operators.slice.draw import spell
+from refops_conformance.operators.slice.spellings import SLICE
 from refops_conformance.spec.family import enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw, run_again

@@ -1,32 +1,14 @@
 """The traits of a Slice node or of a slice by size, and how to make it plainer."""
 
-import itertools
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from refops.selection import zero_clamp
 from refops_conformance.graph.tensors import Array
-from refops_conformance.spec.call import (
-    PLAIN_LIMITS,
-    Call,
-    Edit,
-    limit_traits,
-    names_where_true,
-    other_lengths,
-    resized,
-    without_axis,
-)
-from refops_conformance.triage.vocabulary import at_least
-
-
-
-
-
-
-
+from refops_conformance.operators.shared.axis_slices import AxisSlice, cut_traits, plainer_cuts
+from refops_conformance.operators.shared.items import item_changes, item_traits
+from refops_conformance.spec.call import Call, Edit, other_lengths, resized, without_axis
+from refops_conformance.spec.traits import at_least, names_where_true
 
 
 def _read(call: Call) -> tuple[Array, list[int], list[AxisSlice]]:
@@ -51,14 +33,6 @@ def traits(call: Call) -> set[str]:
         int32_indices=call.inputs["starts"].dtype == np.int32,
     )
     return found.union(at_least("axes", len(axes)), *map(cut_traits, cuts))
-
-
-
-
-
-
-
-
 
 
 def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
@@ -108,8 +82,6 @@ def _same(new: Array, old: Array | None) -> bool:
     return old is not None and new.dtype == old.dtype and new.tolist() == old.tolist()
 
 
-
-
 def _sized_items(call: Call) -> list[slice]:
     pairs = zip(call.inputs["begin"].tolist(), call.inputs["size"].tolist(), strict=True)
     return [slice(at, at + size) if size >= 0 else slice(at or None, None) for at, size in pairs]
@@ -129,5 +101,3 @@ def sized_edits(call: Call, owns_data: bool) -> Iterator[Edit]:
         size = [-1 if item.stop is None else item.stop - (item.start or 0) for item in new]
         inputs = {"begin": np.array(begin).astype(dtype), "size": np.array(size).astype(dtype)}
         yield Edit(inputs if data is None else inputs | {"data": data})
-
-

@@ -1,6 +1,21 @@
 """A subscript of ranges, integers, new axes and an ellipsis, spelled with bit masks."""
 
-from refops_conformance.operators.strided_slice.spellings import MACE, MINDSPORE, OPENVINO, STRIDED_SLICE, UPDATE
+from refops_conformance.graph.tensors import index_list
+from refops_conformance.operators.shared.assignments import second_row
+from refops_conformance.operators.shared.bounds import bound_family
+from refops_conformance.operators.strided_slice.families import EVERY_MASK, mask_family
+from refops_conformance.operators.strided_slice.spellings import (
+    MACE,
+    MINDSPORE,
+    OPENVINO,
+    STRIDED_SLICE,
+    UPDATE,
+)
+from refops_conformance.spec.cases import probes
+from refops_conformance.spec.family import Family
+from refops_conformance.spec.operator import Operator, Search, native
+from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.request import Arguments
 
 _PLAIN: Arguments = {"begin": index_list((1, 0), "int32"), "end": index_list((2, 2), "int32")}
 _WRITTEN = probes(UPDATE, second_row("begin", "end", "strides", "value"))

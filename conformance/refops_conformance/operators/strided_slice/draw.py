@@ -1,5 +1,17 @@
 """Draw the masks and bounds of a StridedSlice."""
+
+import math
+from typing import Any
+
 import refops
+from refops.strided_slice import Masks, Span
+from refops_conformance.graph import DEFAULT_OPSET
+from refops_conformance.graph.tensors import index_list
+from refops_conformance.operators.shared.assignments import VALUE_STYLES, as_lists, draw_value_shape
+from refops_conformance.operators.shared.spans import draw_span
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
+from refops_conformance.spec.values import Shape, ValueKind, fill
 
 
 def takes_an_axis(masks: Masks, position: int) -> bool:
@@ -36,11 +48,10 @@ def mask_attributes(masks: Masks) -> dict[str, int]:
     return {name: mask for name, mask in masks._asdict().items() if mask}
 
 
-
-
 def generator(random: Random, request: Request) -> ArgumentGenerator:
     kinds = [
-        random.pick(("range", "range", "shrink")) for _ in range(random.between(min(1, request.rank), request.rank))
+        random.pick(("range", "range", "shrink"))
+        for _ in range(random.between(min(1, request.rank), request.rank))
     ]
     kinds += ["new"] * random.pick((0, 0, 1, 2)) + ["..."] * random.chance(35)
     kinds = random.shuffled(kinds)
@@ -64,8 +75,6 @@ def generator(random: Random, request: Request) -> ArgumentGenerator:
     return ArgumentGenerator(mask_attributes(masks), draw)
 
 
-
-
 def native_generator(random: Random, request: Request) -> ArgumentGenerator:
     return generator(random, request._replace(opset=DEFAULT_OPSET))
 
@@ -81,8 +90,6 @@ def openvino_generator(random: Random, request: Request) -> ArgumentGenerator:
     return drawn._replace(attributes=lists if bits else {})
 
 
-
-
 def update_generator(random: Random, request: Request) -> ArgumentGenerator:
     reading = generator(random, request._replace(opset=DEFAULT_OPSET))
     style = random.below(VALUE_STYLES)
@@ -92,8 +99,9 @@ def update_generator(random: Random, request: Request) -> ArgumentGenerator:
         drawn.setdefault("strides", index_list((1,) * begin.shape[0], begin.dtype))
         index = refops.index_from_masks(**as_lists(drawn), **reading.attributes)
         due = draw_value_shape(random, refops.result_shape(shape, index), style)
-        return {**drawn, "value": fill(random, request.dtype, due, value_kind, math.prod(shape) + 1)}
+        return {
+            **drawn,
+            "value": fill(random, request.dtype, due, value_kind, math.prod(shape) + 1),
+        }
 
     return reading.then(add_value)
-
-

@@ -4,27 +4,21 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from refops.strided_slice import Masks, Span
+from refops.strided_slice import Masks
 from refops_conformance.graph import Case
-from refops_conformance.graph.tensors import DTYPES, index_list
-from refops_conformance.operators.shared.spans import draw_span
-from refops_conformance.search.one_node import open_case, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
+from refops_conformance.operators.strided_slice.draw import (
+    draw_bounds,
+    mask_attributes,
+    takes_an_axis,
+)
+from refops_conformance.operators.strided_slice.spellings import STRIDED_SLICE
+from refops_conformance.spec.cases import open_case
+from refops_conformance.spec.family import Family, enumerated
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.values import Shape, ValueKind, fill
+from refops_conformance.spec.values import fill
 
 _POSITIONS = 3
 _EVERY_UNITS = 24
-
-
-
-
-
-
-
-
-
-
 
 
 def _every_mask(most: int) -> list[tuple[int, Masks]]:
@@ -71,8 +65,6 @@ def _all_masks(random: Random, number: int) -> Iterator[Case]:
 
 def mask_family(op: str) -> Family:
     return enumerated("masks", _mask_classes, partial(_with_masks, op=op), 16)
-
-
 
 
 EVERY_MASK = Family("every_mask", _all_masks, (0, 0, _EVERY_UNITS))

@@ -7,7 +7,8 @@ import numpy as np
 
 from refops.strided_slice import Masks, read_masks
 from refops_conformance.operators.shared.items import item_changes, item_traits
-from refops_conformance.spec.call import Call, Edit, names_where_true
+from refops_conformance.spec.call import Call, Edit
+from refops_conformance.spec.traits import names_where_true
 
 _LISTS = ("begin", "end", "strides")
 
@@ -109,9 +110,3 @@ def edits(call: Call, owns_data: bool) -> Iterator[Edit]:
         for i in range(len(items) + 1):
             new += map(_Position.of, replaced[i]) if i in replaced else positions[i : i + 1]
         yield edit(new, data)
-
-
-
-
-
-

@@ -1,10 +1,15 @@
 """Read or write through a Python subscript."""
 
+from refops_conformance.operators.subscript.families import subscript_families
 from refops_conformance.operators.subscript.spellings import GETITEM, MINDSPORE, SETITEM
+from refops_conformance.spec.operator import Operator, Search, native
 
 OPERATOR = Operator(
     [
-        *(Search(each, subscript_families(each, share=4), 0.04, 0.02, drawn=3, feed_divisor=5) for each in (GETITEM, SETITEM)),
+        *(
+            Search(each, subscript_families(each, share=4), 0.04, 0.02, drawn=3, feed_divisor=5)
+            for each in (GETITEM, SETITEM)
+        ),
         *(native(each, *subscript_families(each)) for each in MINDSPORE),
     ]
 )

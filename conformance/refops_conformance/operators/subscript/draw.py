@@ -1,6 +1,19 @@
 """Draw a subscript, its index arrays and a value to assign."""
-import refops
 
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import refops
+from refops.strided_slice import Span
+from refops_conformance.graph.subscript_text import INDEX_NAMES, index_text, subscript_of
+from refops_conformance.graph.tensors import Array, to_tensor
+from refops_conformance.operators.shared.assignments import VALUE_STYLES, draw_value_shape
+from refops_conformance.operators.shared.spans import draw_span
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
+from refops_conformance.spec.values import Shape, ValueKind, fill
 
 # The kinds of item, and how many axes each takes.
 AXES_TAKEN = {"slice": 1, "integer": 1, "array": 1, "mask": 1, "matrix mask": 2}
@@ -83,7 +96,6 @@ def generator_of(
         return {"value": value, **arguments}
 
     return ArgumentGenerator({"index": text}, draw)
-
 
 
 def generator(assigns: bool, random: Random, request: Request) -> ArgumentGenerator:

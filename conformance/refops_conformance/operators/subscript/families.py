@@ -1,37 +1,18 @@
 """The families of `data[index]` and `data[index] = value`."""
 
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
-import refops
-from refops.strided_slice import Span
-from refops_conformance.expectation.other_dialects import subscript_of
 from refops_conformance.graph import Case
-from refops_conformance.graph.subscript_text import INDEX_NAMES, index_text
-from refops_conformance.graph.tensors import DTYPES, Array, to_tensor
 from refops_conformance.operators.shared.contexts import context_family, start
-from refops_conformance.operators.shared.spans import draw_span
-from refops_conformance.search.one_node import open_case, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
+from refops_conformance.operators.subscript.draw import AXES_TAKEN, generator_of
+from refops_conformance.spec.cases import open_case, probes
+from refops_conformance.spec.family import Family, enumerated
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.values import Shape, ValueKind, distinct, fill
-
-
-
-
-
-
-
-
-
-
-
-
-
-
+from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.table import spelling_of
+from refops_conformance.spec.values import distinct, fill
 
 
 def _every_mix() -> list[tuple[str, ...]]:

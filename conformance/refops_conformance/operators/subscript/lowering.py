@@ -1,14 +1,15 @@
-"""`data[index]` as a slice, and then a Gather or GatherND; an assignment as a ScatterND or Where."""
+"""`data[index]` as a slice and a Gather or GatherND; an assignment as a ScatterND or Where."""
 
 import numpy as np
 
-from refops.subscript import Subscript, is_mask, read_index, resolve
-from refops_conformance.expectation.other_dialects import subscript_of
-from refops_conformance.graph.tensors import Array, to_tensor
-from refops_conformance.operators.shared.slice_lowering import add_items
-from refops_conformance.spec.writer import Writer
 from refops.indexing import positions
 from refops.strided_slice import WHOLE
+from refops.subscript import Subscript, is_mask, read_index, resolve
+from refops_conformance.graph.subscript_text import subscript_of
+from refops_conformance.graph.tensors import Array, to_tensor
+from refops_conformance.operators.shared.assignments import assign
+from refops_conformance.operators.shared.slice_lowering import add_items
+from refops_conformance.spec.writer import Writer
 
 
 def read_subscript(writer: Writer, first_array: int) -> tuple[Subscript, list[tuple[str, Array]]]:
@@ -42,8 +43,6 @@ def lower_getitem(writer: Writer) -> str:
     return writer.transposed(builder.add("onnx.GatherND", turned, tuples), subscript.result_order())
 
 
-
-
 def lower_setitem(writer: Writer) -> str:
     (data, value), (subscript, written) = writer.arrays[:2], read_subscript(writer, 2)
     if len(written) == 1 and not value.ndim and writer.builder.opset >= 16:
@@ -51,5 +50,3 @@ def lower_setitem(writer: Writer) -> str:
         if name and is_mask(mask) and mask.shape == data.shape and {*subscript.items} == {WHOLE}:
             return writer.builder.add("onnx.Where", name, *writer.node.inputs[1::-1])
     return assign(writer, 1, positions(subscript, data.shape))
-
-

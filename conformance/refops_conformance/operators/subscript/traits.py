@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from refops_conformance.expectation.other_dialects import subscript_of
-from refops_conformance.graph.subscript_text import INDEX_NAMES, index_text
+from refops_conformance.graph.subscript_text import INDEX_NAMES, index_text, subscript_of
 from refops_conformance.operators.shared.items import item_changes, item_traits
 from refops_conformance.spec.call import Call, Edit
 

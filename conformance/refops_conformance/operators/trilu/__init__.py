@@ -1,6 +1,10 @@
 """Keep a triangle of each matrix."""
 
+from refops_conformance.graph.tensors import index_scalar
 from refops_conformance.operators.trilu.families import FAMILIES
+from refops_conformance.operators.trilu.spellings import TRIL, TRILU
+from refops_conformance.spec.cases import probes
+from refops_conformance.spec.operator import Operator, Search, native
 
 OPERATOR = Operator(
     [

@@ -1,32 +1,23 @@
 """The families of onnx.Trilu."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 
-from refops_conformance.graph import Case, Tensor
-from refops_conformance.graph.tensors import DTYPES, ONNX_TYPE, tensor_of, to_tensor
+from refops_conformance.graph import Case
+from refops_conformance.graph.tensors import ONNX_TYPE, index_scalar, to_tensor
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.operators.shared.spans import limits
-from refops_conformance.search.one_node import open_graph, probes
-from refops_conformance.spec.family import ArgumentGenerator, Arguments, Family, Spelling, enumerated
+from refops_conformance.operators.trilu.spellings import TRILU
+from refops_conformance.spec.cases import open_graph, probes
+from refops_conformance.spec.family import Family, enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, run_again
-from refops_conformance.spec.values import Shape, ValueKind, distinct
+from refops_conformance.spec.request import Arguments
+from refops_conformance.spec.values import Shape, distinct
 
 _BATCHES: tuple[Shape, ...] = ((), (2,), (2, 1, 3))
-
-
-
-
-
-
-
-
-
-
 
 
 def _every_offset(_random: Random, number: int) -> Iterator[Case]:
@@ -89,7 +80,9 @@ def _halves(random: Random) -> Case:
     k, upper = random.between(-1, 1), random.below(2)
     first = builder.node(TRILU.name, data, {"k": index_scalar(k)}, upper=upper)
     source = random.pick((data, data, first))
-    second = builder.node(TRILU.name, source, {"k": index_scalar(k + random.between(-1, 1))}, upper=1 - upper)
+    second = builder.node(
+        TRILU.name, source, {"k": index_scalar(k + random.between(-1, 1))}, upper=1 - upper
+    )
     return finish(builder, builder.add("onnx.Add", first, second) if source == data else second)
 
 

@@ -1,6 +1,19 @@
 """Trilu and Tril, and how their diagonal is drawn."""
-from refops.dialects import mindspore, onnx
 
+from functools import partial
+
+from refops.dialects import mindspore, onnx
+from refops_conformance.graph.subscript_text import LIMIT_NAMES
+from refops_conformance.graph.tensors import DTYPES, Array, index_scalar
+from refops_conformance.operators.shared.index_traits import diagonal_traits
+from refops_conformance.operators.shared.spans import limits
+from refops_conformance.operators.shared.wrapping import renamed
+from refops_conformance.spec.call import Call
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.record import DATA, Input, Kind, Role, Spelling, without_opset
+from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
+from refops_conformance.spec.traits import names_where_true
+from refops_conformance.spec.values import Shape, ValueKind
 
 _DTYPES = tuple(dtype for dtype in DTYPES if dtype != "string")  # strings have no zero
 
@@ -14,7 +27,6 @@ def _draw_k(random: Random, rows: int, columns: int) -> int:
     if style < 19:  # where the result is about to be everything or nothing
         return random.pick((columns, -rows, rows, -columns, columns - rows)) + random.between(-2, 1)
     return random.pick(limits("int64"))
-
 
 
 def _generator(random: Random, request: Request) -> ArgumentGenerator:
@@ -41,25 +53,15 @@ def _trilu(data: Array, k: Array | None = None, upper: int = 1, *, opset: int) -
     return onnx.trilu(data, 0 if k is None else k, upper, opset=opset)
 
 
-
-
 def _traits(call: Call) -> set[str]:
     """The plainest is the upper triangle of a square matrix, with k = 0."""
     rows, columns = call.inputs["data"].shape[-2:]
     k, upper = int(call.inputs.get("k", 0)), call.attribute("upper")
-    return limit_traits("k", k) | names_where_true(
+    return diagonal_traits(rows, columns, k) | names_where_true(
         lower=upper == 0,
         upper_left_out=upper is None and call.node.op == TRILU.name,
         k_left_out="k" not in call.inputs,
-        k_nonzero=k,
-        k_negative=k < 0,
-        k_beyond_one=abs(k) > 1,
-        k_outside=k and not -rows < k < columns,
-        not_square=rows != columns,
-        tall=rows > columns,
     )
-
-
 
 
 def _triangle(_data: Array, k: Array | None = None, upper: int = 1) -> str:
@@ -67,10 +69,25 @@ def _triangle(_data: Array, k: Array | None = None, upper: int = 1) -> str:
     return f"np.{'triu' if upper else 'tril'}(data, {LIMIT_NAMES.get(offset, offset)})"
 
 
-
 _triangular = partial(Spelling, least_rank=2, dtypes=_DTYPES, aliases=("tril", "triu", "trilu"))
 
-TRILU: Spelling = _triangular("onnx.Trilu", _trilu, (DATA, Input("k", Role.INDEX, "optional")), {"upper": Kind.INTEGER}, rule="On the last two axes keep an element if its column minus its row is at least k "
-        "(upper, the default) or at most k (lower), and write zero elsewhere. (ONNX Trilu "
-        "14)", tolerated_rules=("k-rank",), generator=_generator, traits=_traits, in_numpy=_triangle)
-TRIL = _triangular("mindspore.Tril", without_opset(mindspore.tril), (DATA, Input("diagonal", Role.INDEX)), generator=_tril_generator, **renamed(TRILU, diagonal="k"))
+TRILU: Spelling = _triangular(
+    "onnx.Trilu",
+    _trilu,
+    (DATA, Input("k", Role.INDEX, "optional")),
+    {"upper": Kind.INTEGER},
+    rule="On the last two axes keep an element if its column minus its row is at least k "
+    "(upper, the default) or at most k (lower), and write zero elsewhere. (ONNX Trilu "
+    "14)",
+    tolerated_rules=("k-rank",),
+    generator=_generator,
+    traits=_traits,
+    in_numpy=_triangle,
+)
+TRIL = _triangular(
+    "mindspore.Tril",
+    without_opset(mindspore.tril),
+    (DATA, Input("diagonal", Role.INDEX)),
+    generator=_tril_generator,
+    **renamed(TRILU, diagonal="k"),
+)

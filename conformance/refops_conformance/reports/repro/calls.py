@@ -45,7 +45,12 @@ class Task(NamedTuple):
         known = tensors | self.variables
         for node in self.graph.nodes:
             inputs = [known.get(name, "None") for name in node.inputs]
-            yield ", ".join(known[name] for name in node.outputs), node.op.partition(".")[2], inputs, node
+            yield (
+                ", ".join(known[name] for name in node.outputs),
+                node.op.partition(".")[2],
+                inputs,
+                node,
+            )
 
     def returning(self, expression: str) -> str:
         """Return the statement that takes the outputs from a sequence."""

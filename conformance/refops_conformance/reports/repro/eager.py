@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from refops_conformance.evaluate.expectation import SPELLINGS
 from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed
 

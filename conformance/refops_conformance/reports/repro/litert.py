@@ -68,7 +68,7 @@ def litert(task: Task) -> Calls:
         numbers[name] = file.store(narrow)
     ranks = {port.name: len(port.dims) for port in graph.outputs}
     lines, codes = [], []
-    for position, (op, inputs, output, attributes) in enumerate(graph.nodes):
+    for position, (op, inputs, (output,), attributes) in enumerate(graph.nodes):
         (builtin, options), given = _BUILTINS[op.partition(".")[2]], [numbers[n] for n in inputs]
         if builtin == "STRIDED_SLICE" and len(given) < 4:
             given.append(file.store(tensor_of(np.ones(file.types[given[1]][1]), "int32")))
