@@ -26,6 +26,7 @@ from refops_conformance.operators import (
     squeeze,
     strided_slice,
     subscript,
+    tensor_scatter,
     tile,
     transpose,
     trilu,
@@ -60,6 +61,7 @@ OPERATORS: list[Operator] = [
     eye_like.OPERATOR,
     reverse_sequence.OPERATOR,
     blocks.OPERATOR,
+    tensor_scatter.OPERATOR,
     elementwise.OPERATOR,
 ]
 SPELLINGS = {each.name: each for operator in OPERATORS for each in operator.spellings}
