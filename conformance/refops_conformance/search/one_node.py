@@ -173,5 +173,5 @@ def single_node_families(search: Search) -> list[Family]:
         repeated("forms", partial(_forms, subject), 30, units(42))._replace(is_bulk=False),
         Family("values", partial(_values, search), units(24, smoke=2)),
         repeated("long_rows", partial(_long_rows, search), 6, units(30)),
-        Family("large", partial(_large, search), units(15, least=4)),
+        Family("large", partial(_large, search), units(15, least=4 if weight < 0.15 else 1)),
     ]

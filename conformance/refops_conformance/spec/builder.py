@@ -22,14 +22,22 @@ class Source(NamedTuple):
 
     def holding(self, tensor: Tensor) -> "Source":
         """Return this source with another tensor. Open dims stay open."""
-        default = self.default if self.default and self.default[:2] == tensor[:2] else None
         dims = self.dims
         if dims is not None:
             old = dims if len(dims) == len(tensor.shape) else (None,) * len(tensor.shape)
             dims = tuple(
                 n if isinstance(d, int) else d for d, n in zip(old, tensor.shape, strict=True)
             )
-        return Source(tensor, self.form, dims, default)
+        source = Source(tensor, self.form, dims, self.default)
+        return source if source.has_default else source._replace(default=None)
+
+    @property
+    def has_default(self) -> bool:
+        """Whether it has one that fits the input as it is declared."""
+        port = Port("", "", self.tensor.shape if self.dims is None else self.dims)
+        return bool(
+            self.default and self.default.dtype == self.tensor.dtype and port.admits(self.default)
+        )
 
 
 class GraphBuilder:
@@ -123,7 +131,7 @@ class GraphBuilder:
             if form == "input":
                 inputs.append(Port(name, tensor.dtype, tensor.shape if dims is None else dims))
                 feeds.append(tensor)
-                if default and default[:2] == tensor[:2]:
+                if default and self.sources[name].has_default:
                     defaults.append((name, default))
             else:
                 constants.append(Constant(name, tensor, form == "node"))

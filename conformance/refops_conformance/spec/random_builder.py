@@ -16,12 +16,11 @@ from refops_conformance.spec.builder import (
 )
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.record import Role, Spelling
-from refops_conformance.spec.request import Arguments
+from refops_conformance.spec.request import ArgumentGenerator, Arguments
 from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape, ValueKind, fill
 
 FORMS: tuple[Form, ...] = ("input", "initializer", "node")
-_MOST_ATTEMPTS = 50
 
 
 class Redraw(Exception):
@@ -126,12 +125,14 @@ class RandomGraphBuilder(GraphBuilder):
         if self._is_free(name):
             self.replace(name, tensor)
 
-    def apply(self, subject: Spelling, data: str) -> str:
+    def apply(
+        self, subject: Spelling, data: str, generator: ArgumentGenerator | None = None
+    ) -> str:
         """Add the operator on a value, with any valid arguments. Unused data is made to fit."""
         random, shape, dtype = self.random, self.shape(data), self.dtype(data)
         if subject.near_rank(len(shape)) != len(shape) or dtype not in subject.dtypes:
             raise Redraw
-        generator = subject.generator_for(random, len(shape), dtype, self.opset)
+        generator = generator or subject.generator_for(random, len(shape), dtype, self.opset)
         if self._is_free(data) and (fitting := generator.fit(random, shape)) != shape:
             self._refill(data, fill(random, dtype, fitting, self.value_kind))
         arguments = generator.draw(random, self.shape(data), self.value_kind)
@@ -153,11 +154,13 @@ class RandomGraphBuilder(GraphBuilder):
         return super().case(*outputs, *more)
 
 
-def until_valid(build: Callable[[Random], Case]) -> Callable[[Random], Iterator[Case]]:
+def until_valid(
+    build: Callable[[Random], Case], attempts: int = 50
+) -> Callable[[Random], Iterator[Case]]:
     """Draw until the oracle accepts the graph. Yield it, and runs of it with other feeds."""
 
     def draw(random: Random) -> Iterator[Case]:
-        for _ in range(_MOST_ATTEMPTS):
+        for _ in range(attempts):
             try:
                 case = build(random)
             except (Redraw, InvalidArgument, UnspecifiedResult, UsageError):

@@ -20,8 +20,9 @@ from refops_conformance.graph.tensors import (
 from refops_conformance.spec.random import Random
 
 Shape: TypeAlias = tuple[int, ...]
-# Distinct positive whole numbers; those with signs and fractions; or a dtype's hardest values.
-ValueKind: TypeAlias = Literal["plain", "signed", "special"]
+# Distinct positive whole numbers; those with signs and fractions; those mixed with a dtype's
+# hardest values; or only its hardest values.
+ValueKind: TypeAlias = Literal["plain", "signed", "special", "hardest"]
 
 # Primes, so that the values do not repeat in step with a row.
 _PERIOD = {"int8": 127, "uint8": 251, "bfloat16": 251, "float16": 2039, "int16": 32749}
@@ -73,6 +74,8 @@ def apply_value_kind(random: Random, dtype: str, values: Array, value_kind: Valu
     if value_kind == "plain" or not values.size:
         return values
     rolls = random.bulk.random(values.shape)
+    if value_kind == "hardest":
+        rolls, value_kind = rolls / 2, "special"
     if value_kind == "special":
         hardest = special_values(dtype)
         chosen = hardest.take((rolls * 2 * len(hardest)).astype(np.intp), mode="clip")

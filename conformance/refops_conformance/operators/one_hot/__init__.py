@@ -6,15 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from refops.dialects import onnx
+from refops_conformance.graph import DEFAULT_OPSET, Case
 from refops_conformance.graph.tensors import NUMBERS, UNSIGNED, index_list, index_scalar, tensor_of
 from refops_conformance.operators.shared.axes import draw_axis_in
 from refops_conformance.operators.shared.corners import Corner
 from refops_conformance.operators.shared.moving import moving, searched
 from refops_conformance.spec.call import Call
-from refops_conformance.spec.cases import probes
+from refops_conformance.spec.cases import fed, probes
+from refops_conformance.spec.family import Family
 from refops_conformance.spec.operator import Operator
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.record import Input, Kind, Role, named
+from refops_conformance.spec.record import Input, Kind, Role, Spelling, named
 from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
 from refops_conformance.spec.traits import at_least, names_where_true
 from refops_conformance.spec.values import Shape, ValueKind, cropped, fill
@@ -30,18 +32,21 @@ _INDEX_TYPES = (
 )
 
 
-def _generator(random: Random, request: Request) -> ArgumentGenerator:
+def _highest(dtype: str) -> int:
+    """Return a number that the dtype holds, with all below it."""
+    return 2000 if dtype.endswith("16") else 120 if dtype.endswith("8") else 2**20
+
+
+def _generator(random: Random, request: Request, index: str = "") -> ArgumentGenerator:
     """The shape is about that of the result. The data, `values`, always has two elements."""
     rank = request.rank_of("indices", max(request.rank - 1, random.pick((1, 1, 2))))
     spelled = request.attribute("axis", draw_axis_in(random, request, -1, rank + 1))
-    index = random.pick(_INDEX_TYPES)
-    of_depth = random.pick((index, index, "int64", random.pick(_INDEX_TYPES)))
+    of_depth = "int64" if index else ""
+    index = index or random.pick(_INDEX_TYPES)
+    of_depth = of_depth or random.pick((index, index, "int64", random.pick(_INDEX_TYPES)))
     depth_shape = (1,) * request.rank_of("depth", random.chance(25))
     may_wrap = request.opset >= 11 and index not in UNSIGNED
-    most = min(
-        2000 if dtype.endswith("16") else 120 if dtype.endswith("8") else 2**20
-        for dtype in (index, of_depth)
-    )
+    most, highest = _highest(of_depth), _highest(index)
 
     def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
         dims = random.shuffled(
@@ -51,7 +56,7 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
         batch = cropped(request.shape("indices", dims[:rank]), max(2**21 // max(int(depth), 1), 1))
         beyond = random.pick((0, 0, 0, 3))
         low = -depth - beyond if may_wrap and random.chance(50) else 0
-        indices = random.bulk.integers(low, depth + beyond, batch)
+        indices = random.bulk.integers(max(low, -highest), min(depth + beyond, highest), batch)
         if beyond and index == "int64" and indices.size:  # which a narrower type brings into range
             indices.flat[0] += random.pick((0, 2**8, 2**16, 2**32))
         values = fill(random, request.dtype, (2,), value_kind)
@@ -64,6 +69,16 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
         }
 
     return ArgumentGenerator({"axis": spelled}, draw)
+
+
+def _index_types(random: Random, _number: int) -> Iterator[Case]:
+    """Indices of each dtype, with depths up to past what the short ones can count."""
+    for index in dict.fromkeys(_INDEX_TYPES):
+        generator = _generator(random, Request(2, "float32", DEFAULT_OPSET), index)
+        shapes: list[tuple[Shape, ValueKind]] = [
+            ((3, n), "plain") for n in (4, 130, 300, 2100, 70_000)
+        ]
+        yield from fed(ONE_HOT.name, random, generator, "float32", DEFAULT_OPSET, shapes * 2)
 
 
 def _corners() -> Iterator[Corner]:
@@ -97,7 +112,7 @@ def _traits(call: Call) -> set[str]:
     )
 
 
-ONE_HOT = moving(
+ONE_HOT: Spelling = moving(
     "onnx.OneHot",
     onnx.one_hot,
     (*named(Role.INDEX, "indices", "depth"), Input("values")),
@@ -121,8 +136,12 @@ ONE_HOT = moving(
 _PLAIN: Arguments = {"indices": index_list((1, 2)), "depth": index_scalar(3)}
 OPERATOR = Operator(
     [
-        searched(ONE_HOT, probes(ONE_HOT, _PLAIN, (2,)), _corners, takes_any_data=False)._replace(
-            single=0.1
-        )
+        searched(
+            ONE_HOT,
+            probes(ONE_HOT, _PLAIN, (2,)),
+            _corners,
+            Family("index_types", _index_types, (1, 1, 2)),
+            takes_any_data=False,
+        )._replace(single=0.1)
     ]
 )

@@ -36,7 +36,7 @@ def _arguments(dtype: str, *bounds: float) -> Arguments:
 
 
 def _generator(random: Random, request: Request) -> ArgumentGenerator:
-    """The shape gives only the count. All is drawn in whole units, so that no element rounds."""
+    """The shape gives only the count. All is drawn in whole units, so that few elements round."""
     dtype = request.dtype
     top = 2 ** _BITS[dtype] - 1
     stash_type = random.pick((None, None, 1)) if request.opset >= 27 else None
@@ -46,11 +46,14 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
         unit = random.pick((1, 1, 0.5, 0.125, 1024 if top > 2**11 else 2)) if dtype in FLOATS else 1
         step = random.pick((1, 1, 2, 3, 7))
         first = random.pick((0, 1, random.between(-9, 9), -count * step // 2))
-        if value_kind == "special" and random.chance(50):  # a step that no narrower type holds
+        if value_kind in ("special", "hardest") and random.chance(
+            50
+        ):  # a step that no narrower type holds
             step, first = top // (2 * count + 4), random.pick((0, first))
-        elif value_kind == "special":
+        elif value_kind in ("special", "hardest"):  # across the last number that some type holds
             reach = 2 ** random.pick([bits for bits in _BITS.values() if 2**bits <= top + 1]) - 1
-            first = min(reach - random.below(count + 1), top - count * step)
+            first = reach - random.below(count + 1)
+            first = first if dtype in FLOATS else min(first, top - count * step)
         limit = first + count * step - random.below(min(step, 9))
         if random.chance(6):  # nothing, since the step leads away from the limit
             first, limit = limit, first

@@ -1,7 +1,7 @@
 """The families in which shapes and numbers coincide, which is when optimisers rewrite a graph."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,10 +11,11 @@ from refops_conformance.graph import Case
 from refops_conformance.graph.tensors import Array, index_list, index_scalar, tensor_of
 from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
+from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.spec.builder import attributes_of
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw
+from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw, until_valid
 from refops_conformance.spec.record import Role, Spelling
 from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape
@@ -22,7 +23,7 @@ from refops_conformance.spec.values import Shape
 # A fixed list, so that a new operator does not change the cases of the others.
 _NAMES = """
     Transpose Transpose Reshape Reshape Slice Slice Gather Concat Split Pad Squeeze Unsqueeze
-    Flatten Expand Tile Where Shape Size DepthToSpace SpaceToDepth
+    Flatten Expand Tile Where Shape DepthToSpace SpaceToDepth NonZero
 """
 _PARTNERS = tuple(f"onnx.{name}" for name in _NAMES.split())
 _TRIES = 10
@@ -36,11 +37,13 @@ def _alike(subject: Spelling, random: Random) -> tuple[RandomGraphBuilder, str]:
     return start(subject, random, tuple(random.pick(lengths) for _ in range(rank)))
 
 
-def _toward(builder: RandomGraphBuilder, spelling: Spelling, value: str, shape: Shape) -> str:
-    """Add the operator, if it can be with arguments that give this shape. The rest stay unused."""
+def _preferring(
+    builder: RandomGraphBuilder, spelling: Spelling, value: str, suits: Callable[[Shape], bool]
+) -> str:
+    """Add the operator, if it can be with a result that suits. The other tries stay unused."""
     for _ in range(_TRIES):
         with contextlib.suppress(Redraw, InvalidArgument, UnspecifiedResult):
-            if builder.shape(result := builder.apply(spelling, value)) == shape:
+            if suits(builder.shape(result := builder.apply(spelling, value))):
                 return result
     return builder.apply(spelling, value)
 
@@ -49,20 +52,70 @@ def _lookalike(subject: Spelling, random: Random) -> Case:
     """A result of its input's shape, which a rule may take for the input itself."""
     builder, data = _alike(subject, random)
     data = maybe_inner(builder, data, 50)
-    result = _toward(builder, subject, data, builder.shape(data))
+    result = _preferring(builder, subject, data, builder.shape(data).__eq__)
     return finish(builder, maybe_inner(builder, result, 70))
 
 
-def _pair(subject: Spelling, partners: Sequence[str], restores: bool, random: Random) -> Case:
-    first, second = random.shuffled((subject, spelling_of(random.pick(partners))))
+def _start_pair(
+    subject: Spelling, first: Spelling, random: Random
+) -> tuple[RandomGraphBuilder, str, str]:
     builder, data = _alike(first, random)
     builder.opset = subject.draw_opset(random, 25)
-    value = builder.apply(first, maybe_inner(builder, data, 15))
-    if restores:
-        value = _toward(builder, second, value, builder.shape(data))
-    else:
-        value = builder.apply(second, value)
+    return builder, data, builder.apply(first, maybe_inner(builder, data, 15))
+
+
+def _pair(subject: Spelling, partner: str, comes_first: bool, random: Random) -> Case:
+    first, second = (subject, spelling_of(partner))[:: 1 if comes_first else -1]
+    builder, _, value = _start_pair(subject, first, random)
+    return finish(builder, maybe_inner(builder, builder.apply(second, value), 20))
+
+
+def _pairs(subject: Spelling, random: Random, number: int) -> Iterator[Case]:
+    """Each partner in turn. A rule for an operator looks at what makes its input, more than not."""
+    comes_first = number == 1
+    for partner in random.shuffled(_PARTNERS):
+        yield from until_valid(partial(_pair, subject, partner, comes_first), attempts=8)(random)
+
+
+def _inverse(subject: Spelling, inverses: Sequence[str], random: Random) -> Case:
+    """The second node restores the shape, or only the rank or size, so that it nearly does."""
+    first, second = random.shuffled((subject, spelling_of(random.pick(inverses))))
+    builder, data, value = _start_pair(subject, first, random)
+    own, is_exact = builder.shape(data), random.chance(45)
+
+    def suits(shape: Shape) -> bool:
+        return shape == own if is_exact else shape != own and len(shape) == len(own)
+
+    return finish(builder, maybe_inner(builder, _preferring(builder, second, value, suits), 25))
+
+
+def _twice(subject: Spelling, random: Random) -> Case:
+    """With the same attributes, and each argument the same or drawn again: what rules merge."""
+    builder, data = _alike(subject, random)
+    shape, value = builder.shape(data), maybe_inner(builder, data, 15)
+    generator = subject.generator_for(random, len(shape), builder.dtype(data), builder.opset)
+    value = builder.apply(subject, value, generator)
+    first = builder.maker(value)
+    if len(builder.shape(value)) != len(shape) or random.chance(25):
+        return finish(builder, builder.apply(subject, value))
+    second = builder.maker(builder.apply(subject, value, generator))
+    inputs = list(second.inputs)
+    for position, name in enumerate(first.inputs[: len(inputs)]):
+        is_data = subject.input(position).role is Role.DATA
+        if position != subject.data_position and random.chance(70 if is_data else 25):
+            inputs[position] = name
+    value = builder.add(subject.name, *inputs, **attributes_of(second))
     return finish(builder, maybe_inner(builder, value, 25))
+
+
+def _broadcast(subject: Spelling, random: Random) -> Case:
+    """Before arithmetic whose other side broadcasts, which may seem to make the node needless."""
+    builder, data = _alike(subject, random)
+    result = builder.apply(subject, data)
+    shape = builder.shape(random.pick((result, result, data)))
+    dims = [random.pick((n, n, 1)) for n in shape[random.pick((0, random.below(len(shape) + 1))) :]]
+    both = random.shuffled((result, neighbours.companion(builder, result, tuple(dims))))
+    return finish(builder, builder.add(random.pick(ARITHMETIC), *both))
 
 
 def _from_shapes(builder: RandomGraphBuilder, data: str, numbers: Array) -> str:
@@ -109,10 +162,16 @@ def _computed(subject: Spelling, random: Random) -> Case:
 
 def coincidence_families(subject: Spelling, inverses: Sequence[str]) -> list[Family]:
     """`inverses` are the operators that can undo it."""
-    families = [context_family("pairs", partial(_pair, subject, _PARTNERS, False), 2)]
+    # All that is asked of a node that reads only a shape is asked about the node before it.
+    units = 9 if subject.reads_only_shape else 3
+    families = [Family("pairs", partial(_pairs, subject), (1, units, units), is_bulk=False)]
     if inverses:
-        families.append(context_family("lookalikes", partial(_lookalike, subject), 1))
-        families.append(context_family("inverses", partial(_pair, subject, inverses, True), 2))
+        families += [
+            context_family("lookalikes", partial(_lookalike, subject), 1),
+            context_family("inverses", partial(_inverse, subject, inverses), 2),
+            context_family("twice", partial(_twice, subject), 3),
+            context_family("broadcasts", partial(_broadcast, subject), 1),
+        ]
     if any(each.role in (Role.LIST, Role.OPERAND) for each in subject.inputs):
         families.append(context_family("computed_arguments", partial(_computed, subject), 1))
     return families

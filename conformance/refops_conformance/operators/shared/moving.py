@@ -7,6 +7,7 @@ from refops_conformance.graph import PROBES
 from refops_conformance.operators.shared.axes import argument_traits
 from refops_conformance.operators.shared.coincidences import coincidence_families
 from refops_conformance.operators.shared.corners import Corner, corner_families
+from refops_conformance.operators.shared.short_cuts import short_cut_families
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.operator import Search
@@ -45,8 +46,8 @@ def searched(
 ) -> Search:
     """`plain` are its probes, and `inverses` the operators that can undo it."""
     families = [plain, *corner_families(spelling, corners), *own]
-    families += coincidence_families(spelling, inverses)
-    without = ["hypothesis", *(() if takes_any_data else ("sandwiches", "chains", "siblings"))]
+    families += coincidence_families(spelling, inverses) + short_cut_families(spelling)
+    without = ["hypothesis", "chains", *(() if takes_any_data else ("sandwiches", "siblings"))]
     return Search(
         spelling, families, single=0.05, contexts=0.04, in_smoke=_IN_SMOKE, without=without
     )

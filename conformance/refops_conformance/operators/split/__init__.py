@@ -10,6 +10,7 @@ from refops_conformance.operators.shared.axes import draw_axis_in, with_length
 from refops_conformance.operators.shared.contexts import context_family, maybe_inner, start
 from refops_conformance.operators.shared.corners import Corner
 from refops_conformance.operators.shared.moving import moving, searched
+from refops_conformance.operators.shared.rejoining import REJOINED
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
@@ -69,33 +70,6 @@ def _corners() -> Iterator[Corner]:
                 yield Corner(shape, {}, attributes, 13)
 
 
-def _rejoined(random: Random) -> Case:
-    """The parts are joined again: all in order, or nearly so. Others are not used at all."""
-    builder, data = start(SPLIT, random, (random.between(2, 6),) * random.between(1, 3))
-    node = builder.maker(builder.apply(SPLIT, maybe_inner(builder, data, 20)))
-    every, rank = list(node.outputs), len(builder.shape(data))
-    parts = (
-        random.pick(
-            (
-                every,
-                every,
-                every[::-1],
-                random.shuffled(every),
-                every[1:],
-                every[:-1],
-                [*every, every[0]],
-            )
-        )
-        or every
-    )
-    axis = dict(node.attributes).get("axis", 0) if random.chance(70) else random.below(rank)
-    if random.chance(75):
-        parts = [builder.add("onnx.Concat", *parts, axis=builder.axis(axis % rank, rank))]
-    outputs = [maybe_inner(builder, part, 40) for part in parts]
-    builder.value(outputs[0])
-    return GraphBuilder.case(builder, *outputs)
-
-
 def _traits(call: Call) -> set[str]:
     shapes = {part.shape for part in call.results}
     return at_least("parts", len(call.results)) | names_where_true(
@@ -130,7 +104,7 @@ OPERATOR = Operator(
             SPLIT,
             probes(SPLIT, {"split": index_list((1, 2))}, axis=1, outputs=2),
             _corners,
-            context_family("rejoined", _rejoined, 3),
+            REJOINED,
             inverses=["onnx.Concat"],
         )
     ]
