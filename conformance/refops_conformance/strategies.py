@@ -137,7 +137,7 @@ def _arguments(
     opset: int = DEFAULT_OPSET,
 ) -> _Strategy:
     subject = SPELLINGS[op]
-    allowed = tuple(dtype for dtype in subject.dtypes if subject.takes(dtype, opset))
+    allowed = tuple(dtype for dtype in subject.all_dtypes if subject.takes(dtype, opset))
     names = _chosen("dtypes", dtypes, allowed, _dtype_name)
     wanted = _chosen("reductions", reductions, _REDUCTIONS + ("mean",) * ("opset" in defaults), str)
 

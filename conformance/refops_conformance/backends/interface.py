@@ -36,6 +36,8 @@ class BackendSpec(NamedTuple):
     takes_onnx: bool = True
     native: tuple[str, ...] = ()  # operators of other dialects, which it is given as they are
     only_shapes: bool = False  # it returns a tuple of dims per output, with -1 for an unknown one
+    # Its adapter passes floats of 8 bits and packed dtypes, and knows how the runtime refuses them.
+    passes_narrow: bool = False
     may_narrow: bool = False  # it documents that it computes in 32 bits
     # For a slow one, its share in `standard` of the families in which each case has its own
     # graph, and of those in which many share one.

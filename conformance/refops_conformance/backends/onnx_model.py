@@ -12,6 +12,7 @@ import onnx
 from onnx import helper
 
 from refops_conformance.graph import Graph, Port, Tensor, UsageError
+from refops_conformance.graph.packing import pack
 from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
 from refops_conformance.graph.tensors import ONNX_TYPE
 
@@ -60,7 +61,7 @@ def write_tensor(proto: onnx.TensorProto, name: str, tensor: Tensor) -> None:
     proto.name, proto.data_type = name, ONNX_TYPE[tensor.dtype]
     proto.dims.extend(tensor.shape)
     if isinstance(tensor.data, bytes):
-        proto.raw_data = tensor.data
+        proto.raw_data = pack(tensor.data, tensor.dtype)
     else:
         proto.string_data.extend(text.encode() for text in tensor.data)
 

@@ -7,12 +7,19 @@ import math
 from functools import cache, partial
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from refops_conformance.backends.asking import Declined, as_list, ask, of_type
 from refops_conformance.backends.interface import Feeds, Model, Run
 from refops_conformance.backends.raw_memory import array_from
+from refops_conformance.graph.packing import pack, stored_size
+from refops_conformance.graph.tensors import (
+    FROM_ML_DTYPES,
+    NUMPY_DTYPE,
+    ONNX_TYPE,
+    PACKED_BITS,
+    dtype_name,
+)
 
 ORT_REFUSALS = (
     r"\[ONNXRuntimeError\] : 9 : NOT_IMPLEMENTED"
@@ -25,7 +32,7 @@ ORT_REFUSALS = (
     r"|fallback to CPU EP has been explicitly disabled"
 )
 CPU = "CPUExecutionProvider"
-_BFLOAT16 = 16  # in onnx.TensorProto
+_RAW = {ONNX_TYPE[dtype]: dtype for dtype in FROM_ML_DTYPES}
 
 
 def open_session(model: Model, optimise: bool, threads: int = 1, provider: str = CPU) -> Run:
@@ -33,8 +40,8 @@ def open_session(model: Model, optimise: bool, threads: int = 1, provider: str =
     session = ask(_session_type(), model.SerializeToString(), options, [provider])
     outputs = model.graph.output
     names = [port.name for port in outputs]
-    if any(port.type.tensor_type.elem_type == _BFLOAT16 for port in (*model.graph.input, *outputs)):
-        return partial(_run_with_bfloat16, session, names)
+    if any(port.type.tensor_type.elem_type in _RAW for port in (*model.graph.input, *outputs)):
+        return partial(_run_with_raw_memory, session, names)
     # The native session, since the checks in the Python wrapper add half to a small run.
     native_run = session._sess.run
     return lambda feeds: ask(native_run, names, feeds, None)
@@ -65,8 +72,8 @@ def _session_options(optimise: bool, threads: int, provider: str) -> Any:
     return options
 
 
-def _run_with_bfloat16(session: Any, names: list[str], feeds: Feeds) -> list[Any]:
-    """The NumPy binding has no bfloat16, so such tensors cross as raw memory."""
+def _run_with_raw_memory(session: Any, names: list[str], feeds: Feeds) -> list[Any]:
+    """The NumPy binding has no dtype of ml_dtypes, so such tensors cross as raw memory."""
     values = {name: _to_value(array) for name, array in feeds.items()}
     return list(map(_from_value, as_list(ask(session.run_with_ort_values, names, values))))
 
@@ -74,20 +81,26 @@ def _run_with_bfloat16(session: Any, names: list[str], feeds: Feeds) -> list[Any
 def _to_value(array: Any) -> Any:
     from onnxruntime import OrtValue
 
-    if array.dtype == object:
+    dtype = dtype_name(array)
+    if dtype == "string":
         raise Declined("a limit of the Python binding: it feeds no strings beside bfloat16")
-    if array.dtype != ml_dtypes.bfloat16:
+    if dtype not in FROM_ML_DTYPES:
         return ask(OrtValue.ortvalue_from_numpy, array)
-    return ask(OrtValue.ortvalue_from_numpy_with_onnx_type, array.view(np.uint16), _BFLOAT16)
+    raw = array.view(f"u{array.itemsize}")
+    if dtype in PACKED_BITS:  # the binding takes the array's shape, and reads only its first bytes
+        stored = bytearray(pack(array.tobytes(), dtype).ljust(array.size, b"\0"))
+        raw = np.ndarray(array.shape, np.uint8, stored)
+    return ask(OrtValue.ortvalue_from_numpy_with_onnx_type, raw, ONNX_TYPE[dtype])
 
 
 def _from_value(value: Any) -> Any:
     from onnxruntime import OrtValue
 
-    if ask(of_type(OrtValue, value).element_type) != _BFLOAT16:
+    dtype = _RAW.get(ask(of_type(OrtValue, value).element_type))
+    if dtype is None:
         return np.array(ask(value.numpy))
     shape = ask(value.shape)
-    size = 2 * math.prod(shape)
+    size = stored_size(dtype, math.prod(shape))
     address = ask(value.data_ptr) if 0 < size < 2**31 else None
     data = ctypes.string_at(address, size) if address else b""
-    return array_from(data, shape, ml_dtypes.bfloat16)
+    return array_from(data, shape, NUMPY_DTYPE[dtype])

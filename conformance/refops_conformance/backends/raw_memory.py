@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.backends.asking import Malformed
+from refops_conformance.graph.packing import stored_size, unpack
 
 
 def array_from(data: bytes, shape: Sequence[int], dtype: Any) -> Any:
     dims, size = [int(dim) for dim in shape], np.dtype(dtype).itemsize
     # NumPy also bounds the other dims of an empty array.
     is_possible = min(dims, default=0) >= 0 and math.prod(filter(None, dims)) * size < 2**63
-    if not is_possible or math.prod(dims) * size != len(data):
+    name, count = np.dtype(dtype).name, math.prod(dims)
+    if not is_possible or stored_size(name, count) != len(data):
         raise Malformed(f"an output has the shape {dims} and {len(data)} bytes")
-    return np.ndarray(dims, dtype, data)
+    return np.ndarray(dims, dtype, unpack(data, name, count))

@@ -14,7 +14,7 @@ from refops_conformance.graph.subscript_text import (
     index_text,
     parse_index,
 )
-from refops_conformance.graph.tensors import DTYPES, Array, to_array
+from refops_conformance.graph.tensors import ALL_DTYPES, NARROW, Array, to_array
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.results import Shown
 from refops_conformance.spec.builder import GraphBuilder, Source
@@ -25,7 +25,7 @@ _MOST_SHOWN = 120
 
 
 def element_texts(tensor: Tensor, first: int = 0, count: int = _MOST_SHOWN) -> list[str]:
-    if tensor.dtype not in DTYPES:
+    if tensor.dtype not in ALL_DTYPES:
         return []
     part = to_array(tensor).ravel()[first : first + count]
     if tensor.dtype == "string":
@@ -36,6 +36,8 @@ def element_texts(tensor: Tensor, first: int = 0, count: int = _MOST_SHOWN) -> l
         ]
     if part.dtype.kind in "iu":
         return [LIMIT_NAMES.get(value, str(value)) for value in part.tolist()]
+    if tensor.dtype in NARROW:  # in full, so that a case file takes the text
+        return [str(value).removesuffix(".0") if value else str(value) for value in part.tolist()]
     return [str(value).removesuffix(".0") if value else str(value) for value in part]
 
 

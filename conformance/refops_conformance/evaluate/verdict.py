@@ -14,7 +14,7 @@ from refops_conformance.graph import (
     Port,
     Tensor,
 )
-from refops_conformance.graph.tensors import COMPLEX, FLOATS, Array, to_array
+from refops_conformance.graph.tensors import ALL_FLOATS, ALL_INTEGERS, COMPLEX, Array, to_array
 
 
 class Verdict(StrEnum):
@@ -108,13 +108,13 @@ def compare(expected: Tensor, actual: Tensor, tolerance: Array | None = None) ->
 def differing(expected: Tensor, actual: Tensor, tolerance: Array | None = None) -> Array:
     """Return a flat mask of the elements that differ: not both NaN, and not within tolerance."""
     wanted, got = to_array(expected).ravel(), to_array(actual).ravel()
-    if expected.dtype == "string":
+    if expected.dtype == "string" or expected.dtype in ALL_INTEGERS:  # int4 has bits to spare
         return np.asarray(wanted != got)
     if expected.dtype in COMPLEX:
         parts = _other_bytes(wanted.view(wanted.real.dtype), got.view(got.real.dtype), True)
         wrong = parts.reshape(-1, 2).any(axis=1)
     else:
-        wrong = _other_bytes(wanted, got, expected.dtype in FLOATS)
+        wrong = _other_bytes(wanted, got, expected.dtype in ALL_FLOATS)
     if tolerance is not None:
         wide = np.complex128 if expected.dtype in COMPLEX else np.float64
         tolerance = tolerance.ravel()

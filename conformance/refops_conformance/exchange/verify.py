@@ -6,15 +6,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from refops_conformance.backends.narrow import as_refusal
 from refops_conformance.evaluate.expectation import expect
 from refops_conformance.evaluate.pins import case_keys
-from refops_conformance.evaluate.trial import judge_modes, pin_of
+from refops_conformance.evaluate.trial import declared, judge_modes, pin_of
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.exchange.manifest import CASES, Model, read_manifest
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.onnx_layout import data_set
-from refops_conformance.graph import PROBES, BackendError, ErrorKind, Outcome, Tensor, UsageError
-from refops_conformance.graph.tensors import to_tensor
+from refops_conformance.graph import (
+    ALL_PROBES,
+    BackendError,
+    ErrorKind,
+    Outcome,
+    Tensor,
+    UsageError,
+)
+from refops_conformance.graph.tensors import narrow_dtypes_in, to_tensor
 from refops_conformance.isolation.wire import is_death
 from refops_conformance.results import OUTPUTS_MISSING, BackendInfo, Result
 from refops_conformance.run.baselines import baseline_in_force, is_unreviewed, stale_candidates
@@ -66,6 +74,9 @@ def verify(
             PreparedCase(case, expect(case)) for case in read_cases([folder / model.folder / CASES])
         ]
         results = [(_outcome(folder / model.folder, model, n),) for n in range(len(prepared))]
+        if prepared and narrow_dtypes_in(prepared[0].case.graph):
+            graph = declared(*prepared[-1])
+            results = [(as_refusal(graph, outcome),) for (outcome,) in results]
         is_cut_short |= any(map(is_death, results))
         unit, pins = Unit(model.op, model.family, 0), []
         for (case, expectation), outcomes in zip(prepared, results, strict=True):
@@ -85,7 +96,9 @@ def verify(
         comparisons = {
             run: each for run, each in comparisons.items() if not is_death(results[run[0]])
         }
-        tally = tally_unit(prepared, results, verdicts, comparisons, rules, model.family == PROBES)
+        tally = tally_unit(
+            prepared, results, verdicts, comparisons, rules, model.family in ALL_PROBES
+        )
         tally.record = Record(place, keys, {"": [*pins]}, past)
         tallies.append((unit, tally))
 

@@ -19,7 +19,7 @@ from refops_conformance.formats.document import (
 )
 from refops_conformance.formats.pins import read_pins, render_pins
 from refops_conformance.graph import PROFILES, UsageError
-from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.results import BaselineEntry
 from refops_conformance.triage.vocabulary import ABSENT, INVALID, TRAITS
@@ -57,7 +57,7 @@ def read_baseline(path: Path) -> Baseline:
         op, *reduction = feature.split() or [""]
         where = f"{path}: supported"
         name = " ".join([one_of(op, SPELLINGS, "op", where), *map(str.lower, reduction)])
-        supported[name] = [one_of(dtype, DTYPES, "dtype", where) for dtype in dtypes]
+        supported[name] = [one_of(dtype, ALL_DTYPES, "dtype", where) for dtype in dtypes]
     return Baseline(known, supported, read_pins(spec.pins, f"{path}: pins"), spec.format)
 
 
@@ -97,7 +97,7 @@ def _entry(table: dict[str, Any], where: str) -> BaselineEntry:
         profile=one_of(known.profile, PROFILES, "profile", where),
         traits=_traits(known.traits, where),
         any_of=[_traits(traits, where) for traits in known.any_of],
-        dtypes=[one_of(dtype, DTYPES, "dtype", where) for dtype in known.dtypes],
+        dtypes=[one_of(dtype, ALL_DTYPES, "dtype", where) for dtype in known.dtypes],
         modes=[one_of(mode, known_modes(), "mode", where) for mode in known.modes],
     )
 

@@ -11,11 +11,13 @@ from msgspec import Meta, Struct
 from refops_conformance.formats.document import convert, one_of
 from refops_conformance.graph import MOST_ELEMENTS, Tensor, UsageError
 from refops_conformance.graph.tensors import (
+    ALL_DTYPES,
+    ALL_FLOATS,
+    ALL_INTEGERS,
     COMPLEX,
-    DTYPES,
-    FLOATS,
-    INTEGERS,
+    NARROW,
     NUMPY_DTYPE,
+    PACKED_BITS,
     Array,
     to_array,
     to_tensor,
@@ -58,7 +60,7 @@ def build_tensor(spec: TensorSpec, where: str, default_dtype: str | None = None)
         raise UsageError(f'{where}: `period` is for fill = "arange"')
     dtype = default_dtype
     if spec.dtype is not None:
-        dtype = one_of(_ONNX_NAMES.get(spec.dtype.lower(), spec.dtype), DTYPES, "dtype", where)
+        dtype = one_of(_ONNX_NAMES.get(spec.dtype.lower(), spec.dtype), ALL_DTYPES, "dtype", where)
     if spec.values is not None:
         array = _from_values(spec.values, dtype, where)
     elif spec.shape is None or dtype is None:
@@ -69,6 +71,8 @@ def build_tensor(spec: TensorSpec, where: str, default_dtype: str | None = None)
         array = _from_zlib(spec.zlib, dtype, math.prod(spec.shape), where)
     else:
         array = _filled(spec, dtype, math.prod(spec.shape), where)
+    if dtype in PACKED_BITS and max(array.tobytes(), default=0) >> PACKED_BITS[dtype]:
+        raise UsageError(f"{where}: give each {dtype} element a byte, with the high bits 0")
     if spec.shape is None:
         require_size(where, array.shape)
         return to_tensor(array)
@@ -106,12 +110,20 @@ def _from_values(values: Any, dtype: str | None, where: str) -> Array:
         if dtype == "string":
             "".join(items).encode()
         with np.errstate(over="raise"):
-            array = (exact.astype(float) if dtype in FLOATS else exact).astype(NUMPY_DTYPE[dtype])
+            array = (exact.astype(float) if dtype in ALL_FLOATS else exact).astype(
+                NUMPY_DTYPE[dtype]
+            )
     except (OverflowError, ValueError, FloatingPointError):
         array = None
-    if array is None or (dtype in (*INTEGERS, "bool") and array.ravel().tolist() != items):
+    # A narrow float would round far, or turn what it cannot hold into its limit or NaN.
+    is_exact = dtype in (*ALL_INTEGERS, *NARROW, "bool")
+    if array is None or (is_exact and not all(map(_is_same, array.ravel().tolist(), items))):
         raise UsageError(f"{where}: `values` holds a value that does not fit in {dtype}")
     return array
+
+
+def _is_same(held: float, written: float) -> bool:
+    return held == written or (math.isnan(held) and math.isnan(written))
 
 
 def _from_hex(digits: str, dtype: str, where: str) -> Array:
@@ -157,7 +169,7 @@ def write_tensor(tensor: Tensor) -> dict[str, Any]:
         return table | {"fill": int(formula) if tensor.dtype == "bool" else formula}
     flat = to_array(tensor).ravel()
     if isinstance(tensor.data, bytes):
-        is_float = tensor.dtype in FLOATS
+        is_float = tensor.dtype in ALL_FLOATS
         if flat.size > MOST_LISTED:
             return table | {"zlib": packed(tensor.data)}
         if tensor.dtype in COMPLEX or (is_float and not np.isfinite(flat).all()):

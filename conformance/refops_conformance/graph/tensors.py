@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from refops_conformance.graph import Tensor
+from refops_conformance.graph import Graph, Tensor
 
 Array: TypeAlias = NDArray[Any]
 
@@ -20,8 +20,20 @@ NUMBERS = FLOATS + INTEGERS
 COMPLEX = ("complex64", "complex128")
 DTYPES = (*NUMBERS, "bool", *COMPLEX, "string")
 
-_SPECIAL: dict[str, Any] = {"bfloat16": ml_dtypes.bfloat16, "string": object}
-NUMPY_DTYPE: dict[str, np.dtype[Any]] = {n: np.dtype(_SPECIAL.get(n, n)) for n in DTYPES}
+# Few operators take these, so they have families of their own. `smoke` has only the first few.
+NARROW = (
+    *("int4", "float8_e4m3fn", "float4_e2m1fn", "uint4", "int2", "uint2"),
+    *("float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"),
+)
+# A tensor has a byte for each of these elements too. Only models and runtimes pack them.
+PACKED_BITS = {"int4": 4, "uint4": 4, "float4_e2m1fn": 4, "int2": 2, "uint2": 2}
+ALL_DTYPES = (*DTYPES, *sorted(NARROW))
+ALL_FLOATS = (*FLOATS, *(dtype for dtype in NARROW if dtype.startswith("float")))
+ALL_INTEGERS = (*INTEGERS, *(dtype for dtype in NARROW if dtype not in ALL_FLOATS))
+FROM_ML_DTYPES = ("bfloat16", *NARROW)  # NumPy lacks them, and so do most bindings
+
+_SPECIAL: dict[str, Any] = {n: getattr(ml_dtypes, n) for n in FROM_ML_DTYPES} | {"string": object}
+NUMPY_DTYPE: dict[str, np.dtype[Any]] = {n: np.dtype(_SPECIAL.get(n, n)) for n in ALL_DTYPES}
 _NAME = {dtype: name for name, dtype in NUMPY_DTYPE.items() if name != "string"}
 _new = tuple.__new__  # cheaper than calling Tensor, on the hottest path
 
@@ -43,6 +55,16 @@ ONNX_TYPE = {
     "complex64": 14,
     "complex128": 15,
     "bfloat16": 16,
+    "float8_e4m3fn": 17,
+    "float8_e4m3fnuz": 18,
+    "float8_e5m2": 19,
+    "float8_e5m2fnuz": 20,
+    "uint4": 21,
+    "int4": 22,
+    "float4_e2m1fn": 23,
+    "float8_e8m0fnu": 24,
+    "uint2": 25,
+    "int2": 26,
 }
 DTYPE_OF_NUMBER = {number: name for name, number in ONNX_TYPE.items()}
 
@@ -93,6 +115,11 @@ float_info: Callable[[np.dtype[Any]], Any] = ml_dtypes.finfo  # NumPy's does not
 
 def dtype_name(array: Array) -> str:
     return _NAME.get(array.dtype, "string")
+
+
+def narrow_dtypes_in(graph: Graph) -> set[str]:
+    given = {port.dtype for port in graph.inputs} | {c.tensor.dtype for c in graph.constants}
+    return given.intersection(NARROW)
 
 
 def _text(item: object) -> str:

@@ -18,6 +18,7 @@ import numpy as np
 from refops_conformance.backends.errors import error_of
 from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, backend_spec
 from refops_conformance.backends.loading import load_backend
+from refops_conformance.backends.narrow import NOT_PASSED, as_refusal
 from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.graph import (
     INFERRED,
@@ -29,7 +30,7 @@ from refops_conformance.graph import (
     Tensor,
     UsageError,
 )
-from refops_conformance.graph.tensors import Array, to_array, to_fields, to_tensor
+from refops_conformance.graph.tensors import Array, narrow_dtypes_in, to_array, to_fields, to_tensor
 from refops_conformance.isolation import wire
 
 _LOADING_SECONDS = 600
@@ -41,9 +42,11 @@ _BYTES: Any = np.ndarray.tobytes
 class _Server:
     """The loop is written for speed: a small case takes a runtime only some microseconds."""
 
-    def __init__(self, backend: Backend, progress: memoryview, only_shapes: bool) -> None:
+    def __init__(self, backend: Backend, progress: memoryview, name: str) -> None:
         self._backend = backend
-        self._answer = _shapes if only_shapes else _tensors
+        self._answer = _shapes if backend_spec(name).only_shapes else _tensors
+        self._is_users = name.lower() not in BUILT_IN
+        self._is_given_narrow = self._is_users or backend_spec(name).passes_narrow
         self._progress = progress
         self._arrays: dict[int, Array] = {}
 
@@ -64,6 +67,9 @@ class _Server:
             if graph is not current or parallel != (runs > 1):
                 current, parallel, compiled = graph, runs > 1, []
                 names, model = [port.name for port in graph.inputs], to_model(graph)
+                is_narrow = bool(narrow_dtypes_in(graph))
+                if is_narrow and not self._is_given_narrow:
+                    compiled = [NOT_PASSED] * len(modes)
             progress[wire.CALL] = number
             outcomes: list[Outcome] = []
             given = self._feed(names, feeds)
@@ -74,11 +80,13 @@ class _Server:
                     compiled.append(self._compile(model, mode, parallel))
                 run = compiled[index]
                 if isinstance(run, BackendError):
-                    outcomes.append(run)
-                    continue
-                outcome = self._run(run, graph, given, feeds)
-                if parallel:
-                    outcome = self._repeat(outcome, runs, run, graph, given, feeds)
+                    outcome: Outcome = run
+                else:
+                    outcome = self._run(run, graph, given, feeds)
+                    if parallel:
+                        outcome = self._repeat(outcome, runs, run, graph, given, feeds)
+                if is_narrow and self._is_users:
+                    outcome = as_refusal(graph, outcome)
                 # One object for equal outcomes, so that it is sent once.
                 outcomes.append(outcomes[0] if index and outcomes[0] == outcome else outcome)
             results.append(tuple(outcomes))
@@ -182,7 +190,7 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
             progress[wire.CALL] = -1
             connection.send(ended)
         progress[wire.PID] = os.getpid()
-        server = _Server(backend, progress, backend_spec(spec.name).only_shapes)
+        server = _Server(backend, progress, spec.name)
         _converse(
             connection,
             progress,

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.results import Report
 
 
@@ -38,5 +38,7 @@ def matrix(report: Report) -> dict[str, list[Square]]:
 
     seen = {cell.dtype for cell in report.cells}
     return {
-        dtype: [square(op, dtype) for op in operators(report)] for dtype in DTYPES if dtype in seen
+        dtype: [square(op, dtype) for op in operators(report)]
+        for dtype in ALL_DTYPES
+        if dtype in seen
     }

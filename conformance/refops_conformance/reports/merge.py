@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict, replace
 
 from refops_conformance.graph import Case, UsageError
-from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.reports.wording import backend_title, run_title
 from refops_conformance.results import INTERRUPTED, Cell, Counts, Finding, Note, Report, Result
 from refops_conformance.triage.findings import identify
@@ -107,7 +107,7 @@ def _joined(lead: Finding, other: Finding) -> Finding:
         lead,
         cases=lead.cases + other.cases,
         families=list(dict.fromkeys(lead.families + other.families)),
-        dtypes=[dtype for dtype in DTYPES if dtype in lead.dtypes + other.dtypes],
+        dtypes=[dtype for dtype in ALL_DTYPES if dtype in lead.dtypes + other.dtypes],
         unreviewed=lead.unreviewed or other.unreviewed,
         before=lead.before or other.before,
         intermittent=intermittent,

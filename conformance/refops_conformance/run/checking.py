@@ -8,7 +8,7 @@ from refops_conformance.backends.interface import backend_spec
 from refops_conformance.evaluate.pins import ADDED, GIVEN, PASSED, Pin, Pins, case_keys
 from refops_conformance.evaluate.trial import under_test
 from refops_conformance.evaluate.verdict import FATAL
-from refops_conformance.graph import PROBES, BackendError, ErrorKind
+from refops_conformance.graph import ALL_PROBES, PROBES, BackendError, ErrorKind
 from refops_conformance.isolation.supervisor import Outcomes
 from refops_conformance.run.abilities import Abilities
 from refops_conformance.run.build import Build
@@ -72,7 +72,9 @@ def check_unit(
     if before:
         before.complete(prepared, {position for position, _ in now})
     comparisons = compare(prepared, now, past, build, previous)
-    tally = tally_unit(prepared, results, verdicts, comparisons, rules, work.unit.family == PROBES)
+    tally = tally_unit(
+        prepared, results, verdicts, comparisons, rules, work.unit.family in ALL_PROBES
+    )
 
     passing = [n for n, each in enumerate(results) if each is not None and n not in verdicts]
     if before:

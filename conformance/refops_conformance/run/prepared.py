@@ -7,7 +7,7 @@ from typing import NamedTuple
 from refops_conformance.backends.interface import BackendSpec, backend_spec
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.evaluate.lowering import lower
-from refops_conformance.graph import DEFAULT_OPSET, PROBES, Case, Graph, UsageError
+from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, UsageError
 from refops_conformance.run.plan import Unit, can_take, families_of, runs_natively
 from refops_conformance.run.static_shapes import specialise, specialise_probes
 from refops_conformance.spec.random import Random
@@ -43,7 +43,7 @@ def prepared_cases(
     )
     if facts.most_graphs is None:
         return prepared
-    if unit.family == PROBES:
+    if unit.family in ALL_PROBES:
         return map(PreparedCase._make, specialise_probes(prepared, facts.is_slow))
     return map(PreparedCase._make, specialise(prepared, random, unit.most_graphs))
 

@@ -21,7 +21,8 @@ from refops_conformance.evaluate.pins import (
 )
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.baseline import Baseline
-from refops_conformance.graph import PROBES
+from refops_conformance.graph import NARROW_PROBES, PROBES
+from refops_conformance.graph.tensors import ALL_DTYPES, DTYPES
 from refops_conformance.reports.wording import backend_title, printable
 from refops_conformance.results import BaselineEntry, Finding, Report
 from refops_conformance.run.baselines import SHIPPED, families_after, this_platform
@@ -186,13 +187,18 @@ def _alike(a: BaselineEntry, b: BaselineEntry) -> bool:
 
 
 def _supported(olds: Iterable[Baseline], report: Report) -> dict[str, list[str]]:
-    """Only a run that has tried all of an operator's plain cases can take one away."""
+    """Only a whole run that has tried an operator's plain cases can take a dtype away."""
     supported: dict[str, list[str]] = {}
     for old in olds:
         supported = old.supported | supported
     if report.opset:  # what runs there says nothing of the default one
         return supported
-    probed = {cell.op for cell in report.cells if cell.family == PROBES}
-    if not (report.shard or report.stopped):
-        supported = {k: dtypes for k, dtypes in supported.items() if k.split()[0] not in probed}
-    return dict(sorted((supported | report.supported).items()))
+    cells = [] if report.shard or report.stopped else report.cells
+    probed = {(cell.op, dtype) for cell in cells if cell.family == PROBES for dtype in DTYPES}
+    probed |= {(cell.op, cell.dtype) for cell in cells if cell.family == NARROW_PROBES}
+    merged = {
+        name: {dtype for dtype in supported.get(name, ()) if (name.split()[0], dtype) not in probed}
+        | {*report.supported.get(name, ())}
+        for name in sorted(supported | report.supported)
+    }
+    return {name: sorted(each, key=ALL_DTYPES.index) for name, each in merged.items() if each}

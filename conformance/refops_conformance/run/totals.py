@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import refops
 from refops_conformance.evaluate.pins import Run
 from refops_conformance.evaluate.verdict import Verdict
-from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.results import BaselineEntry, Cell, Counts, Note, Report, Result
 from refops_conformance.run.gate import Gate
 from refops_conformance.run.plan import WRITTEN, Unit, other_operator, selected_ops
@@ -130,7 +130,9 @@ class RunTotals:
             stale=[] if selection.shard else unmet,
             unmet=unmet if selection.shard else [],
             notes=[Note(*key, count) for key, count in sorted(self._notes.items())],
-            supported={k: sorted(v, key=DTYPES.index) for k, v in sorted(self._supported.items())},
+            supported={
+                k: sorted(v, key=ALL_DTYPES.index) for k, v in sorted(self._supported.items())
+            },
             refusal=self._refusal,
             adapter_error=self._adapter_error,
             cells=[

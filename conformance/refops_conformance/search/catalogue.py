@@ -4,6 +4,7 @@ from refops_conformance.graph import PROBES, UsageError
 from refops_conformance.operators import OPERATORS, SPELLINGS
 from refops_conformance.operators.shared.contexts import context_families
 from refops_conformance.search.drawn import drawn_family
+from refops_conformance.search.narrow import narrow_families
 from refops_conformance.search.one_node import opset_family, single_node_families
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.operator import Search
@@ -18,11 +19,13 @@ def _families(search: Search) -> dict[str, Family]:
     families += context_families(spelling, search.contexts) if search.contexts else []
     families.append(drawn_family(spelling, search.drawn))
     families += [opset_family(spelling)] if spelling.is_onnx else []
-    return {
+    named = {
         family.name: _for_smoke(search, family)
         for family in families
         if family.name not in search.without
     }
+    narrow = narrow_families(spelling, named[PROBES]) if spelling.narrow_dtypes else []
+    return named | {family.name: family for family in narrow}
 
 
 def _for_smoke(search: Search, family: Family) -> Family:

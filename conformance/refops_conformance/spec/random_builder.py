@@ -129,7 +129,7 @@ class RandomGraphBuilder(GraphBuilder):
     def apply(self, subject: Spelling, data: str) -> str:
         """Add the operator on a value, with any valid arguments. Unused data is made to fit."""
         random, shape, dtype = self.random, self.shape(data), self.dtype(data)
-        if subject.near_rank(len(shape)) != len(shape) or dtype not in subject.dtypes:
+        if subject.near_rank(len(shape)) != len(shape) or dtype not in subject.all_dtypes:
             raise Redraw
         generator = subject.generator_for(random, len(shape), dtype, self.opset)
         if self._is_free(data) and (fitting := generator.fit(random, shape)) != shape:

@@ -14,7 +14,7 @@ from refops_conformance.graph import (
     NEWEST_OPSET,
     UsageError,
 )
-from refops_conformance.graph.tensors import DTYPES, Array
+from refops_conformance.graph.tensors import DTYPES, NARROW, Array
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.request import ArgumentGenerator, Request
 
@@ -155,6 +155,8 @@ class Spelling:
         schema = SCHEMAS.get(short) if self.is_onnx else None
         self.dtype_since = schema.dtype_since if schema else ANY_DTYPE_SINCE
         self.dtypes = self.dtypes or tuple(d for d in DTYPES if d in self.dtype_since)
+        self.narrow_dtypes = tuple(d for d in NARROW if d in self.dtype_since)
+        self.all_dtypes = (*self.dtypes, *self.narrow_dtypes)
         self.last_opset = schema.until - 1 if schema and schema.until else NEWEST_OPSET
         if schema and not self.opsets:
             self.since = self.since or schema.versions[0]

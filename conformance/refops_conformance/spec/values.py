@@ -11,7 +11,9 @@ from refops_conformance.graph.tensors import (
     COMPLEX,
     FLOATS,
     INTEGERS,
+    NARROW,
     NUMPY_DTYPE,
+    PACKED_BITS,
     UNSIGNED,
     Array,
     float_info,
@@ -32,6 +34,9 @@ _WIDTHS = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
 
 def distinct_array(dtype: str, shape: Shape, first: int = 1) -> Array:
     """Count up from `first`, never through zero, as far as the dtype holds values exactly."""
+    if dtype in NARROW:
+        places = np.arange(math.prod(shape)) + (first - 1)
+        return _plain_narrow(dtype).take(places, mode="wrap").reshape(shape)
     counts = (np.arange(math.prod(shape)) + (first - 1)) % _PERIOD.get(dtype, 16777213) + 1
     values: Array
     if dtype == "bool":
@@ -43,6 +48,23 @@ def distinct_array(dtype: str, shape: Shape, first: int = 1) -> Array:
     else:
         values = counts
     return values.astype(NUMPY_DTYPE[dtype]).reshape(shape)
+
+
+def _every_value(dtype: str) -> Array:
+    """Of a narrow dtype, in the order of their bits."""
+    return np.arange(2 ** PACKED_BITS.get(dtype, 8), dtype=np.uint8).view(NUMPY_DTYPE[dtype])
+
+
+@cache
+def _plain_narrow(dtype: str) -> Array:
+    """Return a prime number of values. A packed dtype has too few that are whole and positive."""
+    every = _every_value(dtype)
+    with np.errstate(all="ignore"):
+        x = every.astype(np.float64)
+    is_plain = (x >= 1) & (x <= 2**24) & (x == np.round(x))
+    others = every[~is_plain & (x != 0)] if dtype in PACKED_BITS else every[:0]
+    values = np.concatenate([every[is_plain], others])
+    return values[: max(n for n in range(2, len(values) + 1) if all(n % k for k in range(2, n)))]
 
 
 def distinct(dtype: str, shape: Shape, first: int = 1) -> Tensor:
@@ -77,6 +99,9 @@ def apply_value_kind(random: Random, dtype: str, values: Array, value_kind: Valu
         hardest = special_values(dtype)
         chosen = hardest.take((rolls * 2 * len(hardest)).astype(np.intp), mode="clip")
         return np.where(rolls < 0.5, chosen, values).astype(values.dtype)
+    if dtype in NARROW:  # few enough for any of them to come up
+        every = _every_value(dtype)
+        return np.asarray(every.take((rolls * len(every)).astype(np.intp)))
     if dtype in ("bool", "string", *UNSIGNED):
         return values
     factor = random.pick((1, 0.5, 0.1)) if dtype not in INTEGERS else 1
@@ -87,6 +112,12 @@ def apply_value_kind(random: Random, dtype: str, values: Array, value_kind: Valu
 @cache
 def special_values(dtype: str) -> Array:
     numpy_dtype = NUMPY_DTYPE[dtype]
+    if dtype in PACKED_BITS:
+        return _every_value(dtype)
+    if dtype in NARROW:
+        # In every format, these bytes have the zeros, a subnormal, the limits, NaN and infinity.
+        ends = [0x00, 0x01, 0x7B, 0x7C, 0x7E, 0x7F]
+        return _every_value(dtype)[[*ends, *(0x80 + end for end in ends)]]
     if dtype in FLOATS:
         info = float_info(numpy_dtype)
         limits = [info.smallest_subnormal, -info.tiny / 2, info.tiny, info.max, info.min]

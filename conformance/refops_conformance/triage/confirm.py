@@ -12,7 +12,7 @@ from refops_conformance.evaluate.notation import is_subscript
 from refops_conformance.evaluate.trial import Judged, like_mode, pin_of, run_and_judge, under_test
 from refops_conformance.evaluate.verdict import FATAL, Verdict
 from refops_conformance.graph import Case
-from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.graph.tensors import ALL_DTYPES, DTYPES, NARROW
 from refops_conformance.isolation.supervisor import Supervisor
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.triage.moves import isolated, retyped
@@ -247,7 +247,9 @@ class Rerunner:
 
         if own == "float32" and fails_in("int32") is not False:
             return frozenset()
-        return frozenset(dtype for dtype in DTYPES if dtype == own or fails_in(dtype))
+        # The narrow dtypes have kernels of their own, and a fault elsewhere says nothing of them.
+        tried = ALL_DTYPES if own in NARROW else DTYPES
+        return frozenset(dtype for dtype in tried if dtype == own or fails_in(dtype))
 
 
 def _same_failure(example: Example, result: Judged) -> bool:

@@ -224,7 +224,7 @@ def _each_entry_plainer(array: Array) -> Iterator[Array]:
 def _small_calls(spelling: Spelling, dtype: str, opset: int) -> list[Edit]:
     """Return calls that are drawn afresh, for where the arguments are too tied to change singly."""
     random, found = Random.seeded(spelling.name), []
-    for _ in range(_SMALL_CALLS if spelling.generator and dtype in spelling.dtypes else 0):
+    for _ in range(_SMALL_CALLS if spelling.generator and dtype in spelling.all_dtypes else 0):
         rank = spelling.near_rank(random.pick((1, 1, 2, 2, 3)))
         generator = spelling.generator_for(random, rank, dtype, opset)
         shape = generator.fit(random, tuple(random.pick((2, 3, 3, 4, 1)) for _ in range(rank)))

@@ -12,7 +12,7 @@ from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.evaluate.notation import call_lines, numpy_notation, shown
 from refops_conformance.evaluate.verdict import SEVERITY, Verdict, compare_outputs, differing
 from refops_conformance.graph import RAN_BEFORE, BackendError, Case, Nondeterministic
-from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.results import BaselineEntry, Finding
 from refops_conformance.triage.causes import Cause
 from refops_conformance.triage.confirm import Example
@@ -105,7 +105,7 @@ def _finding_group(group: list[Cause], taken: set[str]) -> FindingGroup:
         reproducer=f"findings/{identity}/case.json",
         cases=seen.total(),
         families=[name for name, _ in _totals(seen, lambda k: f"{k[0]}/{k[1]}").most_common()],
-        dtypes=sorted({dtype for _, _, dtype in seen}, key=DTYPES.index),
+        dtypes=sorted({dtype for _, _, dtype in seen}, key=ALL_DTYPES.index),
         traits=strongest(traits - {cause.op}),
         modes=[mode for mode in judged.modes if mode],
         intermittent=intermittent,

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
-from refops_conformance.graph.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
+from refops_conformance.graph import Case, Node, Tensor
+from refops_conformance.graph.tensors import NARROW, NUMPY_DTYPE, Array, to_array, to_tensor
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.operators.shared.stand_ins import PLACEHOLDERS
 from refops_conformance.spec.builder import Form, GraphBuilder, Source, data_sources, inputs_of
@@ -17,7 +17,7 @@ from refops_conformance.spec.record import Precedence, Role
 from refops_conformance.spec.values import distinct
 from refops_conformance.triage.edits import edits_by_role
 from refops_conformance.triage.formulas import MOST_SHORT, Count, Formula, filled, formula_of
-from refops_conformance.triage.traits import case_dtype, subjects_of
+from refops_conformance.triage.traits import case_dtype, plainest_opset, subjects_of
 
 _MOST_FILLS = 14
 _SHORT_PERIOD = 127  # a prime, which every dtype of numbers holds
@@ -124,8 +124,9 @@ def _plainer_forms(builder: GraphBuilder) -> Iterator[GraphBuilder]:
         name: Source(source.tensor, "input" if name in own else "initializer")
         for name, source in builder.sources.items()
     }
-    yield _changed(builder, plain, opset=DEFAULT_OPSET)
-    yield _changed(builder, opset=DEFAULT_OPSET)
+    opset = plainest_opset(builder.nodes, (s.tensor.dtype for s in builder.sources.values()))
+    yield _changed(builder, plain, opset=opset)
+    yield _changed(builder, opset=opset)
     stored = {
         n: Source(s.tensor, "initializer") for n, s in builder.sources.items() if s.form == "node"
     }
@@ -149,6 +150,8 @@ def _unshared(builder: GraphBuilder) -> Iterator[GraphBuilder]:
 def retyped(builder: GraphBuilder, old: str, new: str) -> Iterator[GraphBuilder]:
     """Yield the builder in another dtype: with plain values, then with its own."""
     data = {n: s for n, s in data_sources(builder).items() if s.tensor.dtype == old}
+    if new in NARROW:
+        builder = _changed(builder, opset=max(builder.opset, plainest_opset(builder.nodes, [new])))
     yield _changed(builder, _refilled(data, new))
     if "string" not in (old, new):
         yield _changed(
@@ -160,6 +163,7 @@ def _cast(tensor: Tensor, dtype: str) -> Tensor:
     array = to_array(tensor)
     with np.errstate(all="ignore"):
         real = array.real if array.dtype.kind == "c" and "complex" not in dtype else array
+        real = real.astype(np.float64) if tensor.dtype in NARROW else real  # few casts are direct
         return to_tensor(real.astype(NUMPY_DTYPE[dtype]))
 
 

@@ -106,6 +106,7 @@ TELLING = {
     **_counted("rank", "rank {}"),
     **_counted("tuples", "{} indices", least=16),
     **_counted("length", "an axis of {} elements", least=16),
+    "partial_byte": "a row that ends inside a byte",
     "int32_indices": "int32 indices",
     "open_dims": "dynamic dims",
     "input_with_default": "an input that overrides an initializer",

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from refops_conformance.evaluate.expectation import Expectation, Returns, expect
 from refops_conformance.graph import Case, UsageError
-from refops_conformance.graph.tensors import Array
+from refops_conformance.graph.tensors import Array, dtype_name, narrow_dtypes_in
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.record import Precedence
 from refops_conformance.triage.moves import formula_moves, moves
-from refops_conformance.triage.traits import case_dtype, traits_of
+from refops_conformance.triage.traits import case_dtype, plainest_opset, traits_of
 
 # The budget counts small cases; one of this many bytes costs as much as another small case.
 _BYTES_PER_TRY = 20_000
@@ -39,10 +39,12 @@ def _weight(evaluated: EvaluatedCase) -> tuple[float, ...]:
     graph, values = evaluated.case.graph, evaluated.values
     sources = [values[name] for name, *_ in (*graph.inputs, *graph.constants)]
     uses = [name for node in graph.nodes for name in node.inputs if name]
-    numbers = [array for array in sources if array.dtype.kind in "iuf" and array.size <= 64]
+    narrow = narrow_dtypes_in(graph)
+    small = [array for array in sources if array.size <= 64]
+    numbers = [array for array in small if array.dtype.kind in "iuf" or dtype_name(array) in narrow]
     return (
         len(graph.nodes),
-        len(evaluated.traits),
+        len(evaluated.traits) + bool(narrow),  # it stands for the opset that it needs
         len(uses) - len(set(uses)),
         case_dtype(graph) != "float32",
         sum(array.size for array in sources),
@@ -65,6 +67,9 @@ def shrink(
     tried = {hash(start.case)}
     # A node that only lays data out shows its own traits once the others are gone.
     possible = start.traits | traits_of(*start[:3], Precedence.LAYOUT)
+    # The opset that a narrow dtype needs shows as a trait once the data is float32.
+    graph = start.case.graph
+    possible |= {f"opset:{plainest_opset(graph.nodes, narrow_dtypes_in(graph))}"}
 
     def untried(builders: Iterable[GraphBuilder]) -> Iterator[Case]:
         for builder in builders:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from refops_conformance.evaluate.verdict import Verdict
-from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.results import BaselineEntry
 from refops_conformance.triage.vocabulary import ABSENT
@@ -135,7 +135,7 @@ def summarise(
         verdicts=sorted(set(verdicts)),
         traits=strongest(common - {op}),
         any_of=[strongest(frozenset(rest)) for rest in least] if len(least) > 1 else [],
-        dtypes=sorted(union([s.dtypes for s in signatures]), key=DTYPES.index),
+        dtypes=sorted(union([s.dtypes for s in signatures]), key=ALL_DTYPES.index),
         modes=sorted(union([s.modes for s in signatures]) - {""}),
     )
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,12 +10,15 @@ import numpy as np
 from refops_conformance.evaluate.expectation import Expectation, Invalid
 from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Node, Tensor
 from refops_conformance.graph.tensors import (
+    ALL_FLOATS,
+    ALL_INTEGERS,
     COMPLEX,
-    FLOATS,
-    INTEGERS,
+    NARROW,
+    PACKED_BITS,
     Array,
     dtype_name,
     float_info,
+    narrow_dtypes_in,
     to_array,
     to_tensor,
 )
@@ -55,6 +58,12 @@ def case_dtype(graph: Graph) -> str:
     return dtypes.get(name) or next(c.tensor.dtype for c in graph.constants if c.name == name)
 
 
+def plainest_opset(nodes: Sequence[Node], dtypes: Iterable[str]) -> int:
+    """Return the default opset, or the first in which the nodes take these narrow dtypes."""
+    since = (SPELLINGS[n.op].dtype_since.get(d, 0) for d in dtypes if d in NARROW for n in nodes)
+    return max([DEFAULT_OPSET, *since])
+
+
 def traits_of(
     case: Case,
     expectation: Expectation,
@@ -74,7 +83,8 @@ def traits_of(
         several_threads=case.runs > 1,
         **{AFTER_EARLIER_RUNS: case.earlier},
     )
-    if graph.opset != DEFAULT_OPSET:
+    narrow = narrow_dtypes_in(graph)
+    if graph.opset != plainest_opset(graph.nodes, narrow):
         found.add(f"opset:{graph.opset}")
     subjects = subjects_of(graph.nodes, least)
     for node in graph.nodes:
@@ -90,11 +100,20 @@ def traits_of(
             call = Call.of(node, values)
             found |= spelling.traits(call) if spelling.traits else set()
             found |= _shape_traits(call.data.shape, spelling.least_rank)
-            found |= names_where_true(empty_input_name="" in node.inputs)
+            found |= names_where_true(
+                empty_input_name="" in node.inputs,
+                partial_byte=narrow and any(map(_has_partial_byte, (call.data, *call.results))),
+            )
             for array in map(values.__getitem__, inputs_of(node, Role.DATA, Role.OPERAND)):
                 is_small = array.size < 200
                 found |= _small_value_traits(to_tensor(array)) if is_small else _value_traits(array)
     return frozenset(found | _context_traits(graph, least))
+
+
+def _has_partial_byte(array: Array) -> bool:
+    """Return whether a row of packed elements ends inside a byte."""
+    row = math.prod(array.shape[-1:])
+    return bool(row * PACKED_BITS.get(dtype_name(array), 8) % 8)
 
 
 @lru_cache(maxsize=64)
@@ -123,13 +142,13 @@ def _value_traits(array: Array) -> set[str]:
             non_ascii=not "".join(texts).isascii(),
             long_string=any(len(text) > 15 for text in texts),
         )
-    elif dtype in INTEGERS and array.size:
+    elif dtype in ALL_INTEGERS and array.size:
         low, high = int(array.min()), int(array.max())
         found = names_where_true(negative=low < 0, zero=not array.all())
         bits = max(high, ~low).bit_length()
         found |= {f"past_2^{n}" for n in (24, 31, 53) if bits > n}
         found |= names_where_true(top_bit=bits == 8 * array.itemsize)
-    elif dtype in (*FLOATS, *COMPLEX):
+    elif dtype in (*ALL_FLOATS, *COMPLEX):
         parts = np.stack([array.real, array.imag]) if dtype in COMPLEX else array
         with np.errstate(all="ignore"):
             x = parts.astype(np.float64)
@@ -145,6 +164,8 @@ def _value_traits(array: Array) -> set[str]:
             fraction=(finite != np.round(finite)).any(),
             huge=(sizes > 2**24).any(),
         )
+    if dtype in PACKED_BITS:  # whose plainest values have these too
+        found -= {"negative", "fraction", "subnormal"}
     return {f"value:{name}" for name in found}
 
 

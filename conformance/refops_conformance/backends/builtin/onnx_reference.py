@@ -3,7 +3,9 @@ from __future__ import annotations
 from refops_conformance.backends.asking import ask
 from refops_conformance.backends.interface import BackendSpec, Model, Modes, Run
 
-SPEC = BackendSpec("ONNX's reference evaluator", "onnx", "onnx", case_fractions=(0.3, 0.2))
+SPEC = BackendSpec(
+    "ONNX's reference evaluator", "onnx", "onnx", case_fractions=(0.3, 0.2), passes_narrow=True
+)
 
 
 def load() -> Modes:

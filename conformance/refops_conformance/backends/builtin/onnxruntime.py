@@ -9,6 +9,7 @@ SPEC = BackendSpec(
     "onnxruntime",
     ORT_REFUSALS,
     modes=("optimiser off", "optimiser on"),
+    passes_narrow=True,
 )
 
 

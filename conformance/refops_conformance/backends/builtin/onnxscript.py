@@ -11,6 +11,7 @@ SPEC = BackendSpec(
     ORT_REFUSALS,
     case_fractions=(0.4, 0.02),
     most_graphs=30,
+    passes_narrow=True,
 )
 
 

@@ -14,6 +14,7 @@ SPEC = BackendSpec(
     ORT_REFUSALS,
     case_fractions=(0.25, 0.015),
     most_graphs=24,
+    passes_narrow=True,
 )
 
 

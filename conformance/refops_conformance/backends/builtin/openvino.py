@@ -3,7 +3,6 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from refops_conformance.backends.asking import (
@@ -17,6 +16,9 @@ from refops_conformance.backends.asking import (
 )
 from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
+from refops_conformance.backends.raw_memory import array_from
+from refops_conformance.graph.packing import pack
+from refops_conformance.graph.tensors import FROM_ML_DTYPES, NUMPY_DTYPE
 
 SPEC = BackendSpec(
     "OpenVINO: its own operators, and ONNX through its importer",
@@ -29,12 +31,17 @@ SPEC = BackendSpec(
         "openvino.SliceScatter",
         "openvino.ScatterNDUpdate",
     ),
+    passes_narrow=True,
     may_narrow=True,
     case_fractions=(0.1, 0.04),
     most_graphs=20,
     graphs_per_model=8,
     is_slow=True,
 )
+# The names in `ov.Type` of the dtypes that the binding passes as raw memory.
+RAW_TYPES = {"bfloat16": "bf16", "int4": "i4", "uint4": "u4", "uint2": "u2"}
+RAW_TYPES |= {"float8_e4m3fn": "f8e4m3", "float8_e5m2": "f8e5m2", "float8_e8m0fnu": "f8e8m0"}
+RAW_TYPES |= {"float4_e2m1fn": "f4e2m1"}
 _MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
 
 
@@ -98,14 +105,18 @@ def _type(ov: Any, dtype: Any) -> Any:
         raise Declined("OpenVINO has no tensors of complex numbers")
     if dtype.kind == "O":
         return ov.Type.string
-    return ov.Type.bf16 if dtype == ml_dtypes.bfloat16 else ask(ov.Type, dtype)
+    if dtype.name not in FROM_ML_DTYPES:
+        return ask(ov.Type, dtype)
+    if not hasattr(ov.Type, RAW_TYPES.get(dtype.name, "")):
+        raise Declined(f"OpenVINO has no tensors of {dtype.name}")
+    return getattr(ov.Type, RAW_TYPES[dtype.name])
 
 
 def _tensor(ov: Any, array: Any) -> Any:
     tensor = ask(ov.Tensor, _type(ov, array.dtype), ov.Shape(array.shape))
     if array.dtype != object:
         data = ask_for(tensor, "data")
-        data[...] = array.view(data.dtype)
+        data[...] = np.ndarray(data.shape, data.dtype, pack(array.tobytes(), array.dtype.name))
     elif any(text.endswith("\0") for text in array.flat):
         raise Declined("a limit of the Python binding: it drops a NUL at the end of a string")
     elif array.size:
@@ -118,7 +129,10 @@ def _array(ov: Any, tensor: Any) -> Any:
     if element_type == ov.Type.string:
         return ask_for(tensor, "str_data")
     array = np.array(ask_for(tensor, "data"))
-    return array.view(ml_dtypes.bfloat16) if element_type == ov.Type.bf16 else array
+    for dtype, name in RAW_TYPES.items():
+        if element_type == getattr(ov.Type, name, ov.Type.string):
+            return array_from(array.tobytes(), ask_for(tensor, "shape"), NUMPY_DTYPE[dtype])
+    return array
 
 
 def _build(ov: Any, model: Model) -> Any:

@@ -15,6 +15,7 @@ import numpy as np
 from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.graph.tensors import (
     DTYPE_OF_NUMBER,
+    DTYPES,
     FLOATS,
     INTEGERS,
     NUMPY_DTYPE,
@@ -49,7 +50,8 @@ def _cast(opset: int, data: Array, to: int) -> Array:
     require_cast_target(opset, to)
     _plain("onnx.Cast", opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
     target = DTYPE_OF_NUMBER.get(to, "")
-    _plain("onnx.Cast", target, "it casts to a narrow type")
+    is_wide = target in DTYPES and dtype_name(data) in DTYPES
+    _plain("onnx.Cast", is_wide, "it casts to or from a narrow type")
     _plain("onnx.Cast", "string" not in (target, dtype_name(data)), "it reads or writes strings")
     with np.errstate(all="ignore"):
         result = data.astype(NUMPY_DTYPE[target])

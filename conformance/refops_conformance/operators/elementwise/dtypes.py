@@ -6,7 +6,7 @@ from typing import TypeAlias
 from refops import InvalidArgument
 from refops.dialects.onnx import require_opset
 from refops.dialects.onnx_schemas import SCHEMAS
-from refops_conformance.graph.tensors import NUMBERS, ONNX_TYPE, SIGNED
+from refops_conformance.graph.tensors import NARROW, NUMBERS, ONNX_TYPE, SIGNED
 from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.spec.record import ANY_DTYPE_SINCE
 
@@ -25,10 +25,11 @@ def _growing(steps: Mapping[int, Sequence[str]], bfloat16: int = 13) -> Since:
 
 
 _ARITHMETIC = _growing({1: _IEEE, 6: _LONG, 14: NUMBERS})
-_CAST = _growing({1: (*NUMBERS, "bool"), 9: ("string",)})
+_NARROW = {dtype: SCHEMAS["Reshape"].dtype_since[dtype] for dtype in NARROW}
+_CAST = {**_growing({1: (*NUMBERS, "bool"), 9: ("string",)}), **_NARROW}
 
 _ALLOWED: dict[str, Since] = {
-    "onnx.Identity": {**SCHEMAS["Reshape"].dtype_since, **ANY_DTYPE_SINCE},
+    "onnx.Identity": _NARROW | ANY_DTYPE_SINCE,
     "onnx.Cast": _CAST,
     **dict.fromkeys(ARITHMETIC, _ARITHMETIC),
     "onnx.Abs": _growing({1: _IEEE, 6: NUMBERS}),
@@ -36,15 +37,8 @@ _ALLOWED: dict[str, Since] = {
     "onnx.Relu": _growing({1: _IEEE, 14: SIGNED}),
 }
 
-# By the number of onnx.TensorProto. From 17 on, these are narrow types that the kit cannot hold.
-_CAST_TARGETS = {ONNX_TYPE[dtype]: since for dtype, since in _CAST.items()} | {
-    **dict.fromkeys((17, 18, 19, 20), 19),  # 8-bit floats
-    **dict.fromkeys((21, 22), 21),  # 4-bit integers
-    23: 23,  # the 4-bit float
-    24: 24,  # the 8-bit power of two
-    **dict.fromkeys((25, 26), 25),  # 2-bit integers
-    **dict.fromkeys((27, 28), 28),  # 6-bit floats
-}
+# By the number of onnx.TensorProto. The last two are the 6-bit floats, which the kit cannot hold.
+_CAST_TARGETS = {ONNX_TYPE[dtype]: since for dtype, since in _CAST.items()} | {27: 28, 28: 28}
 
 
 def require_dtypes(op: str, opset: int, dtypes: Sequence[str]) -> None:

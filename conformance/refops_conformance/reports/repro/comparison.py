@@ -13,7 +13,7 @@ import numpy as np
 from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import Case, Tensor
-from refops_conformance.graph.tensors import COMPLEX, FLOATS, Array, to_array, to_tensor
+from refops_conformance.graph.tensors import ALL_FLOATS, COMPLEX, Array, to_array, to_tensor
 from refops_conformance.reports.repro.calls import Task
 from refops_conformance.reports.repro.literals import array, quoted, table
 from refops_conformance.results import Finding
@@ -82,7 +82,7 @@ def _spelled(y: str, tensor: Tensor, first: int) -> tuple[str, str]:
         values, code = items(right, y)
         return f"{head} {values}", f'f"{head_code} {{{code}}}"'
     data, data_code = right.tobytes(), f"{y}.tobytes()"
-    if tensor.dtype == "string" or (tensor.dtype in (*FLOATS, *COMPLEX) and _has_nan(right)):
+    if tensor.dtype == "string" or (tensor.dtype in (*ALL_FLOATS, *COMPLEX) and _has_nan(right)):
         values, code = items(right, y)  # equal ones may differ in their bytes
         data, data_code = str(values).encode(), f"str({code}).encode()"
     digest = hashlib.sha256(data).hexdigest()[:_DIGITS]

@@ -10,7 +10,7 @@ import numpy as np
 from refops_conformance.evaluate.notation import nested
 from refops_conformance.formats.tensors import MOST_LISTED, packed
 from refops_conformance.graph import Tensor
-from refops_conformance.graph.tensors import to_array, to_tensor
+from refops_conformance.graph.tensors import FROM_ML_DTYPES, to_array, to_tensor
 from refops_conformance.triage.formulas import Count, Formula, formula_of
 
 _WIDTH = 100
@@ -59,7 +59,9 @@ def indented(statements: Iterable[str]) -> list[str]:
 
 
 def numpy_type(dtype: str) -> str:
-    return {"bfloat16": "ml_dtypes.bfloat16", "string": "object"}.get(dtype, quoted(dtype))
+    if dtype in FROM_ML_DTYPES:
+        return f"ml_dtypes.{dtype}"
+    return "object" if dtype == "string" else quoted(dtype)
 
 
 def array(tensor: Tensor) -> str:

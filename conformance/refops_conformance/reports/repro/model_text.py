@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from refops_conformance.graph import Graph, Port, Tensor
-from refops_conformance.graph.tensors import to_array
+from refops_conformance.graph.tensors import NARROW, to_array
 from refops_conformance.reports.repro.literals import array, escaped, listed, numbers, quoted
 from refops_conformance.triage.formulas import MOST_SHORT
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import onnx
 
 _TYPES = {"float32": "float", "float64": "double"}
+_TYPE_NAMES = _TYPES | {dtype: dtype.replace("_", "") for dtype in NARROW}
+_TYPE_NAMES |= {"float4_e2m1fn": "float4e2m1", "float8_e8m0fnu": "float8e8m0"}
 _LONGEST_LINE = 96
 
 
@@ -71,7 +73,8 @@ def _name(name: str) -> str:
 
 def _port(port: Port) -> str:
     dims = ["?" if d is None else str(d) if isinstance(d, int) else _name(d) for d in port.dims]
-    return f"{_TYPES.get(port.dtype, port.dtype)}{listed(dims) if dims else ''} {_name(port.name)}"
+    dtype = _TYPE_NAMES.get(port.dtype, port.dtype)
+    return f"{dtype}{listed(dims) if dims else ''} {_name(port.name)}"
 
 
 def _tensor(name: str, tensor: Tensor, separator: str) -> str | None:

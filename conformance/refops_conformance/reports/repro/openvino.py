@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from refops_conformance.backends.builtin.openvino import RAW_TYPES
 from refops_conformance.graph import Node
+from refops_conformance.graph.tensors import NARROW
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed, quoted, table
+from refops_conformance.reports.repro.raw_memory import array_of, bytes_of
 
 _MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
 _FUNCTIONS = {
@@ -20,11 +23,12 @@ def openvino(task: Task) -> Calls:
     prepare = imported if task.is_onnx else _build(task)
     # The importer takes an input that has an initializer for a constant.
     fed = [port for port in graph.inputs if port.name not in dict(graph.defaults)]
-    if len(fed) < len(graph.inputs) or any(port.dtype in ("bfloat16", "string") for port in fed):
+    if len(fed) < len(graph.inputs) or any(port.dtype in (*RAW_TYPES, "string") for port in fed):
         inputs = listed(_tensor(*task.sources[port.name]) for port in fed)
     else:
         inputs = "[ov.Tensor(x) for x in feeds.values()]"
-    if task.options.get("engine", "").lower() == "evaluator":
+    is_evaluator = task.options.get("engine", "").lower() == "evaluator"
+    if is_evaluator:
         run = [
             "outputs = [ov.Tensor(port.get_element_type(), [0]) for port in model.outputs]",
             f"assert model.evaluate(outputs, {inputs})",
@@ -40,12 +44,21 @@ def openvino(task: Task) -> Calls:
         ]
         run = [task.returning(f"request.infer({inputs}).to_tuple()")]
     halves = [y for y, port in task.outputs if port.dtype == "bfloat16"]
+    tensors = "outputs" if is_evaluator else "request.output_tensors"
+    run += [
+        f"{y} = {array_of(f'{y}.tobytes()', f'list({tensors}[{n}].shape)', port.dtype)}"
+        for n, (y, port) in enumerate(task.outputs)
+        if port.dtype in NARROW
+    ]
     return Calls(prepare, [*run, *(f"{y} = {y}.view(ml_dtypes.bfloat16)" for y in halves)])
 
 
 def _tensor(array: str, dtype: str) -> str:
     if dtype == "bfloat16":
         return f'ov.Tensor({array}.view("uint16"), ov.Shape({array}.shape), ov.Type.bf16)'
+    if dtype in RAW_TYPES:
+        stored = f'np.frombuffer({bytes_of(array)}, "uint8").copy()'
+        return f"ov.Tensor({stored}, ov.Shape({array}.shape), ov.Type.{RAW_TYPES[dtype]})"
     return f"ov.Tensor({array}.astype(str))" if dtype == "string" else f"ov.Tensor({array})"
 
 

@@ -2,8 +2,10 @@
 
 import keyword
 
+from refops_conformance.graph.tensors import FROM_ML_DTYPES, NARROW, ONNX_TYPE
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import indented, listed, quoted, table
+from refops_conformance.reports.repro.raw_memory import array_of, bytes_of
 
 _CPU = "cpuexecutionprovider"
 
@@ -34,27 +36,32 @@ def _session(task: Task, is_optimised: bool, threads: int = 1, provider: str = _
     prepare += [f"options.{setting}" for setting in settings]
     arguments = f"{'options, ' * bool(settings)}providers={providers}"
     prepare.append(f"session = ort.InferenceSession(model.SerializeToString(), {arguments})")
-    if any(port.dtype == "bfloat16" for port in (*task.graph.inputs, *task.graph.outputs)):
-        return Calls(prepare, _run_with_bfloat16(task))
+    if any(port.dtype in FROM_ML_DTYPES for port in (*task.graph.inputs, *task.graph.outputs)):
+        return Calls(prepare, _run_with_raw_memory(task))
     return Calls(prepare, [task.returning("session.run(None, feeds)")])
 
 
-def _run_with_bfloat16(task: Task) -> list[str]:
-    raw = "np.ndarray({0}.shape(), ml_dtypes.bfloat16, ctypes.string_at({0}.data_ptr(), {1}))"
-    return [
-        "values = {  # the NumPy binding has no bfloat16",
-        '    name: ort.OrtValue.ortvalue_from_numpy_with_onnx_type(x.view("uint16"), 16)',
-        "    if x.dtype == ml_dtypes.bfloat16 else ort.OrtValue.ortvalue_from_numpy(x)",
-        "    for name, x in feeds.items()",
-        "}",
-        task.returning("session.run_with_ort_values(None, values)"),
-        *(
-            f"{y} = {raw.format(y, f'{y}.tensor_size_in_bytes()')}"
-            if port.dtype == "bfloat16"
-            else f"{y} = np.array({y}.numpy())"
-            for y, port in task.outputs
-        ),
-    ]
+def _run_with_raw_memory(task: Task) -> list[str]:
+    lines = ["values = {}  # the NumPy binding has no dtype of ml_dtypes"]
+    for name, dtype, _ in task.graph.inputs:
+        raw = 'x.view("uint16")'
+        if dtype in NARROW:  # the binding takes the array's shape, and reads only its first bytes
+            raw = f'np.resize(np.frombuffer({bytes_of("x")}, "uint8"), x.shape)'
+        value = "ortvalue_from_numpy(x)"
+        if dtype in FROM_ML_DTYPES:
+            value = f"ortvalue_from_numpy_with_onnx_type({raw}, {ONNX_TYPE[dtype]})"
+        lines += [
+            f"if (x := feeds.get({quoted(name)})) is not None:",
+            f"    values[{quoted(name)}] = ort.OrtValue.{value}",
+        ]
+    lines.append(task.returning("session.run_with_ort_values(None, values)"))
+    for y, port in task.outputs:
+        if port.dtype in FROM_ML_DTYPES:
+            lines.append(f"stored = ctypes.string_at({y}.data_ptr(), {y}.tensor_size_in_bytes())")
+            lines.append(f"{y} = {array_of('stored', f'{y}.shape()', port.dtype)}")
+        else:
+            lines.append(f"{y} = np.array({y}.numpy())")
+    return lines
 
 
 def reference(task: Task) -> Calls:
