@@ -61,7 +61,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         ("format = 1", "format = 2", "format is 2"),
         ("constants", "constant", "case 'a': unknown key `constant`"),
         ("fill", "fil", "case 'a': inputs.data: unknown key `fil`"),
-        ("int32", "int4", "unknown dtype 'int4'"),
+        ("int32", "int3", "unknown dtype 'int3'"),
         ("onnx.Slice", "onnx.Sort", "unknown op"),
         ("starts", "begin", "'begin'"),
         ("starts = [0], ", "", "needs the input `starts`"),

@@ -283,7 +283,9 @@ def test_a_file_that_cannot_be_checked_says_why(tmp_path, content, said):
 
 
 def test_a_node_that_refops_cannot_express_is_counted_with_its_reason(tmp_path):
-    model = parsed("g (float8e5m2[3] x, int64[1] i) => (float8e5m2[1] y) { y = Gather(x, i) }")
+    model = parsed("g (float[3] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }")
+    for port in (model.graph.input[0], model.graph.output[0]):
+        port.type.tensor_type.elem_type = 27  # a float of 6 bits
     ((pattern, cases),) = inventory(saved(tmp_path, model))
     assert (cases, "no tensors of" in pattern.unchecked) == ((), True)
 

@@ -24,7 +24,8 @@ SPEC = BackendSpec(
     "OpenVINO: its own operators, and ONNX through its importer",
     "openvino",
     "openvino",
-    r"No conversion rule found|[Uu]nsupported|does not support|doesn't support|not supported",
+    r"No conversion rule found|[Uu]nsupported|does not support|doesn't support|not supported"
+    r"|dtype is supported only for",
     native=(
         "openvino.StridedSlice",
         "openvino.Slice",
