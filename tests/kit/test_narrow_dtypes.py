@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from command import check, check_cases
 from refops.dialects.onnx import transpose
 from refops_conformance.backends.onnx_model import to_model, write_tensor
-from refops_conformance.evaluate.expectation import expect
+from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.evaluate.trial import declared
 from refops_conformance.evaluate.verdict import Verdict, compare
 from refops_conformance.formats.tensors import build_tensor, read_spec
@@ -108,6 +108,20 @@ def test_a_value_that_the_dtype_lacks_is_refused(table):
 )
 def test_equal_means_what_it_does_in_the_other_dtypes(dtype, a, b, verdict):
     assert compare(Tensor(dtype, (1,), bytes([a])), Tensor(dtype, (1,), bytes([b]))) is verdict
+
+
+@pytest.mark.parametrize(
+    ("op", "opset", "is_valid"),
+    [
+        ("onnx.Transpose", 21, True),
+        ("onnx.Transpose", 20, False),
+        ("onnx.Identity", 21, True),
+        ("onnx.Trilu", 25, False),
+    ],
+)
+def test_only_an_operator_whose_schema_has_the_dtype_takes_it(op, opset, is_valid):
+    found = expect(open_case(op, distinct("int4", (3, 3)), {}, opset))
+    assert isinstance(found, Returns if is_valid else Invalid)
 
 
 def test_smoke_has_a_few_graphs_for_each_operator():

@@ -34,7 +34,6 @@ from refops_conformance.graph import (
     Port,
     UsageError,
 )
-from refops_conformance.graph.tensors import narrow_dtypes_in
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.builder import GraphBuilder, Source
 from refops_conformance.spec.record import Kind, Precedence, require_size
@@ -133,9 +132,6 @@ class _Reader:
         case = builder.case(*spec.outputs or builder.nodes[-1].outputs)._replace(
             name=spec.name, earlier=earlier
         )
-        foreign = [node.op for node in case.graph.nodes if not SPELLINGS[node.op].is_onnx]
-        if foreign and (narrow := narrow_dtypes_in(case.graph)):
-            raise UsageError(f"{where}: {min(narrow)} is only for ONNX operators, not {foreign[0]}")
         _hold_oracle_to(spec, case, where)
         return case
 

@@ -16,8 +16,9 @@ from refops_conformance.spec.values import Shape, distinct
 # Mostly odd, so that rows start inside a byte, and the last byte is partly filled.
 _LENGTHS = (3, 5, 3, 7, 1, 2, 4)
 _LONG_LENGTHS = (9, 15, 17, 31, 33, 63, 65, 129, 257)
-_GRAPHS_IN_FIRST_UNIT, _GRAPHS_PER_UNIT = 4, 30  # `smoke` has only the first
+_GRAPHS_IN_FIRST_UNIT, _GRAPHS_PER_UNIT = 4, 45  # `smoke` has only the first
 _PROBES_IN_SMOKE = 3
+_FOLLOWERS = (SPELLINGS["onnx.Transpose"], SPELLINGS["onnx.Reshape"])
 
 
 def _probes(subject: Spelling, plain: Family, random: Random, number: int) -> Iterator[Case]:
@@ -47,8 +48,7 @@ def _drawn(subject: Spelling, dtype: str, random: Random) -> Case:
     value = builder.apply(subject, builder.data(dtype, shape, constant=35))
     # With a second node the tensor stays inside the runtime, where an optimiser may rewrite it.
     if not subject.changes_dtype and random.chance(25):
-        others = [s for s in SPELLINGS.values() if s.generator and s.takes(dtype, opset)]
-        value = builder.apply(random.pick(others), value)
+        value = builder.apply(random.pick((subject, *_FOLLOWERS)), value)
     return builder.case(value)
 
 
@@ -64,5 +64,5 @@ def narrow_families(subject: Spelling, plain: Family) -> list[Family]:
     probes = partial(_probes, subject, plain)
     return [
         Family(NARROW_PROBES, probes, (1, 1, 1), smoke_cases=_PROBES_IN_SMOKE),
-        Family("narrow", partial(_unit, subject), (1, 4, 16), is_bulk=False),
+        Family("narrow", partial(_unit, subject), (1, 3, 16), is_bulk=False),
     ]

@@ -7,8 +7,8 @@ from refops import InvalidArgument
 from refops.arguments import element_limit
 from refops.dialects.onnx import require_opset
 from refops_conformance.graph import MOST_ELEMENTS, Node, UsageError
-from refops_conformance.graph.tensors import Array
-from refops_conformance.spec.record import OUTPUTS, Answer, Result, Spelling
+from refops_conformance.graph.tensors import NARROW, NUMPY_DTYPE, Array
+from refops_conformance.spec.record import OUTPUTS, Answer, Precedence, Result, Spelling
 
 
 @cache
@@ -16,6 +16,9 @@ def spelling_of(op: str) -> Spelling:
     from refops_conformance.operators import SPELLINGS
 
     return SPELLINGS[op]
+
+
+_NARROW = frozenset(NUMPY_DTYPE[dtype] for dtype in NARROW)
 
 
 def compute(node: Node, opset: int, values: Mapping[str, Array]) -> Result:
@@ -28,6 +31,9 @@ def compute(node: Node, opset: int, values: Mapping[str, Array]) -> Result:
     for name, _ in written:
         if name in spelling.attribute_since:
             require_opset(op, f"the attribute {name}", opset, spelling.attribute_since[name])
+    data = values.get(inputs[spelling.data_position])
+    if data is not None and data.dtype in _NARROW:
+        _require_narrow(spelling, data.dtype.name)
     if spelling.has_many_outputs:
         attributes[OUTPUTS] = len(outputs)
     before = element_limit.set(MOST_ELEMENTS)
@@ -39,6 +45,15 @@ def compute(node: Node, opset: int, values: Mapping[str, Array]) -> Result:
         raise
     finally:
         element_limit.reset(before)
+
+
+def _require_narrow(spelling: Spelling, dtype: str) -> None:
+    """The oracle slices and gathers any array. The unchecked operators have their own tables."""
+    if spelling.precedence < Precedence.UNCHECKED and dtype not in spelling.narrow_dtypes:
+        raise InvalidArgument(
+            f"{spelling.name}/dtype",
+            f"{spelling.data} has dtype {dtype}; it must be in {', '.join(spelling.all_dtypes)}",
+        )
 
 
 def results_of(result: Result) -> tuple[Array, ...]:
