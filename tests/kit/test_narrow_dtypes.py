@@ -32,7 +32,7 @@ from refops_conformance.spec.values import distinct, special_values
 from refops_conformance.strategies import onnx_arguments
 from runtimes import installed, outcome_of
 
-# Its Transpose starts each row of packed data on a new byte.
+# It starts each row of 4-bit integers on a new byte, and has never met the narrow floats.
 ALIGNED_ROWS = """
 import numpy as np
 from onnx.reference import ReferenceEvaluator
@@ -43,16 +43,10 @@ def run(model, feeds):
             row = x.shape[-1]
             places = np.arange(x.size)
             feeds[name] = x.take(places + places // row * (row % 2), mode="clip").reshape(x.shape)
-    return ReferenceEvaluator(model).run(None, feeds)
-"""
-UNAWARE = """
-import numpy as np
-
-def run(model, feeds):
-    if feeds["data"].dtype.name == "int4":
-        raise KeyError(22)
-    y = feeds["data"].T
-    return [y if y.dtype == np.float32 else y.view(np.uint8)]
+        if x.dtype.name == "float8_e4m3fn":
+            raise KeyError(17)
+    ys = ReferenceEvaluator(model).run(None, feeds)
+    return [y.view(np.uint8) if y.dtype.name == "float4_e2m1fn" else y for y in ys]
 """
 
 
@@ -161,17 +155,13 @@ def test_an_adapter_that_cannot_pass_them_counts_them_as_unsupported(tmp_path):
     assert (ran.status, ran.report["counts"]["unsupported"]) == (0, 2), ran.output
 
 
-def test_a_backend_that_never_met_them_raises_no_alarm(tmp_path):
-    Path(tmp_path, "mine.py").write_text(UNAWARE)
-    ran = check_cases(tmp_path, "mine:run", text=transposes("float32", "int4", "float8_e5m2"))
-    assert (ran.status, ran.report["counts"]["unsupported"]) == (0, 2), ran.output
-
-
-def test_a_slip_at_an_odd_offset_is_found_and_keeps_its_dtype(tmp_path):
+def test_a_slip_at_an_odd_offset_is_found_and_a_dtype_that_it_lacks_is_no_finding(tmp_path):
     Path(tmp_path, "mine.py").write_text(ALIGNED_ROWS)
     ran = check(tmp_path, "mine:run", "--profile", "smoke", "--op", "transpose")
     (finding,) = ran.report["findings"]
     assert (ran.status, finding["cause"]["dtypes"]) == (1, ["int4", "uint4"]), ran.output
+    refused = {cell["dtype"] for cell in ran.report["cells"] if cell.get("unsupported")}
+    assert refused >= {"float8_e4m3fn", "float4_e2m1fn"}
     assert "partial_byte" in finding["traits"]
     assert np.prod(finding["expected"]["shape"]) <= 6
     script = Path(tmp_path, "report", finding["reproducer"]).with_name("repro.py")

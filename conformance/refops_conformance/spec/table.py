@@ -10,15 +10,14 @@ from refops_conformance.graph import MOST_ELEMENTS, Node, UsageError
 from refops_conformance.graph.tensors import NARROW, NUMPY_DTYPE, Array
 from refops_conformance.spec.record import OUTPUTS, Answer, Precedence, Result, Spelling
 
+_NARROW = frozenset(NUMPY_DTYPE[dtype] for dtype in NARROW)
+
 
 @cache
 def spelling_of(op: str) -> Spelling:
     from refops_conformance.operators import SPELLINGS
 
     return SPELLINGS[op]
-
-
-_NARROW = frozenset(NUMPY_DTYPE[dtype] for dtype in NARROW)
 
 
 def compute(node: Node, opset: int, values: Mapping[str, Array]) -> Result:
