@@ -23,14 +23,18 @@ _MODES = ("DCR", "CRD")
 
 
 def _generator(to_space: bool, random: Random, request: Request) -> ArgumentGenerator:
-    block = request.attribute("blocksize", random.pick((2, 2, 3, 3, 4, 1, random.between(2, 8))))
+    drawn = random.pick((2, 2, 3, 3, 4, 1, random.between(2, 8)))
+    block = request.attribute("blocksize", drawn)
     has_mode = request.opset >= (11 if to_space else 28)
     mode = random.pick((None, "CRD", *_MODES)) if has_mode else None
     multiples = (1, block * block, 1, 1) if to_space else (1, 1, block, block)
 
-    def fit(_random: Random, shape: Shape) -> Shape:
-        """Short axes count blocks, and long ones are rounded up to whole blocks."""
+    def fit(random: Random, shape: Shape) -> Shape:
+        """Short axes count blocks, and long ones are rounded up. At times it fits twice over."""
+        fits_twice = block < 4 and math.prod(shape) < 200 and random.chance(30)
         pairs = zip(cropped(shape, max(math.prod(shape) // block**2, 500)), multiples, strict=True)
+        if fits_twice:
+            return tuple(by * by if by > 1 else min(n, 2) for n, by in pairs)
         return tuple((min(n, 3) if n < 8 and by > 1 else -(-n // by)) * by for n, by in pairs)
 
     return attributes_only(blocksize=block, mode=mode)._replace(fit=fit)
@@ -112,12 +116,15 @@ OPERATOR = Operator(
             DEPTH_TO_SPACE,
             probes(DEPTH_TO_SPACE, {}, (1, 8, 1, 2), blocksize=2),
             partial(_corners, True),
-            context_family("undone", _undone, 2),
+            context_family("undone", _undone, 1),
+            inverses=[SPACE_TO_DEPTH.name, "onnx.Transpose"],
         ),
         searched(
             SPACE_TO_DEPTH,
             probes(SPACE_TO_DEPTH, {}, (1, 2, 2, 4), blocksize=2),
             partial(_corners, False),
+            context_family("undone", _undone, 1),
+            inverses=[DEPTH_TO_SPACE.name, "onnx.Transpose"],
         ),
     ]
 )

@@ -37,5 +37,12 @@ FLATTEN = moving(
     phrases={"axis_is_rank": "an axis equal to the rank"},
 )
 OPERATOR = Operator(
-    [searched(FLATTEN, probes(FLATTEN, {}, (2, 3, 2)), _corners, inverses=["onnx.Reshape"])]
+    [
+        searched(
+            FLATTEN,
+            probes(FLATTEN, {}, (2, 3, 2)),
+            _corners,
+            inverses=["onnx.Reshape", "onnx.Unsqueeze"],
+        )
+    ]
 )

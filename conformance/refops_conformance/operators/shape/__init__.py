@@ -27,7 +27,7 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
         reach = request.rank + 2
         return random.pick(limits("int64")) if random.chance(8) else random.between(-reach, reach)
 
-    return attributes_only(start=bound(), end=bound())
+    return attributes_only(start=bound(), end=bound()) if random.chance(60) else attributes_only()
 
 
 def _corners() -> Iterator[Corner]:

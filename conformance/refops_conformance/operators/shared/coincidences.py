@@ -29,12 +29,18 @@ _PARTNERS = tuple(f"onnx.{name}" for name in _NAMES.split())
 _TRIES = 10
 
 
-def _alike(subject: Spelling, random: Random) -> tuple[RandomGraphBuilder, str]:
-    """Start with data whose axes are mostly of one length."""
+def _alike(subject: Spelling, random: Random, *later: Spelling) -> tuple[RandomGraphBuilder, str]:
+    """Start with data whose axes are mostly of one length, and that would suit the later ones."""
     length = random.between(2, 4)
     rank = subject.near_rank(random.pick((2, 2, 3, 3, 1, 4)))
     lengths = random.pick(((length,), (length, length, 1), (length, 2, 3, 1)))
-    return start(subject, random, tuple(random.pick(lengths) for _ in range(rank)))
+    shape = tuple(random.pick(lengths) for _ in range(rank))
+    for each in later:
+        if each.near_rank(rank) == rank:
+            shape = each.generator_for(random, rank, "float32", each.usual_opsets[0]).fit(
+                random, shape
+            )
+    return start(subject, random, shape)
 
 
 def _preferring(
@@ -57,16 +63,16 @@ def _lookalike(subject: Spelling, random: Random) -> Case:
 
 
 def _start_pair(
-    subject: Spelling, first: Spelling, random: Random
+    subject: Spelling, first: Spelling, second: Spelling, random: Random
 ) -> tuple[RandomGraphBuilder, str, str]:
-    builder, data = _alike(first, random)
+    builder, data = _alike(first, random, second)
     builder.opset = subject.draw_opset(random, 25)
     return builder, data, builder.apply(first, maybe_inner(builder, data, 15))
 
 
 def _pair(subject: Spelling, partner: str, comes_first: bool, random: Random) -> Case:
     first, second = (subject, spelling_of(partner))[:: 1 if comes_first else -1]
-    builder, _, value = _start_pair(subject, first, random)
+    builder, _, value = _start_pair(subject, first, second, random)
     return finish(builder, maybe_inner(builder, builder.apply(second, value), 20))
 
 
@@ -80,7 +86,7 @@ def _pairs(subject: Spelling, random: Random, number: int) -> Iterator[Case]:
 def _inverse(subject: Spelling, inverses: Sequence[str], random: Random) -> Case:
     """The second node restores the shape, or only the rank or size, so that it nearly does."""
     first, second = random.shuffled((subject, spelling_of(random.pick(inverses))))
-    builder, data, value = _start_pair(subject, first, random)
+    builder, data, value = _start_pair(subject, first, second, random)
     own, is_exact = builder.shape(data), random.chance(45)
 
     def suits(shape: Shape) -> bool:

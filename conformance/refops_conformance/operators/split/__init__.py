@@ -4,14 +4,16 @@ import itertools
 from collections.abc import Iterator
 
 from refops.dialects import onnx
-from refops_conformance.graph import Case
+from refops_conformance.graph import Case as Case
 from refops_conformance.graph.tensors import index_list
 from refops_conformance.operators.shared.axes import draw_axis_in, with_length
-from refops_conformance.operators.shared.contexts import context_family, maybe_inner, start
+from refops_conformance.operators.shared.contexts import context_family as context_family
+from refops_conformance.operators.shared.contexts import maybe_inner as maybe_inner
+from refops_conformance.operators.shared.contexts import start as start
 from refops_conformance.operators.shared.corners import Corner
 from refops_conformance.operators.shared.moving import moving, searched
 from refops_conformance.operators.shared.rejoining import REJOINED
-from refops_conformance.spec.builder import GraphBuilder
+from refops_conformance.spec.builder import GraphBuilder as GraphBuilder
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
 from refops_conformance.spec.operator import Operator
