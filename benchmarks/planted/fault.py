@@ -92,7 +92,7 @@ class Planter:
         """Replace the kernel of any of `SCHEMA_OPERATORS`."""
         return self.hooks(op, lambda f: Hooks({op: call_kernel(f)}), outputs, opset)
 
-    def rewrite(self, op: str, *outputs: Op, opset: int = 18) -> Callable[[Rewrite], Fault]:
+    def rewrite(self, op: str, *outputs: Value, opset: int = 18) -> Callable[[Rewrite], Fault]:
         return self.hooks(op, lambda f: Hooks(rewrites={op: f}), outputs, opset)
 
     def rewrite_at(self, root: str, blamed: str, *outputs: Op) -> Callable[[Rewrite], Fault]:

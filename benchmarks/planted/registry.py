@@ -6,7 +6,7 @@ from typing import get_args
 from planted.fault import Fault, Kind
 
 # Each is a subpackage with one module per kind of fault.
-SETS = ("first_set", "second_set", "third_set", "fourth_set")
+SETS = ("first_set", "second_set", "third_set", "fourth_set", "fifth_set")
 
 
 def _collect() -> dict[str, Fault]:

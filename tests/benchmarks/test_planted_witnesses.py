@@ -16,8 +16,10 @@ from planted.witness import ConstantNode, build_witness, fed_ramp, feed, op, ram
 SAMPLE_SIZE = 100
 INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
 
-# onnx.reference overflows on offsets at the int64 limits, and does not sort an attribute's axes.
+# onnx.reference overflows on offsets at the int64 limits, does not sort an attribute's axes,
+# and cannot flatten to a matrix without rows.
 JUDGED_BY_ONNXRUNTIME = {
+    "flatten_columns_found_by_dividing",
     "trilu_lower_negates_minimum",
     "trilu_row_plus_k_overflows",
     "unsqueeze_attribute_axes_inserted_as_listed",
@@ -361,6 +363,13 @@ def test_fourth_set_is_spread_over_operators_and_kinds():
     assert Counter(f.op for f in faults) == dict.fromkeys(OPS[7:], 3)
     assert len({(f.op, f.kind) for f in faults}) == len(faults)
     assert min(Counter(f.kind for f in faults).values()) >= 15
+
+
+def test_fifth_set_is_spread_over_operators_and_kinds():
+    faults = [f for f in planted.FAULTS.values() if f.set_name == "fifth_set"]
+    assert Counter(f.op for f in faults) == dict.fromkeys(OPS[7:], 2)
+    assert len({(f.op, f.kind) for f in faults}) == len(faults)
+    assert min(Counter(f.kind for f in faults).values()) >= 10
 
 
 @every_fault
