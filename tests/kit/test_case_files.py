@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 import refops_cases
 from command import THREE_CASES
 from refops_conformance import UsageError
+from refops_conformance.evaluate.expectation import Unspecified, expect
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.reproducers import render_cases
-from refops_conformance.run.plan import Unit, plan
+from refops_conformance.models.scope import CHECKED_IN_MODELS
+from refops_conformance.operators import WRITTEN_CASES
+from refops_conformance.run.plan import NOT_VALID, WRITTEN, Unit, plan
 from refops_conformance.run.prepared import prepared_cases
 from refops_conformance.run.settings import Selection
 
@@ -28,6 +31,21 @@ def test_the_upstream_cases_are_all_there_with_their_answers(name, count):
     assert ["expect" in case for case in tomllib.loads(file.read_text())["case"]] == [True] * count
     units = plan(Selection(cases=[file]))
     assert sum(1 for unit in units for _ in prepared_cases(unit, 0)) == count
+
+
+@pytest.mark.parametrize("file", WRITTEN_CASES, ids=lambda file: file.parent.name)
+def test_a_written_case_states_its_answer_unless_there_is_none(file):
+    """Reading a file holds the oracle to what it states."""
+    tables = tomllib.loads(file.read_text())["case"]
+    assert len({table["name"] for table in tables}) == len(tables)
+    for table, case in zip(tables, read_cases([file]), strict=True):
+        is_stated = "expect" in table or "rejects" in table
+        assert is_stated != isinstance(expect(case), Unspecified), case.name
+
+
+def test_a_run_has_valid_and_invalid_written_cases_of_every_onnx_operator():
+    planned = {unit[:2] for unit in plan(Selection(profile="smoke"))}
+    assert {(op, family) for op in CHECKED_IN_MODELS for family in (WRITTEN, NOT_VALID)} <= planned
 
 
 def test_every_generated_case_survives_a_file(tmp_path):
@@ -95,7 +113,7 @@ def test_another_encoding_is_named(tmp_path):
 
 def test_a_node_cannot_grow_a_tensor_past_the_limit(tmp_path):
     text = "format = 1\n[[case]]\nop = 'Expand'\ninputs = { data = [1], shape = [99999, 99999] }"
-    with pytest.raises(UsageError, match="limit"):
+    with pytest.raises(UsageError, match="at most 16,777,216 elements"):
         read(tmp_path, text)
 
 
@@ -159,7 +177,8 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("values"), inner),
     max_leaves=4,
 )
-DOCUMENTS = [tomllib.loads(file.read_text()) for file in sorted(refops_cases.WRITTEN.iterdir())]
+FILES = [*sorted(refops_cases.WRITTEN.iterdir()), *WRITTEN_CASES]
+DOCUMENTS = [tomllib.loads(file.read_text()) for file in FILES]
 
 
 @settings(max_examples=600, suppress_health_check=[HealthCheck.function_scoped_fixture])
