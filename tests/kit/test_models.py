@@ -11,6 +11,7 @@ from onnx import numpy_helper, parser
 
 from command import check
 from refops_conformance import UsageError
+from refops_conformance.graph.tensors import to_array
 from refops_conformance.models.inventory import take_inventory
 from refops_conformance.models.scope import CHECKED_IN_MODELS
 
@@ -85,6 +86,40 @@ def test_an_open_dim_is_drawn_long_enough_for_a_literal_index(tmp_path):
     model = parsed("g (float[n] x) => (float y) <int64 i = {2000}> { y = Gather(x, i) }")
     ((pattern, cases),) = inventory(saved(tmp_path, model))
     assert (pattern.warnings, len(cases) > 10) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "constants", "node"),
+    [
+        ("float[1, 3, h, w] x", "int64[8] p = {0,0,9,9,0,0,9,9}", 'Pad<mode = "reflect">(x, p)'),
+        ("float[] x", "int64[5] r = {1, 1, 2, 1, 1}", "Tile(x, r)"),
+        ("float[n, m] x", "int64[9, 1] i = {0,0,0,0,0,0,0,0,0}", "GatherND<batch_dims = 1>(x, i)"),
+        ("bool[11, 1] c, float[n, m] x, float[k, l] y", "bool unused = {0}", "Where(c, x, y)"),
+    ],
+)
+def test_a_shape_is_drawn_to_suit_what_the_model_fixes(tmp_path, inputs, constants, node):
+    model = parsed(f"g ({inputs}) => (float[] z) <{constants}> {{ z = {node} }}")
+    ((pattern, cases),) = inventory(saved(tmp_path, model))
+    assert (pattern.warnings, len(cases) > 5) == ([], True)
+
+
+def test_a_node_with_large_results_gets_fewer_cases(tmp_path):
+    model = parsed("g (int8[n] x) => (int8[m] y) <int64[1] r = {1000000}> { y = Tile(x, r) }")
+    ((_, parts),) = take_inventory(saved(tmp_path, model), None, ["onnx.Tile"], "standard", 0)
+    assert 0 < sum(case.feeds[0].shape[0] for case in parts[0].cases) < 34
+
+
+def test_data_has_the_values_that_its_operator_needs(tmp_path):
+    model = parsed("g (float[n, 4] x) => (int64[2, m] y) { y = NonZero(x) }")
+    ((_, cases),) = inventory(saved(tmp_path, model))
+    assert any(0 < to_array(case.feeds[0]).astype(bool).mean() < 1 for case in cases)
+
+
+@pytest.mark.parametrize("node", ["Where(c, k, x)", "Where(c, x, k)"])
+def test_a_value_to_fill_with_is_drawn_as_a_plain_number(tmp_path, node):
+    text = f"g (bool[n] c, float[n] x) => (float[n] y) <float k = {{-9}}> {{ y = {node} }}"
+    ((_, cases),) = inventory(saved(tmp_path, parsed(text)))
+    assert all(0 < to_array(case.graph.constants[0].tensor) < 200 for case in cases)
 
 
 def test_neighbours_come_along(tmp_path):

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
+import numpy as np
+
 from refops_conformance.graph import Port, Tensor
 from refops_conformance.graph.tensors import (
     NUMBERS,
@@ -43,10 +45,11 @@ class Lengths:
         """Enough for a runtime to share the work among threads."""
         return cls(random, lambda: random.pick(_VERY_LONG), 2**18)
 
-    def shape(self, operand: Operand, least_rank: int = 0) -> Shape:
+    def shape(self, operand: Operand, rank: int | None = None) -> Shape:
+        """`rank` is for an operand that has none in the model."""
         random, dims = self.random, operand.dims
         if dims is None:
-            dims = (None,) * (least_rank + random.pick((1, 0, 2, 1, 3)))
+            dims = (None,) * (random.pick((1, 0, 2, 1, 3)) if rank is None else rank)
         shape = [dim if isinstance(dim, int) else self._symbols.get(dim, 0) for dim in dims]
         for axis in random.shuffled(range(len(dims))):
             if not shape[axis] and dims[axis] != 0:
@@ -129,14 +132,14 @@ def draw_arguments(
     value_kind: ValueKind,
 ) -> dict[str, Tensor]:
     """Return each input that the operator's own generator draws for data of this type."""
-    if call.has_fixed_arguments and all(
-        each.value for n, each in call.by_name.items() if n != call.spelling.data
-    ):
-        return {}
     shape: Any = data.dims
-    with _or_redraw():
+    drawn = None
+    with contextlib.suppress(Redraw), _or_redraw():
         drawn = _generator(call, random, data, inputs).draw(random, shape, value_kind)
     if drawn is None:
+        # If the model has every other input, the case stands, right or not.
+        if all(each.value for name, each in call.by_name.items() if name != call.spelling.data):
+            return {}
         raise Redraw
     named = {call.spelling.data if name == "data" else name: t for name, t in drawn.items() if t}
     return {
@@ -149,4 +152,5 @@ def draw_arguments(
 def _as_declared(tensor: Tensor, operand: Operand) -> Tensor:
     if operand.dtype in ("", tensor.dtype) or not {operand.dtype, tensor.dtype} <= {*NUMBERS}:
         return tensor
-    return to_tensor(to_array(tensor).astype(NUMPY_DTYPE[operand.dtype]))
+    with np.errstate(all="ignore"):
+        return to_tensor(to_array(tensor).astype(NUMPY_DTYPE[operand.dtype]))

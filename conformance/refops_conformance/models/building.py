@@ -20,7 +20,7 @@ from refops_conformance.operators.shared.stand_ins import STAND_IN
 from refops_conformance.spec.builder import GraphBuilder, Source
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
-from refops_conformance.spec.record import require_size
+from refops_conformance.spec.record import Role, require_size
 from refops_conformance.spec.values import Shape, ValueKind, cropped, distinct, fill
 
 MOST_DATA_ELEMENTS = 2**22
@@ -53,6 +53,7 @@ def add_data(
     small: bool = False,
 ) -> str:
     """`small` floats fit in float16, so that a neighbour does not round them."""
+    value_kind = "plain" if operand.is_one_constant else value_kind
     after = sum(math.prod(source.tensor.shape) for source in builder.sources.values())
     if small and operand.dtype in ("float32", "float64"):
         tensor = tensor_of(
@@ -77,6 +78,9 @@ def add_node(
         value = operand.value or given.get(name)
         if value is None:
             raise Redraw
+        is_drawn_data = call.role(name) is Role.DATA and not operand.value
+        if is_drawn_data and operand.is_one_constant and isinstance(value, Tensor):
+            value = distinct(value.dtype, value.shape, 90 + position)
         if (
             is_fixed
             and operand.is_static

@@ -1,6 +1,7 @@
 """The cases of one pattern: the node alone and between its neighbours, as the model has them."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -30,6 +31,8 @@ _ELEMENTS_PER_DRAW = 60_000  # on average, so that a pattern with large data get
 _ELEMENTS_FOR_THREADS = 2**14  # from which a runtime may share the work among them
 _RUNS_ON_THREADS = 9
 _TRIES_OF_A_PRODUCER = 3
+_TRIES_OF_A_RANK = 4
+_RANKS_TRIED, _RANKS_KEPT = 9, 4
 _VALUE_KINDS: tuple[ValueKind, ...] = ("plain", "plain", "plain", "signed", "special")
 _USUAL_DTYPES = ("float32", "float16", "int64")  # where the model does not say
 _NO_CASE = (Redraw, InvalidArgument, UnspecifiedResult, UsageError)
@@ -53,6 +56,7 @@ def observed_case(call: ModelNode, seen: Observed, random: Random) -> Case | Non
 def swept_cases(call: ModelNode, context: Context, random: Random, draws: int) -> Iterator[Case]:
     """Those of the node alone need not be valid."""
     budget, ladder = draws * _ELEMENTS_PER_DRAW, _ever_plainer(call, context)
+    ranks = _likely_ranks(call, random)
     for number in range(draws):
         is_large = number % 24 == 5 and context == ALONE
         for tried in ladder:
@@ -60,7 +64,7 @@ def swept_cases(call: ModelNode, context: Context, random: Random, draws: int) -
             value_kind = "plain" if is_large or context != ALONE else random.pick(_VALUE_KINDS)
             builder = GraphBuilder(call.opset)
             try:
-                case = _draw(builder, call, tried, lengths, value_kind)
+                case = _draw(builder, call, tried, lengths, value_kind, random.pick(ranks))
             except _NO_CASE:
                 continue
             finally:
@@ -69,6 +73,24 @@ def swept_cases(call: ModelNode, context: Context, random: Random, draws: int) -
             break
         if budget < 0 and (number >= 3 or context != ALONE):
             return
+
+
+def _likely_ranks(call: ModelNode, random: Random) -> list[int]:
+    """Where the model does not give the data's rank, find the lowest that its arguments suit."""
+    if call.data.dims is not None:
+        return [len(call.data.dims)]
+
+    def suits(rank: int) -> bool:
+        for _ in range(_TRIES_OF_A_RANK):
+            builder = GraphBuilder(call.opset)
+            with contextlib.suppress(*_NO_CASE):
+                _draw(builder, call, ALONE, Lengths.usual(random), "plain", rank)
+                builder.value(builder.nodes[-1].output)
+                return True
+        return False
+
+    ranks = range(least := least_rank(call), least + _RANKS_TRIED)
+    return list(itertools.islice(filter(suits, ranks), _RANKS_KEPT)) or [*ranks[:_RANKS_KEPT]]
 
 
 def _ever_plainer(call: ModelNode, context: Context) -> list[Context]:
@@ -101,12 +123,15 @@ def _draw(
     context: Context,
     lengths: Lengths,
     value_kind: ValueKind,
+    rank: int,
 ) -> Case:
     random, own = lengths.random, call.data
     first = own if context.before is None else context.before.call.data
     if context.before and context.before.call.op == STAND_IN:  # which keeps the shape
         first = first._replace(dims=own.dims)
-    shape = lengths.shape(first, least_rank(call))
+    elif context.before:  # which may add or remove an axis
+        rank = max(rank + random.pick((0, 0, 0, 1, -1)), 0)
+    shape = lengths.shape(first, rank)
     dtype = first.dtype or own.dtype or random.pick(_USUAL_DTYPES)
     shape = fitted(call, random, dtype, shape) if first.dims == own.dims else shape
     shape = cropped(shape, MOST_DATA_ELEMENTS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from refops_conformance.evaluate.expectation import Expectation, Returns, expect
-from refops_conformance.graph import PROFILES, Case, UsageError
+from refops_conformance.graph import MOST_ELEMENTS, PROFILES, Case, UsageError
 from refops_conformance.models.building import MOST_DATA_ELEMENTS
 from refops_conformance.models.cases import observed_case, swept_cases
 from refops_conformance.models.loading import read_model, without_weights
@@ -20,8 +20,10 @@ from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.models.warnings import warnings_for
 from refops_conformance.results import Pattern
 from refops_conformance.spec.random import Random
+from refops_conformance.spec.record import Precedence
 
 _DRAWS = dict(zip(PROFILES, (24, 96, 800), strict=True))  # of the node alone
+_LAYOUT_DIVISOR = 3  # such nodes are most of a model's, and have few corners
 _DRAWS_OF_A_FIXED_NODE = 12  # only the values differ
 _LEAST_DRAWS_IN_CONTEXT = 4
 
@@ -93,6 +95,7 @@ def _entry(
             by_run.setdefault(seen, []).append(use.name)
     is_fixed = _is_fixed(call)
     draws = _DRAWS_OF_A_FIXED_NODE if is_fixed else draws
+    draws //= _LAYOUT_DIVISOR if call.spelling.precedence is Precedence.LAYOUT else 1
     alone = _answers(swept_cases(call, ALONE, random, draws))
     groups = [(pattern.nodes, alone, is_fixed)]
     own, swept = (alone, {}) if is_fixed else ({}, alone)
@@ -122,10 +125,15 @@ def _valid(answers: Mapping[Case, Expectation]) -> tuple[Case, ...]:
 
 
 def _answers(cases: Iterable[Case]) -> dict[Case, Expectation]:
-    answers = {}
+    """A result may be far larger than the inputs, so large results end a sweep too."""
+    answers, room = {}, MOST_ELEMENTS
     for case in cases:
         with contextlib.suppress(UsageError):  # past the size limit
-            answers[case] = expect(case)
+            answers[case] = answer = expect(case)
+            outputs = answer.outputs if isinstance(answer, Returns) else ()
+            room -= sum(math.prod(output.shape) for output in outputs)
+        if room < 0:
+            break
     return answers
 
 

@@ -19,6 +19,11 @@ class Operand(NamedTuple):
     form: Form = "input"  # as which the runtime sees it; what other nodes compute is an input
 
     @property
+    def is_one_constant(self) -> bool:
+        """Such as a value to fill with. It is never drawn as NaN, -0.0 or the like."""
+        return self.form != "input" and self.dims is not None and {*self.dims} <= {1}
+
+    @property
     def is_static(self) -> bool:
         return self.dims is not None and all(isinstance(dim, int) for dim in self.dims)
 

@@ -20,18 +20,18 @@ def warnings_for(call: ModelNode, own: Answers, swept: Answers) -> list[str]:
 
 
 def _without_unfit_lengths(swept: Answers) -> Answers:
-    """Leave out those that are invalid only since a drawn length does not fit an argument."""
+    """Leave out those that have no answer only since a drawn length does not fit an argument."""
     some_fit = any(isinstance(answer, Returns) for answer in swept.values())
     return {
         case: answer
         for case, answer in swept.items()
-        if not (isinstance(answer, Invalid) and (some_fit or answer.rule.endswith("/index")))
+        if isinstance(answer, Returns) or not (some_fit or answer.rule.endswith("/index"))
     }
 
 
 def _unread(call: ModelNode) -> list[str]:
     return [
-        f"not read: {name} is a constant, but its data is missing or too long, so it was drawn"
+        f"not read: the constant {name} is missing, too long or of a rare dtype, so it was drawn"
         for name, operand in call.by_name.items()
         if operand.form != "input"
         and not operand.value

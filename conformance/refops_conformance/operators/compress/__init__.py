@@ -13,6 +13,7 @@ from refops_conformance.operators.shared.conditions import (
     every_condition,
 )
 from refops_conformance.operators.shared.corners import Corner
+from refops_conformance.operators.shared.indices import with_room
 from refops_conformance.operators.shared.moving import moving, searched
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
@@ -28,6 +29,9 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
     drawn = None if random.chance(30) else draw_axis_in(random, request, None, request.rank)
     axis, spelled = request.axis(drawn)
 
+    def fit(_random: Random, shape: Shape) -> Shape:
+        return with_room(shape, {axis: request.length("condition", 0) - 1})
+
     def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
         length = math.prod(shape) if spelled is None else shape[axis]
         count = random.pick((length, length, length, max(length - 1, 0), random.between(0, length)))
@@ -35,7 +39,7 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
             "condition": to_tensor(draw_condition(random, (request.length("condition", count),)))
         }
 
-    return ArgumentGenerator({"axis": spelled}, draw)
+    return ArgumentGenerator({"axis": spelled}, draw, fit)
 
 
 def _corners() -> Iterator[Corner]:

@@ -62,7 +62,12 @@ def tuple_gather(
         chosen = draw_places(random, math.prod(axes), math.prod(batch), True)
         return {"indices": to_tuples(random, chosen, axes, batch, index)}
 
-    fit = room_for_indices(request, first, are_tuples=True)
+    room = room_for_indices(request, first, are_tuples=True)
+
+    def fit(random: Random, shape: Shape) -> Shape:
+        """The batch is that of a model's own indices."""
+        return room(random, request.shape("indices", shape[:first]) + shape[first:])
+
     return ArgumentGenerator({"batch_dims": batch_dims}, draw, fit)
 
 

@@ -8,6 +8,7 @@ from refops.dialects import onnx
 from refops_conformance.graph.tensors import NUMBERS, Array, dtype_name, index_list
 from refops_conformance.operators.shared.axes import spell_axes
 from refops_conformance.operators.shared.corners import Corner, other_data
+from refops_conformance.operators.shared.indices import with_room
 from refops_conformance.operators.shared.moving import draw_count, draw_growth, moving, searched
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
@@ -45,6 +46,15 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
     count = request.length("axes", random.between(1, rank)) if has_axes else rank
     index, names_all = random.pick(("int64", "int64", "int32")), opset >= 18 and random.chance(10)
 
+    def fit(_random: Random, shape: Shape) -> Shape:
+        """Leave room for what a model's own pads remove or mirror."""
+        pads, axes = request.values("pads"), request.values("axes", range(rank))
+        reach = {
+            axis: max(0, *both) * (mode == "reflect") - sum(min(amount, 0) for amount in both)
+            for axis, *both in zip(axes, pads, pads[len(pads) // 2 :], strict=False)
+        }
+        return with_room(shape, reach)
+
     def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
         axes = spell_axes(random, random.sample(range(rank), count), rank, opset)
         axes = tuple(request.values("axes", axes) if has_axes else range(rank))
@@ -68,7 +78,7 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
         }
         return arguments if names_all else without_trailing(arguments)
 
-    return ArgumentGenerator({"mode": mode}, draw)
+    return ArgumentGenerator({"mode": mode}, draw, fit)
 
 
 def _corners() -> Iterator[Corner]:

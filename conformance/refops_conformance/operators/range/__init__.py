@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from refops.dialects import onnx
 from refops_conformance.graph.tensors import FLOATS, tensor_of
 from refops_conformance.operators.shared.corners import Corner
-from refops_conformance.operators.shared.moving import moving, searched
+from refops_conformance.operators.shared.moving import draw_count, moving, searched
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
 from refops_conformance.spec.operator import Operator
@@ -43,6 +43,8 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
 
     def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
         count = min(math.prod(shape) if shape else random.between(0, 9), top // 16)
+        if request.is_for_a_model and random.chance(25):  # where the shape is always a scalar's
+            count = draw_count(random, min(1100, top // 16))
         unit = random.pick((1, 1, 0.5, 0.125, 1024 if top > 2**11 else 2)) if dtype in FLOATS else 1
         step = random.pick((1, 1, 2, 3, 7))
         first = random.pick((0, 1, random.between(-9, 9), -count * step // 2))

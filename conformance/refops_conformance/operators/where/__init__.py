@@ -32,9 +32,18 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
         for name in ("condition", "y")
     }
 
+    # The lengths that a model gives the other inputs, by axis from the back.
+    fixed = {
+        axis: length
+        for name, count in ranks.items()
+        for axis, length in enumerate(request.shape(name, (1,) * count), -count)
+        if length != 1
+    }
+
     def fit(random: Random, shape: Shape) -> Shape:
         percent = random.pick((0, 0, 30, 100))
-        return tuple(1 if n < 8 and random.chance(percent) else n for n in shape)
+        pairs = enumerate(shape, -len(shape))
+        return tuple(1 if n < 8 and random.chance(percent) else fixed.get(a, n) for a, n in pairs)
 
     def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
         whole, room = [*[1] * max(ranks.values()), *shape], draw_growth(random, math.prod(shape))
@@ -42,6 +51,7 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
             if whole[axis] == 1 and random.chance(70):
                 whole[axis] = draw_count(random, room)
                 room //= whole[axis]
+        whole = [fixed.get(axis, length) for axis, length in enumerate(whole, -len(whole))]
 
         def part(name: str) -> Shape:
             percent, dims = random.pick((0, 0, 40, 70)), whole[len(whole) - ranks[name] :]
