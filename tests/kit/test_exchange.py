@@ -7,10 +7,12 @@ import onnx
 import pytest
 from onnx import numpy_helper
 from onnx.backend.test.runner import Runner
+from onnx.reference import ReferenceEvaluator
 
 import faulty
 from command import THREE_CASES, refops, smoke
 from refops_conformance.exchange.export import export
+from refops_conformance.operators import WRITTEN_CASES
 from refops_conformance.run.settings import Selection
 
 
@@ -43,6 +45,19 @@ def test_verify_agrees_with_check(tmp_path):
     assert 1 <= len(ran.report["findings"]) <= 2
     assert "negative_step" in ran.report["findings"][0]["cause"]["traits"]
     assert refops(tmp_path, "verify", "out", "--baseline", "known.toml").status == 0
+
+
+def test_every_output_of_a_node_is_exported_and_judged(tmp_path):
+    def swaps_the_last_two(model, feeds):
+        outputs = ReferenceEvaluator(model).run(None, feeds)
+        return outputs if len(outputs) < 3 else [outputs[0], outputs[2], outputs[1]]
+
+    (cases,) = [file for file in WRITTEN_CASES if file.parent.name == "split"]
+    export(Selection(cases=[cases]), tmp_path / "out", lambda *_: None)
+    assert len(list((tmp_path / "out").glob("*/test_data_set_*/output_2.pb"))) == 3
+    run_export(tmp_path / "out", swaps_the_last_two)
+    ran = refops(tmp_path, "verify", "out")
+    assert (ran.status, ran.report["counts"]["passed"], ran.report["counts"]["failed"]) == (1, 3, 3)
 
 
 def read_arrays(folder, kind):

@@ -1,4 +1,5 @@
 import importlib.metadata
+import re
 import subprocess
 import sys
 
@@ -11,6 +12,8 @@ import refops
 import refops_conformance
 from command import ENVIRONMENT, THREE_CASES
 from refops_conformance import strategies
+from refops_conformance.models.scope import CHECKED_IN_MODELS
+from refops_conformance.operators import SPELLINGS
 
 
 def test_check_takes_a_function_and_returns_the_report(tmp_path):
@@ -102,6 +105,33 @@ def test_strategies_draw_valid_arguments(strategy, oracle):
         assert oracle(**arguments).dtype == arguments["data"].dtype
 
     holds()
+
+
+@pytest.mark.parametrize("op", CHECKED_IN_MODELS)
+def test_the_arguments_of_any_onnx_operator_suit_its_function(op):
+    oracle = getattr(refops.dialects.onnx, re.sub("(?<=[a-z])(?=[A-Z])", "_", op[5:]).lower())
+    oldest = strategies.onnx_arguments(op, opset=SPELLINGS[op].since)
+
+    @settings(max_examples=12)
+    @given(strategies.onnx_arguments(op[5:], ["float32", "int32"]) | oldest)
+    def holds(arguments):
+        oracle(**arguments)
+
+    holds()
+
+
+@pytest.mark.parametrize(
+    ("op", "how", "said"),
+    [
+        ("Sort", {}, "unknown operator"),
+        ("getitem", {}, "not an operator of ONNX"),
+        ("Scatter", {"opset": 11}, "has 9 to 10"),
+        ("Range", {"dtypes": ["string"]}, "list some of"),
+    ],
+)
+def test_the_strategy_for_any_operator_says_what_it_cannot_draw(op, how, said):
+    with pytest.raises(refops_conformance.UsageError, match=said):
+        strategies.onnx_arguments(op, **how)
 
 
 @settings(max_examples=25)
