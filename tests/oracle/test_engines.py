@@ -85,6 +85,27 @@ def roll(rng):
     return (data, rng.integers(-9, 10, axes.shape), axes), {}
 
 
+def variadic_split(rng):
+    data = draw_data(rng)
+    axis = draw_axis(rng, data)
+    cuts = np.sort(rng.integers(data.shape[axis] + 1, size=rng.integers(4)))
+    lengths = np.diff([0, *cuts, data.shape[axis]])
+    if rng.integers(2):
+        lengths[rng.integers(len(lengths))] = -1
+    return (data, axis, lengths), {}
+
+
+def pad(rng):
+    data = draw_data(rng)
+    mode, sizes = (
+        str(rng.choice(["constant", "edge", "reflect", "symmetric"])),
+        np.array(data.shape),
+    )
+    begins, ends = rng.integers(-((sizes - 1) // 2), sizes + (mode != "reflect"), (2, data.ndim))
+    value = [data.dtype.type(-7)] if mode == "constant" and rng.integers(2) else []
+    return (data, begins, ends, *value), {"pad_mode": mode}
+
+
 def on_the_cpu_plugin(name, inputs, attributes):
     switch_off_telemetry()
     import openvino as ov
@@ -103,7 +124,17 @@ def on_the_cpu_plugin(name, inputs, attributes):
 
 @installed("openvino")
 @pytest.mark.parametrize(
-    "draw", [gather, gather_nd, gather_elements, scatter_update, scatter_elements_update, roll]
+    "draw",
+    [
+        gather,
+        gather_nd,
+        gather_elements,
+        scatter_update,
+        scatter_elements_update,
+        roll,
+        variadic_split,
+        pad,
+    ],
 )
 def test_openvino_agrees(draw):
     rng = np.random.default_rng(0)

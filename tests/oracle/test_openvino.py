@@ -17,10 +17,12 @@ from refops.dialects.openvino import (
     gather,
     gather_elements,
     gather_nd,
+    pad,
     roll,
     scatter_elements_update,
     scatter_elements_update_writes,
     scatter_update,
+    variadic_split,
 )
 from refops.scatter import REDUCTIONS, apply_writes
 
@@ -31,6 +33,9 @@ TENS, TEENS = [10, 20, 30, 40, 70, 60], [[11, 12], [13, 14]]
 NAN = float("nan")
 elements = scatter_elements_update
 updates_only = partial(scatter_elements_update, use_init_val=False)
+mixed_pads = partial(pad, numbered([3, 4], 1), [2, -1], [-1, 3])
+constant, edge = partial(pad, pad_mode="constant"), partial(pad, pad_mode="edge")
+reflect, symmetric = partial(pad, pad_mode="reflect"), partial(pad, pad_mode="symmetric")
 
 EXAMPLES = [
     (lambda: gather(X, [0, 0, 4], 0), [1, 1, 5]),
@@ -95,6 +100,21 @@ EXAMPLES = [
     (lambda: roll(TALL, [-1, 2], [0, 1]), [[5, 6, 4], [8, 9, 7], [11, 12, 10], [2, 3, 1]]),
     (lambda: roll(TALL, [1, 2, 1], [0, 1, 0]), [[8, 9, 7], [11, 12, 10], [2, 3, 1], [5, 6, 4]]),
     (
+        lambda: mixed_pads(pad_mode="constant"),
+        [[0] * 6, [0] * 6, [2, 3, 4, 0, 0, 0], [6, 7, 8, 0, 0, 0]],
+    ),
+    (lambda: mixed_pads(pad_mode="edge"), [*[[2, 3, 4, 4, 4, 4]] * 3, [6, 7, 8, 8, 8, 8]]),
+    (
+        lambda: mixed_pads(pad_mode="reflect"),
+        [[10, 11, 12, 11, 10, 9], [6, 7, 8, 7, 6, 5], [2, 3, 4, 3, 2, 1], [6, 7, 8, 7, 6, 5]],
+    ),
+    (
+        lambda: mixed_pads(pad_mode="symmetric"),
+        [[6, 7, 8, 8, 7, 6], [2, 3, 4, 4, 3, 2], [2, 3, 4, 4, 3, 2], [6, 7, 8, 8, 7, 6]],
+    ),
+    (lambda: edge(numbered([3, 4], 1), [-1, -1], [-1, -1]), [[6, 7]]),
+    (lambda: variadic_split(numbered([6], 1), 0, [-1, 2])[0], [1, 2, 3, 4]),
+    (
         lambda: tensorflow.gather(
             [[0, 0, 1, 0, 2], [3, 0, 0, 0, 4], [0, 5, 0, 6, 0]], [[2, 4], [0, 4], [1, 3]], 1, 1
         ),
@@ -119,6 +139,11 @@ CORNERS = [
     (lambda: roll(X, [2**63 - 1] * 2, [0, 0]), [2, 3, 4, 5, 1]),
     (lambda: roll(M[:, :0], 1, 1), [[], []]),
     (lambda: roll(7, [], []), 7),
+    (lambda: edge(X, [-4], [-4]), []),
+    (lambda: constant(X, [-6], np.uint8([3]), 9), [9, 9]),
+    (lambda: symmetric([1, 2], [2], [-2]), [2, 1]),
+    (lambda: constant(7, [], []), 7),
+    (lambda: variadic_split(M, [-1], np.int8([3, -1]))[1], [[], []]),
     (lambda: tensorflow.gather(M, [2, 0], 1, 1), [3, 4]),
     (lambda: tensorflow.gather(X, [[1]], 0, -2), [[2]]),
 ]
@@ -172,6 +197,18 @@ INVALID = [
     ("openvino.Roll/shift-rank", lambda: roll(X, [[1]], [0])),
     ("openvino.Roll/axes-rank", lambda: roll(X, 1, [[0]])),
     ("openvino.Roll/index-type", lambda: roll(X, np.int8(1), 0)),
+    ("openvino.Pad/mode", lambda: pad(X, [0], [0], pad_mode="wrap")),
+    ("openvino.Pad/lengths", lambda: constant(M, [0, 0], [0])),
+    ("openvino.Pad/dtype", lambda: constant(["a"], [0], [0])),
+    ("openvino.Pad/value-shape", lambda: constant(X, [0], [0], [9])),
+    ("openvino.Pad/mirror-past-axis", lambda: reflect(X, [5], [0])),
+    ("openvino.Pad/mirror-past-axis", lambda: symmetric(X, [0], [6])),
+    ("openvino.VariadicSplit/rank", lambda: variadic_split(7, 0, [1])),
+    ("openvino.VariadicSplit/axis", lambda: variadic_split(X, 1, [5])),
+    ("openvino.VariadicSplit/outputs", lambda: variadic_split(X[:0], 0, [])),
+    ("openvino.VariadicSplit/sum", lambda: variadic_split(X, 0, [2, 2])),
+    ("openvino.VariadicSplit/sum", lambda: variadic_split(X, 0, [6, -1])),
+    ("openvino.VariadicSplit/negative-length", lambda: variadic_split(X, 0, [-1, -1])),
     ("tensorflow.GatherV2/batch-dims", lambda: tensorflow.gather(M, [0, 0], 1, -2)),
     ("tensorflow.GatherV2/batch-axis", lambda: tensorflow.gather(M, [0, 0], batch_dims=1)),
     ("tensorflow.GatherV2/batch-shape", lambda: tensorflow.gather(M, [0], 1, 1)),
@@ -186,6 +223,10 @@ UNSPECIFIED = [
     ("ScatterElementsUpdate/bool", lambda: elements([False], [0], [True], 0, "max"), [True]),
     ("ScatterElementsUpdate/string", lambda: updates_only(["a"], [0], ["bc"], 0, "sum"), ["bc"]),
     ("Roll/one-shift", lambda: roll(M, [1], [0, 1]), [[6, 4, 5], [3, 1, 2]]),
+    ("Pad/bool", lambda: constant([True], [1], [0]), [False, True]),
+    ("Pad/empty-axis", lambda: edge(X[:0], [1], [0]), None),
+    ("Pad/unused-value", lambda: edge([1], [1], [0], 9), [1, 1]),
+    ("Pad/removes-past-axis", lambda: symmetric([1, 2], [-3], [2]), [1]),
 ]
 
 
@@ -248,6 +289,8 @@ def test_the_writes_give_the_result_and_hold_no_unused_data(reduction):
         lambda x: scatter_update(x, [1, 0], x, 0),
         lambda x: updates_only(x, [[1, 1, 0]], x[:1], 0, "sum"),
         lambda x: roll(x, 0, 0),
+        lambda x: edge(x, [0, 0], [0, 0]),
+        lambda x: variadic_split(x, 0, [-1])[0],
     ],
 )
 def test_the_result_is_a_new_array_of_the_same_dtype(call, dtype):

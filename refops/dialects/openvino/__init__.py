@@ -1,7 +1,7 @@
 """OpenVINO. A function takes the inputs of its operation in their order, then the attributes."""
 
 from refops.dialects.openvino.gathers import gather, gather_elements, gather_nd
-from refops.dialects.openvino.layout import roll
+from refops.dialects.openvino.layout import pad, roll, variadic_split
 from refops.dialects.openvino.scatters import (
     scatter_elements_update,
     scatter_nd_update_3,
@@ -17,6 +17,7 @@ __all__ = [
     "gather",
     "gather_elements",
     "gather_nd",
+    "pad",
     "roll",
     "scatter_elements_update",
     "scatter_nd_update_3",
@@ -25,4 +26,5 @@ __all__ = [
     "slice",
     "slice_scatter",
     "strided_slice",
+    "variadic_split",
 ]
