@@ -19,6 +19,7 @@ from refops_conformance.operators import (
     range,
     reshape,
     reverse_sequence,
+    roll,
     scatter_nd,
     shape,
     slice,
@@ -59,6 +60,7 @@ OPERATORS: list[Operator] = [
     one_hot.OPERATOR,
     eye_like.OPERATOR,
     reverse_sequence.OPERATOR,
+    roll.OPERATOR,
     blocks.OPERATOR,
     elementwise.OPERATOR,
 ]

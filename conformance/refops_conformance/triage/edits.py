@@ -53,6 +53,11 @@ def _named(call: Call, spelling: Spelling, *roles: Role) -> dict[str, Array]:
     return {key: array for key, array in call.inputs.items() if spelling.role(key) in roles}
 
 
+def _lists(call: Call, spelling: Spelling, *roles: Role) -> dict[str, Array]:
+    """Not a scalar that stands for a list, which has no entry to drop."""
+    return {key: array for key, array in _named(call, spelling, *roles).items() if array.ndim}
+
+
 def _groups(call: Call, spelling: Spelling) -> list[_Axes]:
     """Line the inputs up from the front and from the back, with the data and without it."""
     tensors = _named(call, spelling, *_TENSORS)
@@ -107,10 +112,10 @@ def _renumbered(
     }
     yield Edit(inputs, attributes)
     listed, lists = list(range(rank)), {}
-    for key, array in _named(call, spelling, Role.AXES).items():
+    for key, array in _lists(call, spelling, Role.AXES).items():
         listed = [axis % rank for axis in array.tolist()]
         lists[key] = np.array(kept(array.tolist()), array.dtype)
-    for key, array in _named(call, spelling, Role.LIST).items():
+    for key, array in _lists(call, spelling, Role.LIST).items():
         if gone in listed and not len(array) % len(listed):
             lists[key] = np.delete(array.reshape(-1, len(listed)), listed.index(gone), 1).ravel()
     for key, array in _named(call, spelling, Role.TUPLES).items():
@@ -201,11 +206,11 @@ def _plainer_arguments(call: Call, spelling: Spelling) -> Iterator[Edit]:
         yield from (
             Edit({key: new}) for new in (array[None], np.sort(array, None).reshape(array.shape))
         )
-    lists = _named(call, spelling, Role.LIST, Role.AXES)
+    lists = _lists(call, spelling, Role.LIST, Role.AXES)
     count = min(map(len, lists.values()), default=0)
     for i in range(min(count, _MOST_ROWS)):
         yield Edit({k: np.delete(a, np.s_[i::count]) for k, a in lists.items()})
-    for key, array in _named(call, spelling, Role.AXES).items():
+    for key, array in _lists(call, spelling, Role.AXES).items():
         yield from (Edit({key: new}) for new in (array % max(len(shape), 1), np.sort(array)))
     for key, array in call.inputs.items():
         if spelling.role(key) is not Role.DATA and array.dtype.kind in "ib":

@@ -166,6 +166,8 @@ _IMPLIED = [
     *([f"axes>={n}", f"rank>={n}"] for n in THRESHOLDS["axes"]),
     *([f"depth>={n}", f"rank>={n}"] for n in THRESHOLDS["depth"]),
     ["smaller_indices", "rank>=2"],
+    ["index_beyond_int32", "index_outside"],
+    ["shift_beyond_int32", "huge_shift", "shift_past_axis"],
 ]
 
 

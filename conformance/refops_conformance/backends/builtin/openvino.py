@@ -17,18 +17,14 @@ from refops_conformance.backends.asking import (
 )
 from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
+from refops_conformance.backends.openvino_calls import FUNCTIONS, python_call
 
 SPEC = BackendSpec(
     "OpenVINO: its own operators, and ONNX through its importer",
     "openvino",
     "openvino",
     r"No conversion rule found|[Uu]nsupported|does not support|doesn't support|not supported",
-    native=(
-        "openvino.StridedSlice",
-        "openvino.Slice",
-        "openvino.SliceScatter",
-        "openvino.ScatterNDUpdate",
-    ),
+    native=tuple(f"openvino.{op}" for op in ("StridedSlice", *FUNCTIONS)),
     may_narrow=True,
     case_fractions=(0.1, 0.04),
     most_graphs=20,
@@ -122,17 +118,23 @@ def _array(ov: Any, tensor: Any) -> Any:
 
 
 def _build(ov: Any, model: Model) -> Any:
+    # The length of split_lengths cannot be open, as it says how many outputs there are.
+    fixed = {n.input[1]: [len(n.output)] for n in model.graph.node if n.op_type == "VariadicSplit"}
     inputs = {
-        name: ask(ov.opset15.parameter, ov.PartialShape(dims), _type(ov, dtype), name=name)
+        name: ask(
+            ov.opset15.parameter,
+            ov.PartialShape(fixed.get(name, dims)),
+            _type(ov, dtype),
+            name=name,
+        )
         for name, (dtype, dims) in declared_inputs(model).items()
     }
 
-    def apply(op: str, *given: Any, version: int = 15, **attributes: Any) -> Any:
-        if op == "ScatterNDUpdate":
-            opset = ov.opset4 if version == 3 else ov.opset15
-            return ask(opset.scatter_nd_update, *given, **attributes)
+    def apply(op: str, *given: Any, **attributes: Any) -> Any:
         if op != "StridedSlice":
-            return ask(ov.opset15.slice if op == "Slice" else ov.opset15.slice_scatter, *given)
+            opset, function, arguments, named = python_call(op, given, attributes, lambda x: x)
+            node = ask(getattr(getattr(ov, opset), function), *arguments, **named)
+            return as_list(ask(node.outputs)) if op == "VariadicSplit" else node
         masks = [attributes.get(name, 0) for name in _MASKS]
         count = ask(ask(given[1].get_output_partial_shape, 0).__getitem__, 0).get_min_length()
         lengths = [len(mask) for mask in masks if isinstance(mask, list)]

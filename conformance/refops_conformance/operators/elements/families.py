@@ -1,4 +1,4 @@
-"""The families of onnx.GatherElements and onnx.ScatterElements."""
+"""The families of GatherElements and ScatterElements."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,8 +11,9 @@ from refops_conformance.graph import Case
 from refops_conformance.graph.tensors import Array, tensor_of, to_array, to_tensor
 from refops_conformance.operators.elements.spellings import GATHER_ELEMENTS, SCATTER_ELEMENTS
 from refops_conformance.operators.shared import neighbours
+from refops_conformance.operators.shared.axes import with_length
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
-from refops_conformance.operators.shared.corners import Corner, other_data
+from refops_conformance.operators.shared.corners import Corner, every_shape, other_data
 from refops_conformance.operators.shared.index_families import index_families
 from refops_conformance.operators.shared.indices import (
     draw_axis,
@@ -134,6 +135,28 @@ def deprecated_corners() -> Iterator[Corner]:
                 places = (shift - np.indices(dims).sum(axis=0)) % shape[axis]
                 arguments: Arguments = {"indices": to_tensor(places), "updates": other_data(dims)}
                 yield Corner(shape, arguments, {"axis": axis})
+
+
+def openvino_gather_corners() -> Iterator[Corner]:
+    """Fewer, as many and more indices than the axis has, counting from each place on it."""
+    for shape in every_shape(range(1, 4), (3, 1, 2)):
+        for axis, count in itertools.product(range(-len(shape), len(shape)), (1, 2, 4)):
+            length, dims = shape[axis], with_length(shape, axis % len(shape), count)
+            for first in range(length):
+                places = (first + np.indices(dims).sum(axis=0)) % length - length * (axis < 0)
+                yield Corner(shape, {"indices": to_tensor(places)}, {"axis": axis})
+
+
+def openvino_scatter_corners() -> Iterator[Corner]:
+    """Every pair of indices, with each reduction, with the data and without it."""
+    reductions = ("none", "sum", "prod", "min", "max", "mean")
+    for reduction, use_init_val in itertools.product(reductions, (1, 0)):
+        for before, after in (((), ()), ((2,), ()), ((), (2,))):
+            for length in (1, 2, 3):
+                for pair in itertools.product(range(-length, length), repeat=2):
+                    arguments, axis = _written(np.array(pair), before, after)
+                    attributes = {**axis, "reduction": reduction, "use_init_val": use_init_val}
+                    yield Corner((*before, length, *after), arguments, attributes)
 
 
 def one_row(dtype: str) -> Arguments:

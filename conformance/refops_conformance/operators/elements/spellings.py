@@ -1,14 +1,17 @@
 """GatherElements and ScatterElements in each dialect."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from refops.dialects import onnx
+from refops.dialects import onnx, openvino
 from refops.elements import element_positions
-from refops_conformance.graph.tensors import Array
+from refops.scatter import REDUCTIONS
+from refops_conformance.graph.tensors import NUMBERS, Array
 from refops_conformance.operators.elements import draw
 from refops_conformance.operators.shared.index_traits import axis_of, axis_traits, tuple_traits
+from refops_conformance.operators.shared.tolerance import reduced
 from refops_conformance.operators.shared.updates import (
     REDUCTION,
     reduce_writes,
@@ -22,8 +25,10 @@ from refops_conformance.spec.record import (
     INDICES,
     UPDATES,
     Answer,
+    Kind,
     Precedence,
     Spelling,
+    without_opset,
 )
 from refops_conformance.spec.traits import names_where_true
 
@@ -41,6 +46,17 @@ def _scatter(
     return reduce_writes("onnx.ScatterElements", writes, reduction)
 
 
+def _openvino(
+    *inputs: Array, axis: int, reduction: str = "none", use_init_val: int = 1
+) -> Array | Answer:
+    given: Any = (*inputs, axis, reduction, use_init_val)
+    return reduced(
+        lambda: openvino.scatter_elements_update(*given),
+        lambda: openvino.scatter_elements_update_writes(*given),
+        REDUCTIONS.get(reduction, reduction),
+    )
+
+
 def _traits(call: Call) -> set[str]:
     """The plainest addresses element 1 of three."""
     data, indices, axis = call.inputs["data"], call.inputs["indices"], axis_of(call)
@@ -51,6 +67,7 @@ def _traits(call: Call) -> set[str]:
         int32_indices=indices.dtype == np.int32,
         smaller_indices=any(shorter[:axis] + shorter[axis + 1 :]),
         longer_indices=indices.shape[axis] > data.shape[axis],
+        no_initial_value=call.attribute("use_init_val") == 0,
     ).union(tuple_traits((data.size,), places[:, None]), axis_traits(call), reduction_traits(call))
 
 
@@ -85,4 +102,25 @@ SCATTER = _writing(
     generator=draw.scatter_generator,
     opsets=(9, 10),
     precedence=Precedence.LAYOUT,
+)
+OPENVINO_GATHER = _reading(
+    "openvino.GatherElements",
+    without_opset(openvino.gather_elements),
+    rule="The result has the shape of the indices. Each index replaces one coordinate of its "
+    "own position, and counts from the back if negative. (OpenVINO GatherElements-6)",
+    required_attributes=("axis",),
+    generator=draw.openvino_gather_generator,
+)
+OPENVINO_SCATTER = _writing(
+    "openvino.ScatterElementsUpdate",
+    without_opset(_openvino),
+    attributes=AXIS | REDUCTION | {"use_init_val": Kind.INTEGER},
+    rule="Each update goes to its own position with one coordinate replaced by its index. A "
+    "reduction takes in every update, and the data unless use_init_val is false. The mean of "
+    "integers is rounded down. (OpenVINO ScatterElementsUpdate-12)",
+    required_attributes=("axis",),
+    generator=draw.openvino_scatter_generator,
+    dtypes=(*NUMBERS, "bool"),
+    phrases={"no_initial_value": "use_init_val=false"},
+    aliases=("scatter", "scatterelements"),
 )

@@ -1,17 +1,21 @@
 """Draw the indices of a gather, as each dialect takes them."""
 
 import math
+from typing import Any
 
+from refops_conformance.graph.tensors import to_array, to_tensor
 from refops_conformance.operators.shared.indices import (
     INDEX_TYPES,
     draw_axis,
     draw_batch,
+    draw_given_axis,
     draw_places,
     from_the_front,
     room_for_indices,
     to_indices,
     to_tuples,
 )
+from refops_conformance.operators.shared.spans import limits
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
 from refops_conformance.spec.values import Shape, ValueKind, cropped
@@ -85,3 +89,42 @@ def tensorflow_nd_generator(random: Random, request: Request) -> ArgumentGenerat
     depth = 0 if random.chance(4) else random.between(1, request.rank)
     drawn = tuple_gather(request, None, depth, random.below(4), random.pick(INDEX_TYPES))
     return from_the_front(drawn, lambda shape: shape[:depth])
+
+
+def batch_gather(
+    request: Request, axis: int, batch_dims: int, index_rank: int, index: str, may_wrap: bool
+) -> ArgumentGenerator:
+    """`axis` and `batch_dims` are as they are spelled."""
+    first = batch_dims + index_rank * (batch_dims < 0)
+
+    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments | None:
+        length = shape[axis]
+        batch = _batch(random, request, index_rank - first, shape, length, first)
+        if batch is None:
+            return None
+        places = draw_places(random, length, math.prod(batch), True).reshape(batch)
+        return {"indices": to_indices(random, places, length, index, may_wrap)}
+
+    return ArgumentGenerator({"axis": axis, "batch_dims": batch_dims}, draw)
+
+
+def openvino_generator(random: Random, request: Request) -> ArgumentGenerator:
+    axis, spelled = draw_given_axis(random, request.rank)
+    first, own = random.pick((0, random.between(0, axis))), random.pick((1, 1, 0, 2, 2, 3))
+    batch_dims = -own if 0 < own <= request.rank and random.chance(25) else first
+    index = random.pick(INDEX_TYPES)
+
+    def past_the_axis(random: Random, shape: Shape, _kind: ValueKind, drawn: Any) -> Arguments:
+        indices, length = to_array(drawn["indices"]).copy(), shape[axis]
+        if indices.size and random.chance(20):
+            outside = (length, -length - 1, random.pick(limits(index)))
+            indices.flat[random.below(indices.size)] = random.pick(outside)
+        return {"indices": to_tensor(indices)}
+
+    return batch_gather(request, spelled, batch_dims, first + own, index, True).then(past_the_axis)
+
+
+def openvino_nd_generator(random: Random, request: Request) -> ArgumentGenerator:
+    first = random.pick((0, random.below(request.rank)))
+    depth = 0 if random.chance(4) else random.between(1, request.rank - first)
+    return tuple_gather(request, first, depth, random.below(4), random.pick(INDEX_TYPES))

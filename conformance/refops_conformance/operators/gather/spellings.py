@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from refops.dialects import onnx, tensorflow
+from refops.dialects import onnx, openvino, tensorflow
 from refops_conformance.graph import MOST_ELEMENTS
 from refops_conformance.graph.tensors import Array
 from refops_conformance.operators.gather import draw
@@ -22,6 +22,8 @@ from refops_conformance.spec.record import (
 )
 from refops_conformance.spec.traits import at_least, names_where_true
 
+_BATCH_DIMS = {"batch_dims": Kind.AXIS}
+
 
 def _gather(data: Array, indices: Array, axis: int = 0, *, opset: int) -> Array:
     if indices.size * data.size > MOST_ELEMENTS and -data.ndim <= axis < data.ndim:
@@ -37,11 +39,21 @@ def _gather_nd(data: Array, indices: Array, batch_dims: int = 0, *, opset: int) 
 
 def _traits(call: Call) -> set[str]:
     """The plainest takes `[1]` on the first axis."""
-    data, indices = call.inputs["data"], call.inputs["indices"]
-    return names_where_true(scalar_index=not indices.ndim).union(
-        tuple_traits((data.shape[axis_of(call)],), indices.reshape(-1, 1)),
+    indices, length = call.inputs["indices"], call.data.shape[axis_of(call)]
+    spelled, is_inside = call.attribute("batch_dims", 0), (indices >= -length) & (indices < length)
+    batch, outside = spelled + indices.ndim * (spelled < 0), indices[~is_inside].tolist()
+    return names_where_true(
+        scalar_index=indices.ndim == batch,
+        batched=batch,
+        negative_batch_dims=spelled < 0,
+        index_outside=outside,
+        index_beyond_int32=any(not -(2**31) <= index < 2**31 for index in outside),
+    ).union(
+        tuple_traits((length,), indices[is_inside].reshape(-1, 1))
+        - ({"no_tuples"} if outside else set()),
         axis_traits(call),
-        at_least("indices_rank", indices.ndim),
+        at_least("batch_dims", batch),
+        at_least("indices_rank", indices.ndim - batch),
     )
 
 
@@ -79,7 +91,7 @@ GATHER = _on_axis(
 GATHER_ND = _by_tuples(
     "onnx.GatherND",
     _gather_nd,
-    attributes={"batch_dims": Kind.AXIS},
+    attributes=_BATCH_DIMS,
     rule="Each index tuple addresses a block within its own batch. A negative entry counts "
     "from the back. (ONNX GatherND 29)",
     attribute_since={"batch_dims": 12},
@@ -89,6 +101,7 @@ GATHER_ND = _by_tuples(
 TENSORFLOW = _on_axis(
     "tensorflow.GatherV2",
     without_opset(tensorflow.gather),
+    attributes=AXIS | _BATCH_DIMS,
     generator=draw.tensorflow_generator,
     aliases=("gather",),
 )
@@ -96,4 +109,26 @@ TENSORFLOW_ND = _by_tuples(
     "tensorflow.GatherNd",
     without_opset(tensorflow.gather_nd),
     generator=draw.tensorflow_nd_generator,
+)
+OPENVINO = _on_axis(
+    "openvino.Gather",
+    without_opset(openvino.gather),
+    attributes=AXIS | _BATCH_DIMS,
+    rule="In each batch, put the other axes of the indices in the place of the indexed axis. A "
+    "negative index counts from the back, and one out of range reads zeros. (OpenVINO Gather-8)",
+    required_attributes=("axis",),
+    generator=draw.openvino_generator,
+    phrases={
+        "negative_batch_dims": "a negative batch_dims",
+        "index_beyond_int32": "an index beyond int32",
+        "index_outside": "an index out of range",
+    },
+)
+OPENVINO_ND = _by_tuples(
+    "openvino.GatherND",
+    without_opset(openvino.gather_nd),
+    attributes=_BATCH_DIMS,
+    rule="Each index tuple addresses a block within its own batch. A negative entry counts "
+    "from the back. (OpenVINO GatherND-8)",
+    generator=draw.openvino_nd_generator,
 )

@@ -65,6 +65,8 @@ def _as_constants(subject: Spelling, table: Callable[[], list[Corner]], random: 
     form = random.pick((*FORMS[1:], "initializer"))
     builder = RandomGraphBuilder(random, form, opset or subject.draw_opset(random, 40))
     data = builder.data("float32", shape, open_dims=15)
+    if not subject.is_onnx:  # its backend may have none of the neighbours
+        return builder.case(builder.node(subject.name, data, {**arguments}, **attributes))
     data = data if "data" in arguments else maybe_inner(builder, data, 30)
     result = builder.node(subject.name, data, {**arguments}, **attributes)
     return finish(builder, maybe_inner(builder, result, 40))

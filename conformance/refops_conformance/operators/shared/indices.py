@@ -30,6 +30,12 @@ def draw_axis(random: Random, rank: int) -> tuple[int, int | None]:
     return axis, None if not axis and random.chance(40) else axis
 
 
+def draw_given_axis(random: Random, rank: int) -> tuple[int, int]:
+    """For a dialect in which the axis has no default."""
+    axis, spelled = draw_axis(random, rank)
+    return axis, spelled or 0
+
+
 def with_room(shape: Shape, reach: Mapping[int, int]) -> Shape:
     """Lengthen the axes on which a model's own indices reach past the end."""
     longer = list(shape)

@@ -9,7 +9,7 @@ from refops_conformance.operators.shared.coincidences import coincidence_familie
 from refops_conformance.operators.shared.corners import Corner, corner_families
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.family import Family
-from refops_conformance.spec.operator import Search
+from refops_conformance.spec.operator import Search, native
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.record import Precedence, Result, Spelling
 from refops_conformance.spec.request import ArgumentGenerator
@@ -50,6 +50,13 @@ def searched(
     return Search(
         spelling, families, single=0.05, contexts=0.04, in_smoke=_IN_SMOKE, without=without
     )
+
+
+def searched_natively(
+    spelling: Spelling, plain: Family, corners: Callable[[], Iterable[Corner]]
+) -> Search:
+    search = native(spelling, plain, *corner_families(spelling, corners))
+    return search._replace(in_smoke=(PROBES, "corners"))
 
 
 def attributes_only(**attributes: Any) -> ArgumentGenerator:

@@ -2,16 +2,12 @@
 
 from typing import Any
 
+from refops_conformance.backends.openvino_calls import python_call
 from refops_conformance.graph import Node
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed, quoted, table
 
 _MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
-_FUNCTIONS = {
-    "Slice": "slice",
-    "SliceScatter": "slice_scatter",
-    "ScatterNDUpdate": "scatter_nd_update",
-}
 
 
 def openvino(task: Task) -> Calls:
@@ -52,8 +48,11 @@ def _tensor(array: str, dtype: str) -> str:
 def _build(task: Task) -> list[str]:
     tensors = {name: f"ov.op.Constant({_tensor(*each)})" for name, each in task.sources.items()}
     lines = []
+    # The length of split_lengths cannot be open, as it says how many outputs there are.
+    splits = (node for node in task.graph.nodes if node.op == "openvino.VariadicSplit")
+    fixed = {node.inputs[1]: [len(node.outputs)] for node in splits}
     for number, (name, dtype, dims) in enumerate(task.graph.inputs):
-        shape = [dim if isinstance(dim, int) else -1 for dim in dims]
+        shape = fixed.get(name) or [dim if isinstance(dim, int) else -1 for dim in dims]
         kind = "ov.Type.bf16" if dtype == "bfloat16" else f"np.{dtype}"
         tensors[name] = f"x{number}"
         lines.append(f"x{number} = ov.opset15.parameter({shape}, {kind}, name={quoted(name)})")
@@ -64,8 +63,12 @@ def _build(task: Task) -> list[str]:
             create = 'ov.utils.node_factory.NodeFactory("opset1").create'
             lines.append(call(y, create, [quoted(op), listed(inputs), masks], {}))
         else:
-            opset = 4 if attributes.pop("version", 15) == 3 else 15
-            lines.append(call(y, f"ov.opset{opset}.{_FUNCTIONS[op]}", inputs, attributes))
+            opset, function, given, named = python_call(op, inputs, attributes, ascii)
+            if op == "VariadicSplit":
+                lines.append(call("split", f"ov.{opset}.{function}", given, named))
+                lines.append(f"[{y}] = split.outputs()")
+            else:
+                lines.append(call(y, f"ov.{opset}.{function}", given, named))
     parameters = listed(tensors[port.name] for port in task.graph.inputs)
     return [*lines, f"model = ov.Model({listed(y for y, _ in task.outputs)}, {parameters})"]
 
