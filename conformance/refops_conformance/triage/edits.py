@@ -206,6 +206,9 @@ def _plainer_arguments(call: Call, spelling: Spelling) -> Iterator[Edit]:
         yield from (
             Edit({key: new}) for new in (array[None], np.sort(array, None).reshape(array.shape))
         )
+    given = _named(call, spelling, Role.LIST, Role.AXES)
+    if any(array.dtype == np.int32 for array in given.values()):
+        yield Edit({key: array.astype(np.int64) for key, array in given.items()})
     lists = _lists(call, spelling, Role.LIST, Role.AXES)
     count = min(map(len, lists.values()), default=0)
     for i in range(min(count, _MOST_ROWS)):

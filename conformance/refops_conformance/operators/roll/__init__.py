@@ -48,6 +48,7 @@ def _corners() -> Iterator[Corner]:
         for shift in (*range(-2 * length - 1, 2 * length + 2), *limits("int64")):
             for shape, axis in (((length,), 0), ((2, length), -1), ((2, length, 2), 1)):
                 yield Corner(shape, {"shift": index_list((shift,)), "axes": index_list((axis,))})
+    yield Corner((3,), {"shift": index_list(()), "axes": index_list(())})
     for axes in itertools.product(range(-2, 2), repeat=2):
         for shifts in itertools.product((1, -2, 4), repeat=2):
             yield Corner((3, 5), {"shift": index_list(shifts), "axes": index_list(axes)})
@@ -64,6 +65,7 @@ def _traits(call: Call) -> set[str]:
         huge_shift=any(abs(shift) >= 2**30 for shift in shifts),
         shift_past_axis=any(abs(shift) >= shape[axis] for shift, axis in pairs),
         negative_shift=min(shifts, default=0) < 0,
+        no_axes=not axes,
         zero_shift=0 in shifts,
         repeated_axis=len(set(axes)) < len(axes),
         scalar_shift=not call.inputs["shift"].ndim,
@@ -85,6 +87,7 @@ ROLL = moving(
         "huge_shift": "a huge shift",
         "shift_past_axis": "a shift of the whole axis or more",
         "negative_shift": "a negative shift",
+        "no_axes": "an empty list of axes",
         "zero_shift": "a shift of 0",
         "repeated_axis": "a repeated axis",
         "scalar_shift": "a scalar shift",
