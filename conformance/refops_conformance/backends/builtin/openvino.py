@@ -23,7 +23,8 @@ SPEC = BackendSpec(
     "OpenVINO: its own operators, and ONNX through its importer",
     "openvino",
     "openvino",
-    r"No conversion rule found|[Uu]nsupported|does not support|doesn't support|not supported",
+    r"No conversion rule found|[Uu]nsupported|do(es)? not support|doesn't support|not supported"
+    r"|Evaluation failed on",  # the core evaluator has no code for the node
     native=tuple(f"openvino.{op}" for op in ("StridedSlice", *FUNCTIONS)),
     may_narrow=True,
     case_fractions=(0.1, 0.04),
