@@ -27,7 +27,8 @@ from runtimes import installed, outcome_of
 
 CASES = read_cases([refops_cases.WRITTEN / "openvino.toml"])
 OPS = sorted({case.graph.nodes[0].op for case in CASES})
-RIGHT_IN_THE_PLUGIN = [case for case in CASES if "mean" not in case.name]
+PLUGIN_FAULTS = ("mean_of_integers_is_rounded_down", "negative_length_becomes_zero")
+RIGHT_IN_THE_PLUGIN = [case for case in CASES if not case.name.endswith(PLUGIN_FAULTS)]
 
 
 def feeds_of(case):

@@ -167,6 +167,7 @@ _IMPLIED = [
     *([f"depth>={n}", f"rank>={n}"] for n in THRESHOLDS["depth"]),
     ["smaller_indices", "rank>=2"],
     ["index_beyond_int32", "index_outside"],
+    ["negative_length", "removes_past_axis", "negative_pad"],
     ["shift_beyond_int32", "huge_shift", "shift_past_axis"],
 ]
 

@@ -8,6 +8,7 @@ from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed, quoted, table
 
 _MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
+_TYPES = {"bfloat16": "ov.Type.bf16", "string": "ov.Type.string"}
 
 
 def openvino(task: Task) -> Calls:
@@ -53,7 +54,7 @@ def _build(task: Task) -> list[str]:
     fixed = {node.inputs[1]: [len(node.outputs)] for node in splits}
     for number, (name, dtype, dims) in enumerate(task.graph.inputs):
         shape = fixed.get(name) or [dim if isinstance(dim, int) else -1 for dim in dims]
-        kind = "ov.Type.bf16" if dtype == "bfloat16" else f"np.{dtype}"
+        kind = _TYPES.get(dtype, f"np.{dtype}")
         tensors[name] = f"x{number}"
         lines.append(f"x{number} = ov.opset15.parameter({shape}, {kind}, name={quoted(name)})")
     for y, op, inputs, node in task.nodes(tensors):
