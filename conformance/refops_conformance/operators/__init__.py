@@ -27,6 +27,7 @@ from refops_conformance.operators import (
     squeeze,
     strided_slice,
     subscript,
+    tensor_scatter,
     tile,
     transpose,
     trilu,
@@ -62,6 +63,7 @@ OPERATORS: list[Operator] = [
     reverse_sequence.OPERATOR,
     roll.OPERATOR,
     blocks.OPERATOR,
+    tensor_scatter.OPERATOR,
     elementwise.OPERATOR,
 ]
 SPELLINGS = {each.name: each for operator in OPERATORS for each in operator.spellings}

@@ -1,8 +1,8 @@
 """Cut an axis into parts."""
 
 from refops_conformance.graph.tensors import index_list
-from refops_conformance.operators.shared.contexts import context_family
 from refops_conformance.operators.shared.moving import searched, searched_natively
+from refops_conformance.operators.shared.rejoining import REJOINED
 from refops_conformance.operators.split import families
 from refops_conformance.operators.split.spellings import OPENVINO, SPLIT
 from refops_conformance.spec.cases import probes
@@ -14,7 +14,7 @@ OPERATOR = Operator(
             SPLIT,
             probes(SPLIT, {"split": index_list((1, 2))}, axis=1, outputs=2),
             families.corners,
-            context_family("rejoined", families.rejoined, 3),
+            REJOINED,
             inverses=["onnx.Concat"],
         ),
         searched_natively(
