@@ -33,7 +33,8 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
 
     def fit(_random: Random, shape: Shape) -> Shape:
         shape = with_length(shape, 0, request.length("write_indices", min(shape[0], 5000)))
-        return with_room(shape, {axis: request.shape("update", (1,) * rank)[axis] - 1})
+        first = 0 if mode == "circular" else max(request.values("write_indices"), default=0)
+        return with_room(shape, {axis: first + request.shape("update", (1,) * rank)[axis] - 1})
 
     def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
         room = shape[axis]
