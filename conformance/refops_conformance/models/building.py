@@ -16,7 +16,7 @@ from refops_conformance.models.pattern import (
     OtherUses,
 )
 from refops_conformance.operators import SPELLINGS
-from refops_conformance.operators.shared.stand_ins import STAND_IN
+from refops_conformance.operators.shared.stand_ins import NO_OP, STAND_IN
 from refops_conformance.spec.builder import GraphBuilder, Source
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
@@ -159,5 +159,5 @@ def add_other_uses(builder: GraphBuilder, value: str, other_uses: OtherUses) -> 
         builder.outputs.append(value)
     if other_uses.is_shared:
         is_number = dtype_name(builder.value(value)) in NUMBERS
-        builder.outputs.append(builder.add(STAND_IN if is_number else "onnx.Identity", value))
+        builder.outputs.append(builder.add(STAND_IN if is_number else NO_OP, value))
     return value

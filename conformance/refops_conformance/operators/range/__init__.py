@@ -48,11 +48,10 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
         unit = random.pick((1, 1, 0.5, 0.125, 1024 if top > 2**11 else 2)) if dtype in FLOATS else 1
         step = random.pick((1, 1, 2, 3, 7))
         first = random.pick((0, 1, random.between(-9, 9), -count * step // 2))
-        if value_kind in ("special", "hardest") and random.chance(
-            50
-        ):  # a step that no narrower type holds
+        is_hard = value_kind in ("special", "hardest")
+        if is_hard and random.chance(50):  # a step that no narrower type holds
             step, first = top // (2 * count + 4), random.pick((0, first))
-        elif value_kind in ("special", "hardest"):  # across the last number that some type holds
+        elif is_hard:  # across the last number that some type holds
             reach = 2 ** random.pick([bits for bits in _BITS.values() if 2**bits <= top + 1]) - 1
             first = reach - random.below(count + 1)
             first = first if dtype in FLOATS else min(first, top - count * step)

@@ -114,6 +114,16 @@ def _twice(subject: Spelling, random: Random) -> Case:
     return finish(builder, maybe_inner(builder, value, 25))
 
 
+def _of_parts(subject: Spelling, random: Random) -> Case:
+    """After a Concat of parts that would each suit it, so that a rule may apply it to each."""
+    builder, data = _alike(subject, random, subject)
+    if not (shape := builder.shape(data)):
+        raise Redraw
+    axis = builder.axis(random.below(len(shape)), len(shape))
+    joined = builder.add("onnx.Concat", data, neighbours.companion(builder, data, shape), axis=axis)
+    return finish(builder, builder.apply(subject, joined))
+
+
 def _broadcast(subject: Spelling, random: Random) -> Case:
     """Before arithmetic whose other side broadcasts, which may seem to make the node needless."""
     builder, data = _alike(subject, random)
@@ -176,6 +186,7 @@ def coincidence_families(subject: Spelling, inverses: Sequence[str]) -> list[Fam
             context_family("lookalikes", partial(_lookalike, subject), 1),
             context_family("inverses", partial(_inverse, subject, inverses), 2),
             context_family("twice", partial(_twice, subject), 3),
+            context_family("of_parts", partial(_of_parts, subject), 1),
             context_family("broadcasts", partial(_broadcast, subject), 1),
         ]
     if any(each.role in (Role.LIST, Role.OPERAND) for each in subject.inputs):

@@ -84,7 +84,7 @@ def _lossy_cast(subject: Spelling, random: Random) -> Case:
     builder.value_kind = "special"
     source, target = random.pick(_LOSSY_CASTS)
     value = builder.data(source, small_shape(random, subject.near_rank(random.between(1, 2))))
-    if random.chance(25):
+    if random.chance(60 if subject.changes_dtype else 25):  # else its result hides the change
         return builder.case(
             builder.apply(subject, builder.add("onnx.Cast", value, to=ONNX_TYPE[target]))
         )

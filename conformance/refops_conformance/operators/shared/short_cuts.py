@@ -38,14 +38,21 @@ def _constant_values(subject: Spelling, random: Random) -> Case:
 
 
 def _defaults(subject: Spelling, random: Random) -> Case:
-    """Every input has an initializer too, of another shape where its dims are open."""
+    """Every input has an initializer too, which an optimiser must not take for a constant."""
     builder = RandomGraphBuilder(random, "input", subject.draw_opset(random, 25))
-    shape = small_shape(random, subject.near_rank(random.between(1, 3)))
-    result = builder.apply(subject, builder.data("float32", shape, constant=0, open_dims=100))
+    shapes = random.pick((small_shape, _nearly_one_element))
+    shape = shapes(random, subject.near_rank(random.between(2, 4)))
+    data = builder.data("float32", shape, constant=0, open_dims=100)
+    generator = subject.generator_for(random, len(shape), "float32", builder.opset)
+    result = builder.apply(subject, data, generator)
     builder.value(result)
+    draws = [generator.draw(random, builder.shape(data), "plain") or {} for _ in range(4)]
     for name, source in builder.sources.items():
         if source.form == "input":
-            builder.sources[name] = source._replace(default=source.tensor)
+            own = source.tensor
+            others = (each for drawn in draws if (each := drawn.get(name)) and each != own)
+            default = next((each for each in others if each[:2] == own[:2]), own)
+            builder.sources[name] = source._replace(default=default)
     return builder.case(result)
 
 
@@ -66,6 +73,6 @@ def short_cut_families(subject: Spelling) -> list[Family]:
     return [
         Family("lone_values", partial(_lone_values, subject), (1, 1, 2)),
         context_family("constant_values", partial(_constant_values, subject), 1),
-        repeated("defaults", defaults, 6, (1, 1, 2))._replace(is_bulk=False),
+        repeated("defaults", defaults, 10, (1, 1, 2))._replace(is_bulk=False),
         Family("versions", partial(_versions, subject), (1, 1, 2)),
     ]
