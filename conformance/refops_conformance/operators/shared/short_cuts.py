@@ -8,7 +8,7 @@ from refops_conformance.operators.shared.contexts import context_family
 from refops_conformance.spec.cases import fed, stream
 from refops_conformance.spec.family import Family, repeated
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, until_valid
+from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder
 from refops_conformance.spec.record import Spelling
 from refops_conformance.spec.values import Shape, ValueKind, small_shape
 
@@ -37,23 +37,13 @@ def _constant_values(subject: Spelling, random: Random) -> Case:
     return builder.case(result)
 
 
-def _defaults(subject: Spelling, random: Random) -> Case:
-    """Every input has an initializer too, which an optimiser must not take for a constant."""
-    builder = RandomGraphBuilder(random, "input", subject.draw_opset(random, 25))
-    shapes = random.pick((small_shape, _nearly_one_element))
-    shape = shapes(random, subject.near_rank(random.between(2, 4)))
-    data = builder.data("float32", shape, constant=0, open_dims=100)
-    generator = subject.generator_for(random, len(shape), "float32", builder.opset)
-    result = builder.apply(subject, data, generator)
-    builder.value(result)
-    draws = [generator.draw(random, builder.shape(data), "plain") or {} for _ in range(4)]
-    for name, source in builder.sources.items():
-        if source.form == "input":
-            own = source.tensor
-            others = (each for drawn in draws if (each := drawn.get(name)) and each != own)
-            default = next((each for each in others if each[:2] == own[:2]), own)
-            builder.sources[name] = source._replace(default=default)
-    return builder.case(result)
+def _defaults(subject: Spelling, random: Random) -> Iterator[Case]:
+    """The first feeds are initializers too, which an optimiser must not take for constants."""
+    rank, graph = subject.near_rank(random.between(1, 3)), None
+    for case in stream(subject, random, "float32", rank, small_shape, ("plain",), 6):
+        names = (port.name for port in case.graph.inputs)
+        graph = graph or case.graph._replace(defaults=tuple(zip(names, case.feeds, strict=True)))
+        yield case._replace(graph=graph)
 
 
 def _versions(subject: Spelling, random: Random, _number: int) -> Iterator[Case]:
@@ -69,10 +59,9 @@ def _versions(subject: Spelling, random: Random, _number: int) -> Iterator[Case]
 
 
 def short_cut_families(subject: Spelling) -> list[Family]:
-    defaults = until_valid(partial(_defaults, subject))
     return [
         Family("lone_values", partial(_lone_values, subject), (1, 1, 2)),
         context_family("constant_values", partial(_constant_values, subject), 1),
-        repeated("defaults", defaults, 10, (1, 1, 2))._replace(is_bulk=False),
+        repeated("defaults", partial(_defaults, subject), 5, (1, 1, 2)),
         Family("versions", partial(_versions, subject), (1, 1, 2)),
     ]
