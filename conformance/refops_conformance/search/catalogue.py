@@ -18,7 +18,7 @@ def _families(search: Search) -> dict[str, Family]:
     families = [*search.families, *single_node_families(search)]
     families += context_families(spelling, search.contexts) if search.contexts else []
     families.append(drawn_family(spelling, search.drawn))
-    families += [opset_family(spelling)] if spelling.is_onnx else []
+    families += [opset_family(search)] if spelling.is_onnx else []
     named = {
         family.name: _for_smoke(search, family)
         for family in families

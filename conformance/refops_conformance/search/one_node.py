@@ -30,7 +30,7 @@ _MOSTLY_PLAIN = _VALUE_KINDS[:1] * 5 + _VALUE_KINDS
 _COMMON = ("float32",) * 6 + ("int64", "int32", "float64", "float16", "uint8")
 _LARGE_DTYPES = ("float32", "float32", "int32", "int64", "uint8", "float16", "float64")
 RUNS_ON_THREADS = 3
-_DRAWS_PER_OPSET = 2
+_LIGHT = 0.15  # an operator of less weight has fewer cases of each size and opset, yet has them all
 
 
 def _dtype(random: Random, subject: Spelling, choices: tuple[str, ...]) -> str:
@@ -86,7 +86,8 @@ def _long_rows(search: Search, random: Random) -> Iterator[Case]:
 
 def _large(search: Search, random: Random, number: int) -> Iterator[Case]:
     """The first units are the smaller ones, so that `smoke` stays quick."""
-    elements, count = ((2**13, 8), (2**16, 8), (2**15, 12), (2**18, 3), (2**20, 1))[number % 5]
+    elements = (2**13, 2**16, 2**15, 2**18, 2**20)[number % 5]
+    count = ((12, 3, 4, 1, 1) if search.single < _LIGHT else (8, 8, 12, 3, 1))[number % 5]
     shapes = partial(large_shape, elements=elements)
     for i in range(count):
         rank, dtype = (
@@ -145,17 +146,18 @@ def _forms(subject: Spelling, random: Random) -> Iterator[Case]:
             yield again
 
 
-def _opsets(subject: Spelling, random: Random, _number: int) -> Iterator[Case]:
+def _opsets(search: Search, random: Random, _number: int) -> Iterator[Case]:
     """The newest first, as `smoke` may take no other."""
+    subject = search.spelling
     for opset in range(subject.last_opset, subject.since - 1, -1):
-        for _ in range(_DRAWS_PER_OPSET):
+        for _ in range(1 if search.single < _LIGHT else 2):
             with contextlib.suppress(Redraw):
                 yield draw_forms(subject, random, (1, 2, 2, 3), opset)[0]
 
 
-def opset_family(subject: Spelling) -> Family:
+def opset_family(search: Search) -> Family:
     """Every opset at which the operator exists, where the other families draw some."""
-    return Family("opsets", partial(_opsets, subject), (1, 1, 1), is_bulk=False)
+    return Family("opsets", partial(_opsets, search), (1, 1, 1), is_bulk=False)
 
 
 def single_node_families(search: Search) -> list[Family]:
@@ -173,5 +175,5 @@ def single_node_families(search: Search) -> list[Family]:
         repeated("forms", partial(_forms, subject), 30, units(42))._replace(is_bulk=False),
         Family("values", partial(_values, search), units(24, smoke=2)),
         repeated("long_rows", partial(_long_rows, search), 6, units(30)),
-        Family("large", partial(_large, search), units(15, least=4 if weight < 0.15 else 1)),
+        Family("large", partial(_large, search), units(15, least=4 if weight < _LIGHT else 1)),
     ]

@@ -20,7 +20,7 @@ class Search(NamedTuple):
     without: Collection[str] = ()  # shared families that have nothing to offer it
     # Only for a backend that has the operator itself, or for one that gets it as ONNX nodes.
     route: Literal["onnx", "native"] = "onnx"
-    # Above 1, a compiled graph gets so many times fewer feeds, as each is dear to lower.
+    # Above 1, a compiled graph gets so many times fewer feeds.
     feed_divisor: int = 1
 
 

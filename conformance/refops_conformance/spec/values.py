@@ -38,7 +38,10 @@ def distinct_array(dtype: str, shape: Shape, first: int = 1) -> Array:
     if dtype in NARROW:
         places = np.arange(math.prod(shape)) + (first - 1)
         return _plain_narrow(dtype).take(places, mode="wrap").reshape(shape)
-    counts = (np.arange(math.prod(shape)) + (first - 1)) % _PERIOD.get(dtype, 16777213) + 1
+    size, period = math.prod(shape), _PERIOD.get(dtype, 16777213)
+    counts = np.arange(first, first + size)
+    if not 0 < first <= period - size:  # a remainder is dear, and few tensors need it
+        counts = (counts - 1) % period + 1
     values: Array
     if dtype == "bool":
         values = (counts * counts // 3 + counts) % 5 > 1

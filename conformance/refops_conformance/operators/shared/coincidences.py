@@ -185,7 +185,7 @@ def coincidence_families(subject: Spelling, inverses: Sequence[str]) -> list[Fam
         families += [
             context_family("lookalikes", partial(_lookalike, subject), 1),
             context_family("inverses", partial(_inverse, subject, inverses), 2),
-            context_family("twice", partial(_twice, subject), 3),
+            context_family("twice", partial(_twice, subject), 2),
             context_family("of_parts", partial(_of_parts, subject), 1),
             context_family("broadcasts", partial(_broadcast, subject), 1),
         ]

@@ -48,8 +48,9 @@ def searched(
     families = [plain, *corner_families(spelling, corners), *own]
     families += coincidence_families(spelling, inverses) + short_cut_families(spelling)
     without = ["hypothesis", "chains", *(() if takes_any_data else ("sandwiches", "siblings"))]
+    without += ["shared_arguments"] if len(spelling.inputs) == 1 else []
     return Search(
-        spelling, families, single=0.05, contexts=0.04, in_smoke=_IN_SMOKE, without=without
+        spelling, families, 0.05, 0.03, in_smoke=_IN_SMOKE, without=without, feed_divisor=2
     )
 
 

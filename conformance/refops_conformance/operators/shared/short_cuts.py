@@ -24,7 +24,7 @@ def _lone_values(subject: Spelling, random: Random, _number: int) -> Iterator[Ca
     for dtype in ("float32", "float32", "float64", "float16", "int64", "string"):
         if dtype in subject.dtypes:
             rank = subject.near_rank(random.below(3))
-            yield from stream(subject, random, dtype, rank, _nearly_one_element, ("hardest",), 40)
+            yield from stream(subject, random, dtype, rank, _nearly_one_element, ("hardest",), 30)
 
 
 def _constant_values(subject: Spelling, random: Random) -> Case:

@@ -100,4 +100,10 @@ WHERE = moving(
     | CONDITION_PHRASES,
     in_numpy=lambda *_inputs: "np.where(condition, x, y)",
 )
-OPERATOR = Operator([searched(WHERE, probes(WHERE, _plain), _corners, inverses=[WHERE.name])])
+OPERATOR = Operator(
+    [
+        searched(WHERE, probes(WHERE, _plain), _corners, inverses=[WHERE.name])._replace(
+            contexts=0.04
+        )
+    ]
+)
