@@ -109,8 +109,8 @@ def differing(expected: Tensor, actual: Tensor, tolerance: Array | None = None) 
     """Return a flat mask of the elements that differ: not both NaN, and not within tolerance."""
     wanted, got = to_array(expected).ravel(), to_array(actual).ravel()
     if expected.dtype == "string" or expected.dtype in ALL_INTEGERS:  # int4 has bits to spare
-        return np.asarray(wanted != got)
-    if expected.dtype in COMPLEX:
+        wrong = np.asarray(wanted != got)
+    elif expected.dtype in COMPLEX:
         parts = _other_bytes(wanted.view(wanted.real.dtype), got.view(got.real.dtype), True)
         wrong = parts.reshape(-1, 2).any(axis=1)
     else:

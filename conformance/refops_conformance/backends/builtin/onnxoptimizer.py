@@ -8,7 +8,7 @@ SPEC = BackendSpec(
     "ONNX Optimizer, then ONNX Runtime",
     "onnxoptimizer",
     "onnxoptimizer",
-    rf"{ORT_REFUSALS}|no supported data type: \d+",
+    rf"{ORT_REFUSALS}|no supported data type: \d+|Unknown tensor data type",
     case_fractions=(0.5, 0.02),
     most_graphs=30,
     passes_narrow=True,

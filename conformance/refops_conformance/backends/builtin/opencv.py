@@ -5,7 +5,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from refops_conformance.backends.asking import Declined, as_list, ask
+from refops_conformance.backends.asking import Declined, as_list, ask, of_type
 from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
 from refops_conformance.graph.tensors import COMPLEX, ONNX_TYPE
 
@@ -40,7 +40,7 @@ def load() -> Modes:
                 # Or else the last axis of rank 3 would be taken for an image's channels.
                 mat = ask(cv2.Mat, array, wrap_channels=False) if array.ndim == 3 else array
                 ask(net.setInput, mat, name)
-            outputs = as_list(ask(net.forward, names))
+            outputs = [of_type(np.ndarray, each) for each in as_list(ask(net.forward, names))]
             return [_as_bfloat16(each) if n in halves else each for n, each in enumerate(outputs)]
 
         return run
@@ -50,6 +50,6 @@ def load() -> Modes:
 
 def _as_bfloat16(output: Any) -> Any:
     """The binding gives bfloat16 as float32. Values that need more bits stay as they are."""
-    if not isinstance(output, np.ndarray) or output.dtype != np.float32:
+    if output.dtype != np.float32:
         return output
     return output if (output.view(np.uint32) & 0xFFFF).any() else output.astype(ml_dtypes.bfloat16)

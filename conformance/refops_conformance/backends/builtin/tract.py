@@ -18,7 +18,8 @@ SPEC = BackendSpec(
     "tract",
     # It documents that an input needs a shape.
     r"Source node without a determined fact|Unknown scatter reduction"
-    r"|Bool is not a number|shape input is variable"
+    r"|Bool is not a number|shape input is variable|can not be typed|square of symbols"
+    r"|(to|must) be (a )?constant|to be determined"
     r"|Unimplemented|Unknown DatumType|typable only if|not supported|[Uu]nsupported",
     case_fractions=(0.3, 0.08),
     most_graphs=30,
