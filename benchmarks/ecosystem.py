@@ -14,6 +14,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 import refops_cases
 from refops_conformance.backends.interface import BUILT_IN
 from refops_conformance.evaluate.verdict import FATAL, Verdict
@@ -39,7 +41,7 @@ sum of the column. Further lines may share a root.
 
 
 class Line(NamedTuple):
-    """An entry of a shipped baseline, numbered by its place there."""
+    """The entries of a shipped baseline that have one title, numbered by their place there."""
 
     backend: str
     number: int
@@ -71,11 +73,15 @@ def difference_count() -> int:
 
 
 def _lines(backends: Iterable[str]) -> list[Line]:
-    return [
-        Line(backend, number, known)
-        for backend in backends
-        for number, known in enumerate(known_faults(backend), 1)
-    ]
+    lines = []
+    for backend in backends:
+        by_title: dict[str, BaselineEntry] = {}
+        for known in known_faults(backend):
+            first = by_title.setdefault(known.title, known)
+            others = [op for op in (*first.other_ops, known.op) if op != first.op]
+            by_title[known.title] = msgspec.structs.replace(first, other_ops=others)
+        lines += [Line(backend, n, known) for n, known in enumerate(by_title.values(), 1)]
+    return lines
 
 
 def _count(backends: Iterable[str], *, deliberate: bool) -> int:

@@ -151,3 +151,28 @@ def test_a_shipped_baseline_is_pinned_and_small(name):
     baseline = read_baseline(path)
     assert (baseline.pins.seen > 5000, path.stat().st_size < 10**6) == (True, True)
     assert set(baseline.pins.causes) <= {entry.id for entry in baseline.known}
+
+
+def test_each_output_is_declared_with_the_rank_that_it_has_for_these_feeds(tmp_path):
+    case = """
+        [[case]]
+        inputs.x = {{ dtype = "float32", shape = [{}, 2], fill = "arange", dims = ["n", 2] }}
+        node = [
+            {{ op = "onnx.Identity", inputs = ["x"], output = "y" }},
+            {{ op = "onnx.Squeeze", inputs = ["y"], output = "z" }},
+        ]
+        outputs = ["y", "z"]"""
+    text = "format = 1" + case.format(2) + case.format(1)
+    counts = check_cases(tmp_path, "onnx-shape-inference", text=text).report["counts"]
+    assert (counts["passed"], counts["failed"]) == (2, 0)
+
+
+@installed("litert")
+def test_an_empty_result_of_strings_is_read_from_litert(tmp_path):
+    text = """format = 1
+        [[case]]
+        op = "tensorflow.Slice"
+        inputs.data = ["a", "b"]
+        constants = { begin = [1], size = [0] }"""
+    ran = check_cases(tmp_path, "litert", text=text)
+    assert (ran.status, ran.report["counts"]["passed"]) == (0, 1)

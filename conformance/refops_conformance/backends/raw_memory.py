@@ -15,6 +15,7 @@ def array_from(data: bytes, shape: Sequence[int], dtype: Any) -> Any:
     # NumPy also bounds the other dims of an empty array.
     is_possible = min(dims, default=0) >= 0 and math.prod(filter(None, dims)) * size < 2**63
     name, count = np.dtype(dtype).name, math.prod(dims)
-    if not is_possible or stored_size(name, count) != len(data):
+    due = stored_size(name, count) if count else 0  # a binding may have its own dtype of strings
+    if not is_possible or due != len(data):
         raise Malformed(f"an output has the shape {dims} and {len(data)} bytes")
     return np.ndarray(dims, dtype, unpack(data, name, count))

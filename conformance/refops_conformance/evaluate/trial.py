@@ -70,9 +70,11 @@ def _with_attributes(graph: Graph, node: Node) -> Node:
 
 def has_same_ranks(graph: Graph, expectation: Expectation) -> bool:
     """Return whether a declared graph fits another answer too."""
-    return not isinstance(expectation, Returns) or len(graph.outputs[0].dims) == len(
-        expectation.outputs[0].shape
-    )
+    answers = expectation.outputs if isinstance(expectation, Returns) else ()
+    for port, answer in zip(graph.outputs, answers):  # noqa: B905 (`strict` is slow)
+        if len(port.dims) != len(answer.shape):
+            return False
+    return True
 
 
 def calls_of(case: Case, expectation: Expectation) -> list[WorkerCall]:

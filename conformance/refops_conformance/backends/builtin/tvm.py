@@ -15,7 +15,7 @@ SPEC = BackendSpec(
     "tvm",
     r"OpNotImplemented|unknown dtype|not (yet )?supported|[Uu]nsupported|[Oo]nly .*support"
     r"|requires a statically known|only statically known|does not support"
-    r"|requires the input new shape",
+    r"|requires the input new shape|cannot handle ShapeExpr|requires known input rank",
     case_fractions=(0.025, 0.01),
     most_graphs=20,
     graphs_per_model=3,
