@@ -15,12 +15,10 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cache, partial
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from onnx.backend.test.case.test_case import TestCase
 
 import planted
 from node_tests import node_tests
@@ -40,8 +38,6 @@ from refops_conformance.run.totals import RunTotals
 from refops_conformance.triage.confirm import Rerunner
 
 COLUMNS = ("faults", "node tests", "refops", "1 or 2 findings")
-# The modules of these node tests are not named after their operators.
-NODE_TEST_MODULES = {"Range": "rangeop", "CenterCropPad": "center_crop_pad"}
 
 
 class Row(NamedTuple):
@@ -50,21 +46,9 @@ class Row(NamedTuple):
     baseline_holds: bool | None  # under the next seed
 
 
-def onnx_node_tests(op_type: str) -> list[TestCase]:
-    if op_type not in NODE_TEST_MODULES:
-        return node_tests(op_type)
-    package = import_module("onnx.backend.test.case.node")
-    import_module(f"{package.__name__}.{NODE_TEST_MODULES[op_type]}")
-    return [
-        test
-        for test in package._NodeTestCases
-        if [node.op_type for node in test.model.graph.node] == [op_type]
-    ]
-
-
 def node_tests_catch(fault: str, op: str) -> bool:
     """Compare as ONNX's runner does: dtype, shape, and values within its tolerance."""
-    for test in onnx_node_tests(op.removeprefix("onnx.")):
+    for test in node_tests(op.removeprefix("onnx.")):
         assert test.model is not None
         for inputs, expected in test.data_sets or ():
             try:

@@ -7,7 +7,7 @@ import pytest
 from onnx import numpy_helper
 
 import planted
-from kill_table import onnx_node_tests
+from node_tests import node_tests
 from planted.kernels import SCHEMA_OPERATORS
 from planted.signature import signature_of
 from planted.witness import build_witness, fed_ramp, feed, op, ramp, split
@@ -27,7 +27,7 @@ def as_array(value):
 
 @pytest.mark.parametrize("op_type", SCHEMA_OPERATORS)
 def test_node_tests_pass(op_type):
-    tests = onnx_node_tests(op_type)
+    tests = node_tests(op_type)
     assert tests
     for test in tests:
         for inputs, expected in test.data_sets:

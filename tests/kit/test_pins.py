@@ -199,3 +199,26 @@ def test_a_death_that_is_known_to_come_and_go_may_meet_a_case_that_passed(tmp_pa
     for is_intermittent, status in (("true", 0), ("false", 1)):
         file.write_text(f"{pins}\n{entry.format(is_intermittent)}")
         assert check_cases(tmp_path, "faulty:segfaults", "--baseline", file).status == status
+
+
+DAMAGES_ITS_HEAP = """
+import os
+from faulty import arguments, right
+
+def run(model, feeds):
+    if any(steps[0] < 0 for steps in arguments(model, feeds, "Slice", 4)):
+        os.abort()
+    if model.graph.node[0].op_type == "Trilu" and os.path.exists("damaged"):
+        os.remove("damaged")
+        os.abort()
+    return right(model, feeds)
+"""
+
+
+def test_a_crash_that_never_comes_again_may_be_the_doing_of_a_known_one(tmp_path):
+    (tmp_path / "mine.py").write_text(DAMAGES_ITS_HEAP)
+    text = THREE_CASES + '[[case]]\nop = "onnx.Trilu"\ninputs.data = [[1, 2]]'
+    assert check_cases(tmp_path, "mine:run", "--write-baseline", "k.toml", text=text).status == 0
+    (tmp_path / "damaged").touch()
+    ran = check_cases(tmp_path, "mine:run", "--baseline", "k.toml", text=text)
+    assert (ran.status, "1 failed once and could not be confirmed" in ran.output) == (0, True)

@@ -71,10 +71,7 @@ def _with_attributes(graph: Graph, node: Node) -> Node:
 def has_same_ranks(graph: Graph, expectation: Expectation) -> bool:
     """Return whether a declared graph fits another answer too."""
     answers = expectation.outputs if isinstance(expectation, Returns) else ()
-    for port, answer in zip(graph.outputs, answers):  # noqa: B905 (`strict` is slow)
-        if len(port.dims) != len(answer.shape):
-            return False
-    return True
+    return not answers or [len(p.dims) for p in graph.outputs] == [len(a.shape) for a in answers]
 
 
 def calls_of(case: Case, expectation: Expectation) -> list[WorkerCall]:

@@ -38,10 +38,9 @@ class Gate:
         # What got worse is kept apart, so that no accepted cause can take it in.
         strict = rerunner and rerunner.guarded(self._is_still_worse)
         self._accepted = Triage(rerunner, Causes(baseline.known), guess)
-        self._unsteady = Triage(
-            strict, Causes([] if previous else self._varying.entries, True), guess
-        )
-        self._worse = Triage(strict, Causes([]), guess)
+        varying = Causes([] if previous else self._varying.entries, True)
+        self._unsteady = Triage(strict, varying, guess, [self._accepted])
+        self._worse = Triage(strict, Causes([]), guess, [self._accepted])
         self._fixed = Triage(previous and previous.guarded(is_worse_than(rerunner)), Causes([]))
         self._leaks: list[Cause] = []
         self._looks = 0

@@ -1,6 +1,6 @@
 """Put each failure down to a cause, with experiments where its signature is not enough."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from refops_conformance.evaluate.notation import is_subscript
@@ -30,8 +30,14 @@ def essential_traits(signature: Signature) -> Signature:
 
 class Triage:
     def __init__(
-        self, rerunner: Rerunner | None, causes: Causes, guess: Guess = essential_traits
+        self,
+        rerunner: Rerunner | None,
+        causes: Causes,
+        guess: Guess = essential_traits,
+        beside: Iterable["Triage"] = (),
     ) -> None:
+        """`beside` are those that explain other failures of the same workers."""
+        self._beside = [*beside]
         self._guess = guess
         self._rerunner = rerunner
         self._causes = causes
@@ -230,7 +236,8 @@ class Triage:
 
     def _could_be_damage(self, failure: Failure) -> bool:
         """A runtime that writes out of bounds on one case can fail on any later one."""
-        crashes = any(Verdict.CRASH in cause.verdicts for cause in self.causes)
+        causes = (cause for triage in (self, *self._beside) for cause in triage.causes)
+        crashes = any(Verdict.CRASH in cause.verdicts for cause in causes)
         return failure.follows_a_failure or (crashes and failure.signature.kind is Verdict.CRASH)
 
 
