@@ -26,8 +26,20 @@ INPUTS = {
     "Unsqueeze": ([1], [0]),
     "Range": (0, 1, 1),
     "Expand": ([1], [1]),
+    "Split": ([1], [1]),
+    "CenterCropPad": ([1], [1]),
+    "Tile": ([1], [1]),
+    "Compress": ([1], [1]),
+    "OneHot": ([0], 1, [0, 1]),
+    "ReverseSequence": (MATRIX, [1, 1]),
+    "DepthToSpace": ([[MATRIX]],),
+    "SpaceToDepth": ([[MATRIX]],),
+    "TensorScatter": ([MATRIX], [MATRIX], [0]),
 }
 ATTRIBUTES = {"Concat": {"axis": 0}, "Cast": {"to": onnx.TensorProto.FLOAT}}
+ATTRIBUTES |= {op: {"blocksize": 1} for op in ("DepthToSpace", "SpaceToDepth")}
+# Version 1 of these has other inputs, or the type of the data for a list of lengths.
+FIRST_COMPARED = {"Split": 2, "Tile": 6}
 
 
 def expectation(op, opset, inputs, dtypes, form="initializer", **attributes):
@@ -72,14 +84,15 @@ def test_a_dtype_is_invalid_just_where_the_schema_forbids_it(op):
     inputs = INPUTS.get(op, (MATRIX,) * len(SPELLINGS[f"onnx.{op}"].parameters))
     first = next(opset for opset in OPSETS if onnx.defs.has(op, opset))
     wrong = []
-    for opset in OPSETS:
-        formals = onnx.defs.get_schema(op, max(opset, first)).inputs[: len(inputs)]
+    for opset in OPSETS[FIRST_COMPARED.get(op, 1) - 1 :]:
+        schema = onnx.defs.get_schema(op, max(opset, first))
+        formals, exists = schema.inputs[: len(inputs)], opset >= first and not schema.deprecated
         formals *= len(inputs) if op == "Concat" else 1
         given = inputs[:4] if op == "Slice" and opset < 10 else inputs  # without steps
         as_attributes = ("int64",) * (len(given) - len(formals))
         for dtypes in set(trials(formals)):
             found = expectation(op, opset, given, dtypes + as_attributes, **ATTRIBUTES.get(op, {}))
-            if isinstance(found, Invalid) == (opset >= first and allows(formals, dtypes)):
+            if isinstance(found, Invalid) == (exists and allows(formals, dtypes)):
                 wrong.append((opset, dtypes, found))
     assert not wrong
 

@@ -107,7 +107,8 @@ def _require_old_forms(graph: Graph, node: Node) -> None:
     spelling = SPELLINGS[node.op]
     constants = {constant.name: constant for constant in graph.constants}
     for position, name in enumerate(node.inputs):
-        parameter, _, _, since, _ = spelling.input(position)
+        each = spelling.input(position)
+        parameter, since = each.name, each.attribute_before
         if graph.opset < since and name and name not in constants:
             raise InvalidArgument(
                 f"{node.op}/opset",

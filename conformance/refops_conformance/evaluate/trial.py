@@ -59,7 +59,7 @@ def _with_attributes(graph: Graph, node: Node) -> Node:
     constants = {constant.name: to_array(constant.tensor) for constant in graph.constants}
     moved = [
         (
-            each.attribute or each.name,
+            (graph.opset == 1 and each.attribute_in_1) or each.attribute or each.name,
             float(array.ravel()[0]) if each.role is Role.DATA else tuple(array.ravel().tolist()),
         )
         for each, name in zip(spelling.inputs, node.inputs, strict=False)

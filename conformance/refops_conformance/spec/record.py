@@ -82,6 +82,7 @@ class Input(NamedTuple):
     # A graph always lists it as an input. Before this opset, a model has it as an attribute.
     attribute_before: int = 0
     attribute: str = ""  # its name there, if that is another
+    attribute_in_1: str = ""  # if opset 1 has yet another name for it
 
 
 def named(role: Role, *names: str, **how: Any) -> tuple[Input, ...]:

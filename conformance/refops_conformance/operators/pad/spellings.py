@@ -46,7 +46,7 @@ PAD = moving(
     onnx.pad,
     (
         DATA,
-        Input("pads", Role.LIST, attribute_before=11),
+        Input("pads", Role.LIST, attribute_before=11, attribute_in_1="paddings"),
         Input("constant_value", Role.DATA, "optional", attribute_before=11, attribute="value"),
         Input("axes", Role.AXES, "optional"),
     ),
