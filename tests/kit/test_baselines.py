@@ -47,11 +47,15 @@ def test_a_backend_that_never_works_is_not_accepted_and_fixes_nothing(tmp_path, 
     assert file.read_text() == written.read_text()
 
 
-@pytest.mark.parametrize(("seed", "stale"), [(0, 1), (1, 0)])
-def test_a_rare_entry_is_stale_only_under_the_seed_that_met_it(tmp_path, seed, stale):
-    assert check_cases(tmp_path, "faulty:wrong", "--write-baseline", "rare.toml").status == 0
+@pytest.mark.parametrize(
+    ("seed", "profile", "stale"), [(0, "smoke", 1), (1, "smoke", 0), (0, "standard", 0)]
+)
+def test_a_rare_entry_is_stale_only_among_the_cases_that_met_it(tmp_path, seed, profile, stale):
+    writing = ("--write-baseline", "rare.toml", "--profile", "smoke")
+    assert check_cases(tmp_path, "faulty:wrong", *writing).status == 0
     words = ("--baseline", "rare.toml", "--seed", seed, "--shard", "1/100", "--op", "onnx.Slice")
-    assert len(check(tmp_path, "faulty:right", *words).report["unmet"]) == stale
+    ran = check(tmp_path, "faulty:right", *words, "--profile", profile)
+    assert len(ran.report["unmet"]) == stale
 
 
 def test_an_entry_that_passes_is_stale(tmp_path, written):

@@ -112,7 +112,7 @@ def differing(expected: Tensor, actual: Tensor, tolerance: Array | None = None) 
         wrong = np.asarray(wanted != got)
     elif expected.dtype in COMPLEX:
         parts = _other_bytes(wanted.view(wanted.real.dtype), got.view(got.real.dtype), True)
-        wrong = parts.reshape(-1, 2).any(axis=1)
+        wrong = parts[::2] | parts[1::2]
     else:
         wrong = _other_bytes(wanted, got, expected.dtype in ALL_FLOATS)
     if tolerance is not None:

@@ -83,12 +83,14 @@ def stale_candidates(selection: Settings, baseline: Baseline) -> list[BaselineEn
     if selection.cases or selection.opset:
         return []
     ops, depth = selected_ops(selection), PROFILES.index(selection.profile)
+    sample = selection.seed, selection.profile
     return [
         known
         for known in baseline.known
         if ({known.op, *known.other_ops} <= {*ops} or not selection.ops)
         and PROFILES.index(known.profile) <= depth
-        and known.seed in (None, selection.seed)
+        # Another seed or profile draws other cases, which may well miss a rare one.
+        and (known.seed, known.profile) in ((None, known.profile), sample)
         and not known.intermittent
         and Verdict.LEAK not in known.verdicts  # which shows only past the memory limit
         and (selection.strict or not _needs_strict(known))
