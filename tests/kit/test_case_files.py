@@ -53,7 +53,7 @@ def test_every_generated_case_survives_a_file(tmp_path):
     cases = [
         case._replace(origin=None)
         for unit in units
-        for case, _ in islice(prepared_cases(unit, 0), 0, 40, 9)
+        for case, _ in islice(prepared_cases(unit, 0), 0, 24, 5)
     ]
     cases += [
         case.origin

@@ -154,8 +154,9 @@ class _Reader:
         default = None
         if spec.default is not None:
             default = build_tensor(read_spec(spec.default, where), f"{where}.default", tensor.dtype)
-            if default[:2] != tensor[:2]:
-                raise UsageError(f"{where}: `default` must have the dtype and shape of the input")
+            port = Port("", "", tensor.shape if dims is None else dims)
+            if default.dtype != tensor.dtype or not port.admits(default):
+                raise UsageError(f"{where}: `default` must have the dtype and dims of the input")
         return Source(tensor, "input", dims, default)
 
 
