@@ -53,7 +53,7 @@ def test_every_generated_case_survives_a_file(tmp_path):
     cases = [
         case._replace(origin=None)
         for unit in units
-        for case, _ in islice(prepared_cases(unit, 0), 0, 24, 5)
+        for case, _ in islice(prepared_cases(unit, 0), 0, 40, 9)
     ]
     cases += [
         case.origin
@@ -63,6 +63,18 @@ def test_every_generated_case_survives_a_file(tmp_path):
     ]
     cases.append(cases[0]._replace(earlier=(cases[1]._replace(name=""),), runs=3))
     assert read(tmp_path, render_cases(cases), "cases.json") == cases
+
+
+def test_a_default_may_have_another_length_on_an_open_dim_only(tmp_path):
+    text = """format = 1
+[[case]]
+op = "Flatten"
+inputs.data = { values = [1.0, 2.0], dims = ["n"], default = [3.0] }
+"""
+    ((_, default),) = read(tmp_path, text)[0].graph.defaults
+    assert default.shape == (1,)
+    with pytest.raises(UsageError, match="`default` must have the dtype and dims"):
+        read(tmp_path, text.replace('"n"', "2"))
 
 
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
