@@ -69,7 +69,9 @@ class Triage:
         example = Example(EvaluatedCase.of(failure.case), failure.judged)
         if rerunner and match.intermittent:
             return self._noted(failure, self._adopt_unsteady(rerunner, match, example))
-        if rerunner:
+        if rerunner and AFTER_EARLIER_RUNS in known.traits:
+            example = rerunner.after_earlier(example, failure.earlier_cases) or example
+        elif rerunner:
             small = rerunner.shrunk(example, briefly=True)
             if not _looks_like(match, small) and match.covers(seen):
                 return self.explain(failure) or self._causes.adopt(match, example)
@@ -207,7 +209,8 @@ class Triage:
             ):
                 return other
         if match := self._causes.match(after_earlier):
-            return self._causes.adopt(match, example)
+            found = rerunner.after_earlier(example, failure.earlier_cases)
+            return self._causes.adopt(match, found or example)
         varying = self._causes.known_to_vary(anything)
 
         rerunner.forget()
