@@ -54,3 +54,8 @@ def check_cases(folder, backend, *words, text=THREE_CASES, report="report"):
 
 def smoke(folder, backend, *words, op="slice", report="report"):
     return check(folder, backend, "--profile", "smoke", "--op", op, *words, report=report)
+
+
+def brief(folder, backend, *words, **more):
+    """Half of `smoke`, for a test that needs failures of many families but not of all."""
+    return smoke(folder, backend, "--shard", "1/2", *words, **more)

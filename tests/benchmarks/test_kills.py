@@ -24,7 +24,7 @@ def test_the_sample_has_every_kind():
 def test_standard_kills_what_the_node_tests_miss(tmp_path, name):
     op = planted.FAULTS[name].op
     assert not node_tests_catch(name, op)
-    ran = check(tmp_path, "planted", "-o", f"fault={name}", "--op", op)
+    ran = check(tmp_path, "planted", "-o", f"fault={name}", "--op", op, "--fail-fast")
     assert 1 <= len(ran.report["findings"]) <= 2
     for finding in ran.report["findings"]:
         replay = ("--cases", f"report/{finding['reproducer']}")

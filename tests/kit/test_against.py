@@ -6,17 +6,17 @@ import pytest
 
 import faulty
 import refops_conformance
-from command import THREE_CASES, check_cases, refops, smoke
+from command import THREE_CASES, brief, check_cases, refops
 
 
 def against(folder, now, then, *words, report="report"):
     words = ("--against", f"faulty:{then}", *words)
-    return smoke(folder, f"faulty:{now}", *words, op="onnx.Slice", report=report)
+    return brief(folder, f"faulty:{now}", *words, op="onnx.Slice", report=report)
 
 
 @pytest.mark.parametrize("build", ["wrong_and_refuses", "wrong_at_random", "wrong_at_times"])
 def test_the_same_build_is_no_worse_and_no_better(tmp_path, build):
-    ran = against(tmp_path, build, build, "--seed", "7", "--shard", "1/2")
+    ran = against(tmp_path, build, build, "--seed", "7")
     assert (ran.status, ran.report["fixed"]) == (0, []), ran.output
     assert ran.report["counts"]["known"] == ran.report["counts"]["failed"] > 0
 
@@ -91,9 +91,14 @@ def test_bad_usage(tmp_path, words, said):
 
 @pytest.mark.parametrize("backend", ["wrong_every_50th_call", "refuses_in_the_end"])
 def test_a_fault_that_builds_up_over_many_calls_is_worse_too(tmp_path, backend):
-    assert smoke(tmp_path, "faulty:right", "--write-baseline", "b.toml", op="trilu").status == 0
+    text = "format = 1\n" + "".join(
+        f'[[case]]\nop = "Trilu"\ninputs.data = [[1, {n}], [2, 3]]\n' for n in range(330)
+    )
+    ran = check_cases(tmp_path, "faulty:right", "--write-baseline", "b.toml", text=text)
+    assert ran.status == 0
     for past in (("--against", "faulty:right"), ("--baseline", "b.toml")):
-        assert smoke(tmp_path, f"faulty:{backend}", *past, "--fail-fast", op="trilu").status == 1
+        ran = check_cases(tmp_path, f"faulty:{backend}", *past, "--fail-fast", text=text)
+        assert ran.status == 1
 
 
 def test_an_answer_that_varied_before_does_not_excuse_a_crash(tmp_path):

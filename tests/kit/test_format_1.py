@@ -56,8 +56,7 @@ def test_it_is_upgraded_with_its_reasons(tmp_path):
     "backend", ["wrong_transpose", "ignores_overrides", "reshapes", "wrong_at_the_newest_opset"]
 )
 def test_what_that_release_could_not_find_is_not_yet_reviewed(tmp_path, backend):
-    words = ("--op", "onnx.Trilu", "--baseline", FOLDER / "baseline.toml")
-    ran = check(tmp_path, f"faulty:{backend}", *words)
+    ran = smoke(tmp_path, f"faulty:{backend}", "--baseline", FOLDER / "baseline.toml", op="trilu")
     assert (ran.status, {f["unreviewed"] for f in ran.report["findings"]}) == (0, {True})
 
 

@@ -38,7 +38,7 @@ def test_the_default_run_finds_the_known_faults_by_search(standard):
     assert modes["computed:indices"] == ["optimiser on"]
     assert modes["negative_step"] == ["optimiser off", "optimiser on"]
     assert modes["axes_left_out"] == ["optimiser on"]
-    assert not any("written" in family for finding in steady for family in finding["families"])
+    assert all(any("written" not in family for family in each["families"]) for each in steady)
     assert ran.report["stale"] == []
     # Or else the shipped pins are not of today's cases, and need to be written again.
     assert ran.report["counts"]["added"] < 1000

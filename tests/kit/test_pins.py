@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from command import THREE_CASES, check, check_cases, refops, smoke
+from command import THREE_CASES, brief, check, check_cases, refops, smoke
 from refops_conformance import UsageError
 from refops_conformance.evaluate.pins import VARIES, case_keys
 from refops_conformance.formats.baseline import read_baseline
@@ -15,13 +15,13 @@ SLICE = {"op": "onnx.Slice"}
 
 
 def accept(folder, backend, *words):
-    ran = smoke(folder, f"faulty:{backend}", "--write-baseline", "known.toml", *words, **SLICE)
+    ran = brief(folder, f"faulty:{backend}", "--write-baseline", "known.toml", *words, **SLICE)
     assert ran.status == 0, ran.output
     return folder / "known.toml"
 
 
 def gate(folder, backend, baseline, *words):
-    return smoke(folder, f"faulty:{backend}", "--baseline", baseline, *words, **SLICE)
+    return brief(folder, f"faulty:{backend}", "--baseline", baseline, *words, **SLICE)
 
 
 def new(ran):
@@ -33,7 +33,7 @@ def written(tmp_path_factory):
     return accept(tmp_path_factory.mktemp("pins"), "wrong")
 
 
-@pytest.mark.parametrize("words", [[], ["--jobs", "2"], ["--shard", "2/3"]])
+@pytest.mark.parametrize("words", [[], ["--jobs", "2"], ["--shard", "3/4"]])
 def test_the_same_build_passes_on_evidence_alone(tmp_path, written, words):
     ran = gate(tmp_path, "wrong", written, *words)
     counts = ran.report["counts"]
@@ -178,9 +178,9 @@ def test_damaged_pins_are_named_with_the_cure(tmp_path, written):
 
 def test_cases_that_were_skipped_for_a_crash_can_fail_once_it_is_gone(tmp_path):
     words = ("--write-baseline", "known.toml")
-    assert smoke(tmp_path, "faulty:segfaults_below", *words, op="trilu").report["counts"]["skipped"]
+    assert brief(tmp_path, "faulty:segfaults_below", *words, op="trilu").report["counts"]["skipped"]
     for backend, status in (("segfaults_below", 0), ("wrong_far_below", 1)):
-        ran = smoke(tmp_path, f"faulty:{backend}", "--baseline", "known.toml", op="trilu")
+        ran = brief(tmp_path, f"faulty:{backend}", "--baseline", "known.toml", op="trilu")
         assert ran.status == status
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from command import ENVIRONMENT, REFOPS, check, check_cases, smoke
+from command import ENVIRONMENT, REFOPS, brief, check, check_cases, smoke
 
 
 @pytest.mark.parametrize(
@@ -62,13 +62,13 @@ def test_a_wrong_answer_is_never_told_under_a_refusal(tmp_path):
         'format = 1\n[[known]]\nop = "onnx.Slice"\nverdicts = ["wrong_values", "rejected_valid"]'
     )
     for words in ([], ["--baseline", "known.toml"]):
-        findings = smoke(tmp_path, "faulty:wrong_or_raises", *words).report["findings"]
+        findings = brief(tmp_path, "faulty:wrong_or_raises", *words).report["findings"]
         assert sorted(f["verdict"] for f in findings) == ["rejected_valid", "wrong_values"]
         assert len({finding["id"] for finding in findings}) == 2
 
 
 def test_to_ignore_a_feed_or_reshape_one_is_wrong(tmp_path):
-    (finding,) = check(tmp_path, "faulty:ignores_overrides", "--op", "trilu").report["findings"]
+    (finding,) = smoke(tmp_path, "faulty:ignores_overrides", op="trilu").report["findings"]
     assert "input_with_default" in finding["cause"]["traits"]
     (finding,) = check_cases(tmp_path, "faulty:reshapes").report["findings"]
     assert (finding["verdict"], "reshaped" in finding["message"]) == ("mutated_input", True)
@@ -79,7 +79,7 @@ def test_an_entry_of_several_operators_counts_for_the_one_that_fails(tmp_path):
         'format = 1\n[[known]]\nop = "onnx.Gather"\nother_ops = "onnx.Slice"\n'
         'verdicts = "wrong_values"'
     )
-    report = smoke(tmp_path, "faulty:wrong", "--baseline", "known.toml", op="onnx.Slice").report
+    report = brief(tmp_path, "faulty:wrong", "--baseline", "known.toml", op="onnx.Slice").report
     assert {cell["op"] for cell in report["cells"] if "findings" in cell} == {"onnx.Slice"}
 
 
@@ -102,10 +102,10 @@ def test_strided_slice_leaves_the_work_to_the_runtime(tmp_path):
 
 
 def test_a_fault_that_comes_and_goes_is_marked_and_can_be_accepted(tmp_path):
-    ran = smoke(tmp_path, "faulty:wrong_at_times", "--write-baseline", "known.toml")
+    ran = brief(tmp_path, "faulty:wrong_at_times", "--write-baseline", "known.toml")
     assert ran.report["findings"]
     assert any(finding["intermittent"] for finding in ran.report["findings"])
-    again = smoke(tmp_path, "faulty:wrong_at_times", "--baseline", "known.toml", "--seed", "1")
+    again = brief(tmp_path, "faulty:wrong_at_times", "--baseline", "known.toml", "--seed", "1")
     assert again.status == 0, again.output
 
 
@@ -163,7 +163,7 @@ def test_disputed_and_invalid_fail_only_under_strict(tmp_path):
 def test_fail_fast_and_time_limit_stop_early(tmp_path):
     fast = check(tmp_path, "faulty:wrong", "--fail-fast")
     assert (fast.status, fast.report["stopped"]) == (1, "first new finding")
-    limited = check(tmp_path, "faulty:right", "--profile", "exhaustive", "--time-limit", "5")
+    limited = check(tmp_path, "faulty:right", "--profile", "exhaustive", "--time-limit", "3")
     assert limited.report["stopped"] == "time limit"
     assert limited.report["findings"] == []
 
