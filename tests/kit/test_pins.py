@@ -222,3 +222,22 @@ def test_a_crash_that_never_comes_again_may_be_the_doing_of_a_known_one(tmp_path
     (tmp_path / "damaged").touch()
     ran = check_cases(tmp_path, "mine:run", "--baseline", "k.toml", text=text)
     assert (ran.status, "1 failed once and could not be confirmed" in ran.output) == (0, True)
+
+
+REMEMBERS = """
+from faulty import right, walks_backward, wrong
+
+seen = set()
+
+def run(model, feeds):
+    seen.add(walks_backward(model, feeds))
+    return (wrong if False in seen else right)(model, feeds)
+"""
+
+
+def test_a_known_fault_that_needs_an_earlier_run_has_one_in_its_reproducer(tmp_path):
+    (tmp_path / "mine.py").write_text(REMEMBERS)
+    check_cases(tmp_path, "mine:run", "--write-baseline", "known.toml")
+    (finding,) = check_cases(tmp_path, "mine:run", "--baseline", "known.toml").report["findings"]
+    (case,) = read_cases([tmp_path / "report" / finding["reproducer"]])
+    assert (finding["known"], len(case.earlier)) == (True, 1)
