@@ -50,11 +50,9 @@ def compare(
         return found
     suspects = [run for run, each in found.items() if each.standing is Standing.WORSE]
     positions = sorted({position for position, _ in suspects})
-    # Only a case that failed before needs its earlier cases: a pass alone would excuse it.
-    changed = [run for run in suspects if (then := found[run].then) and then.failed]
     firsts: dict[int, Pinned] = {position: {} for position in positions}
     befores: dict[int, Pinned] = {position: {} for position in positions}
-    for position, mode in changed:
+    for position, mode in suspects:
         firsts[position][mode] = now[position, mode]
         if previous:
             befores[position][previous.mode_like(mode)] = past[mode][position] or NOT_RUN
