@@ -219,6 +219,16 @@ def broadcast_value(op: str, name: str, value: Array, shape: tuple[int, ...]) ->
         ) from None
 
 
+def broadcast_exactly(op: str, name: str, value: Array, shape: tuple[int, ...]) -> Array:
+    """Broadcast as an operand does, which may not have more axes than the result."""
+    if value.ndim > len(shape):
+        raise InvalidArgument(
+            f"{op}/{name}-shape",
+            f"{name} has shape {list(value.shape)}; it must broadcast to {list(shape)}",
+        )
+    return broadcast_value(op, name, value, shape)
+
+
 def bit_field(op: str, name: str, mask: Mask) -> int:
     """Return a mask as a bit field, in which bit i stands for position i."""
     if isinstance(mask, (list, tuple)) or (isinstance(mask, np.ndarray) and mask.ndim):

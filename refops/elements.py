@@ -49,6 +49,30 @@ def take_elements(op: str, data: ArrayLike, indices: ArrayLike, axis: Integer) -
     return data.take(element_positions(op, data, indices, axis)).reshape(indices.shape)
 
 
+def broadcast_off_axis(op: str, data: Array, indices: Array, axis: int) -> tuple[Array, Array]:
+    """Stretch both to one length on every axis but `axis`, as `take_along_axis` does."""
+    _require_one_rank(op, data, indices)
+    lengths = []
+    for other, pair in enumerate(zip(data.shape, indices.shape, strict=True)):
+        if other != axis and len({*pair, 1}) > 2:
+            raise InvalidArgument(
+                f"{op}/indices-shape",
+                f"on axis {other} data has length {pair[0]} and indices {pair[1]}; "
+                "they must broadcast",
+            )
+        lengths.append(pair if other == axis else (max({*pair} - {1}, default=1),) * 2)
+    of_data, of_indices = zip(*lengths, strict=True)
+    return np.broadcast_to(data, of_data), np.broadcast_to(indices, of_indices)
+
+
+def _require_one_rank(op: str, data: Array, indices: Array) -> None:
+    if indices.ndim != data.ndim:
+        raise InvalidArgument(
+            f"{op}/indices-rank",
+            f"indices has rank {indices.ndim}; it must have the rank of data, {data.ndim}",
+        )
+
+
 def element_writes(
     op: str, data: ArrayLike, indices: ArrayLike, updates: ArrayLike, axis: Integer
 ) -> Writes:
@@ -67,11 +91,7 @@ def element_positions(op: str, data: Array, indices: Array, axis: Integer) -> Ar
     """Return the flat position that each index addresses."""
     require_rank(op, "data", data, 1)
     axis = axis_number(op, integer(op, "axis", axis), data.ndim)
-    if indices.ndim != data.ndim:
-        raise InvalidArgument(
-            f"{op}/indices-rank",
-            f"indices has rank {indices.ndim}; it must have the rank of data, {data.ndim}",
-        )
+    _require_one_rank(op, data, indices)
     positions: Array | int = 0
     for other, (size, count) in enumerate(zip(data.shape, indices.shape, strict=True)):
         if other == axis:

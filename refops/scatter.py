@@ -34,6 +34,7 @@ REDUCTIONS = {
     "max": "max",
     "mean": "mean",
 }
+_NEUTRAL = {"add": -0.0, "mul": 1.0}  # 0.0 would change the sign of -0.0
 _UFUNCS = {
     "add": np.add,
     "sub": np.subtract,
@@ -204,3 +205,22 @@ def _mean(op: str, writes: Writes) -> Array:
         terms = (counts + 1).astype(wide)
         result.reshape(-1)[touched] = sums // terms if is_integer else sums / terms
     return result
+
+
+def without_initial_values(writes: Writes, reduction: str) -> Writes:
+    """Replace each addressed element by a term that leaves the reduction to its updates.
+
+    A lone update stays a write, since a kernel may still reduce it with a neutral element,
+    and so drop a NaN or the sign of a zero.
+    """
+    data, targets, values = writes
+    start = room_for(data, values)
+    if reduction in _NEUTRAL and is_numeric(data.dtype):
+        start.reshape(-1)[targets] = np.array(_NEUTRAL[reduction]).astype(data.dtype)
+        return Writes(start, targets, values)
+    touched, first, counts = np.unique(targets, return_index=True, return_counts=True)
+    start.reshape(-1)[touched] = values[first]
+    if reduction in ("min", "max"):
+        return Writes(start, targets, values)
+    spent = first[counts > 1] if reduction == "mean" else first
+    return Writes(start, np.delete(targets, spent), np.delete(values, spent))

@@ -51,7 +51,7 @@ class Subscript(NamedTuple):
 
 
 def resolve(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> Subscript:
-    used, first_axes = sum(map(axes_taken, entries)), _first_axes(op, shape, entries)
+    used, first_axes = sum(map(axes_taken, entries)), first_axes_of(op, shape, entries)
     items: list[int | Span | None] = []
     arrays: dict[int, Array] = {}  # by axis of the view
     data_axes: list[int] = []  # of each array
@@ -103,7 +103,7 @@ def axes_taken(entry: Entry) -> int:
     return int(entry is not None and entry is not ...)
 
 
-def _first_axes(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> list[int]:
+def first_axes_of(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> list[int]:
     """Return the axis of the data at which each entry starts, if the entries and masks fit."""
     used = sum(map(axes_taken, entries))
     if used > len(shape):
@@ -114,14 +114,23 @@ def _first_axes(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> li
             due = shape[axis : axis + entry.ndim]
             # NumPy lets an empty axis of a mask stand for an axis of any length.
             if any(length not in (size, 0) for length, size in zip(entry.shape, due, strict=True)):
-                raise InvalidIndex(
-                    f"{op}/mask-shape",
-                    f"the mask on axis {axis} has shape {list(entry.shape)}; "
-                    f"it must be {list(due)}",
-                )
+                raise _misfit(op, entry, axis, due)
         axes.append(axis)
         axis += len(shape) - used if entry is ... else axes_taken(entry)
     return axes
+
+
+def require_exact_masks(op: str, shape: tuple[int, ...], entries: Sequence[Entry]) -> None:
+    """For a dialect in which an empty mask, too, must have the lengths of its axes."""
+    for entry, axis in zip(entries, first_axes_of(op, shape, entries), strict=True):
+        due = shape[axis : axis + axes_taken(entry)]
+        if isinstance(entry, np.ndarray) and is_mask(entry) and entry.shape != due:
+            raise _misfit(op, entry, axis, due)
+
+
+def _misfit(op: str, mask: Array, axis: int, due: tuple[int, ...]) -> InvalidIndex:
+    message = f"the mask on axis {axis} has shape {list(mask.shape)}; it must be {list(due)}"
+    return InvalidIndex(f"{op}/mask-shape", message)
 
 
 def _coordinates(array: Array) -> tuple[Array, ...]:
@@ -165,7 +174,7 @@ def _refuse_before_slice(
     op: str, shape: tuple[int, ...], entries: list[Entry], position: int
 ) -> None:
     """NumPy reads a slice after the rank, the masks, and the integers to its left."""
-    for entry, axis in zip(entries[:position], _first_axes(op, shape, entries), strict=False):
+    for entry, axis in zip(entries[:position], first_axes_of(op, shape, entries), strict=False):
         if isinstance(entry, int):
             resolve(op, shape, [*[WHOLE] * axis, entry])
 

@@ -1,5 +1,25 @@
 """Each framework's own signatures and rules, one module per framework."""
 
-from refops.dialects import mace, mindspore, ngraph, onnx, openvino, tensorflow
+from refops.dialects import (
+    array_api,
+    jax,
+    mace,
+    mindspore,
+    ngraph,
+    onnx,
+    openvino,
+    tensorflow,
+    torch,
+)
 
-__all__ = ["mace", "mindspore", "ngraph", "onnx", "openvino", "tensorflow"]
+__all__ = [
+    "array_api",
+    "jax",
+    "mace",
+    "mindspore",
+    "ngraph",
+    "onnx",
+    "openvino",
+    "tensorflow",
+    "torch",
+]

@@ -19,6 +19,7 @@ from refops.dialects.openvino.inputs import axis_input, refuse_bool, require_num
 from refops.errors import InvalidArgument, UnspecifiedResult
 from refops.padding import pad_axes
 from refops.parts import require_part_count, split_axis
+from refops.roll import roll_axes
 
 _PAD = "openvino.Pad"
 _PAD_MODES = ("constant", "edge", "reflect", "symmetric")
@@ -40,13 +41,7 @@ def roll(data: ArrayLike, shift: ArrayLike, axes: ArrayLike) -> Array:
             f"shift has shape {list(shifts.shape)}; it must be a scalar or have the shape of axes, "
             f"{list(listed.shape)}",
         )
-    totals = [0] * data.ndim
-    for axis, places in np.broadcast(listed, shifts):
-        totals[axis_number(op, int(axis), data.ndim)] += int(places)
-    result = data.copy()
-    for axis, (size, total) in enumerate(zip(data.shape, totals, strict=True)):
-        if result.size and total % size:
-            result = result.take((np.arange(size) - total % size) % size, axis)
+    result = roll_axes(op, data, np.broadcast(listed, shifts))
     if not is_paired:
         raise UnspecifiedResult(
             f"{op}/one-shift",

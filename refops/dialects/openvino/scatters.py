@@ -9,11 +9,9 @@ from refops.arguments import (
     Array,
     Integer,
     index_tensor,
-    is_numeric,
     is_typed,
     refuse_negative,
     require_index_type,
-    room_for,
     tensor,
     values_like,
 )
@@ -21,12 +19,17 @@ from refops.dialects.openvino.inputs import axis_input, refuse_bool, require_num
 from refops.elements import element_writes
 from refops.errors import InvalidArgument, UnspecifiedResult
 from refops.gather import take_on_axis
-from refops.scatter import Writes, apply_writes, choose_reduction, tuple_writes
+from refops.scatter import (
+    Writes,
+    apply_writes,
+    choose_reduction,
+    tuple_writes,
+    without_initial_values,
+)
 
 _REDUCTIONS = {"none": "none", "sum": "add", "prod": "mul", "min": "min", "max": "max"}
 _TUPLE_REDUCTIONS = _REDUCTIONS | {"sub": "sub"}
 _ELEMENT_REDUCTIONS = _REDUCTIONS | {"mean": "mean"}
-_NEUTRAL = {"add": -0.0, "mul": 1.0}  # 0.0 would change the sign of -0.0
 
 
 def scatter_nd_update_3(data: ArrayLike, indices: ArrayLike, updates: ArrayLike) -> Array:
@@ -131,23 +134,4 @@ def scatter_elements_update_writes(
             f"use_init_val is {reprlib.repr(use_init_val)}; it must be true or false",
         )
     writes = element_writes(op, data, indices, updates, axis_input(op, axis))
-    return writes if use_init_val or how == "none" else _without_initial_values(writes, how)
-
-
-def _without_initial_values(writes: Writes, reduction: str) -> Writes:
-    """Replace each addressed element by a term that leaves the reduction to its updates.
-
-    A lone update stays a write, since a kernel may still reduce it with a neutral element,
-    and so drop a NaN or the sign of a zero.
-    """
-    data, targets, values = writes
-    start = room_for(data, values)
-    if reduction in _NEUTRAL and is_numeric(data.dtype):
-        start.reshape(-1)[targets] = np.array(_NEUTRAL[reduction]).astype(data.dtype)
-        return Writes(start, targets, values)
-    touched, first, counts = np.unique(targets, return_index=True, return_counts=True)
-    start.reshape(-1)[touched] = values[first]
-    if reduction in ("min", "max"):
-        return Writes(start, targets, values)
-    spent = first[counts > 1] if reduction == "mean" else first
-    return Writes(start, np.delete(targets, spent), np.delete(values, spent))
+    return writes if use_init_val or how == "none" else without_initial_values(writes, how)
