@@ -135,4 +135,4 @@ def _axis(op: str, data: Array, dim: Integer) -> int:
 
 
 def _one_or_more(op: str, name: str, value: Integer | Integers) -> list[int]:
-    return integers(op, name, np.atleast_1d(tensor(op, name, value)).tolist())
+    return integers(op, name, np.atleast_1d(np.asarray(value, object)).tolist())
