@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from command import check_cases
-from refops_conformance.graph import ErrorKind
+from refops_conformance.graph import ErrorKind, Graph, Node, Port
 from runtimes import installed, model_of, outcome_of
 
 HALVES = '{ dtype = "bfloat16", shape = [4], fill = "arange" }'
@@ -54,7 +54,9 @@ def test_a_limit_of_the_binding_is_called_that(name, text):
 
 @installed("litert")
 def test_an_error_of_litert_holds_no_text_of_an_earlier_one():
-    model = model_of("(float[2] x, int32[1] i) => (float[?] y) { y = tensorflow.GatherV2(x, i) }")
+    inputs = (Port("x", "float32", (2,)), Port("i", "int32", (1,)))
+    node = Node("tensorflow.GatherV2", ("x", "i"), ("y",))
+    model = Graph((node,), inputs, (), (Port("y", "float32", (None,)),))
     negative, beyond = ({"x": np.ones(2, np.float32), "i": np.int32([i])} for i in (-1, 7))
     alone = outcome_of("litert", model, beyond)
     assert alone.kind is ErrorKind.RAISED

@@ -8,14 +8,13 @@ import pytest
 
 import refops_cases
 from refops_conformance.backends.interface import backend_spec
-from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.evaluate.expectation import Returns, expect
 from refops_conformance.evaluate.trial import declared
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.graph.tensors import tensor_of, to_array, to_tensor
 from refops_conformance.reports.repro.calls import Task
 from refops_conformance.reports.repro.openvino import openvino
-from refops_conformance.run.plan import runs_natively, selected_ops
+from refops_conformance.run.plan import selected_ops
 from refops_conformance.run.settings import Selection
 from refops_conformance.search.catalogue import SEARCHED
 from refops_conformance.spec.cases import open_case
@@ -47,7 +46,7 @@ def test_drawn_cases_are_native_and_valid_and_have_known_traits(op, family):
     backend, valid = backend_spec(op.partition(".")[0]), 0
     cases = list(SEARCHED[op][family].unit(Random.seeded(op), 0))[::3]
     for case in cases:
-        assert runs_natively(backend, case.graph)
+        assert backend.runs_natively(case.graph)
         values = {}
         if isinstance(expectation := expect(case, values), Returns):
             valid += 1
@@ -62,7 +61,7 @@ def test_a_plain_name_selects_both_dialects(name, own):
 
 
 def assert_right(name, case):
-    model = to_model(declared(case, due := expect(case)))
+    model = declared(case, due := expect(case))
     assert tuple(map(to_tensor, outcome_of(name, model, feeds_of(case)))) == due.outputs
 
 

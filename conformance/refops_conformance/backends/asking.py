@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Container, Iterable
 from typing import Any
 
+PROGRAM = "<refops program>"  # the file name of the calls that we write for a library
 # How pybind11, CPython and OpenCV refuse arguments before a native function starts.
 _MISFIT = re.compile(
     r"\(\): incompatible (function|constructor) arguments"

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from refops_conformance.backends import builtin
+from refops_conformance.graph import Graph
 from refops_conformance.graph.tensors import Array
 
 if TYPE_CHECKING:
@@ -19,8 +20,9 @@ Model: TypeAlias = "onnx.ModelProto"
 Feeds: TypeAlias = dict[str, Array]
 # Returns the outputs, in order or by name.
 Run: TypeAlias = Callable[[Feeds], Any]
-# Compiles a model, and must not change it. The flag asks for several threads.
-Prepare: TypeAlias = Callable[[Model, bool], Run]
+# Compiles a model, and must not change it. That is a Graph if its operators are the backend's
+# `native` ones, and otherwise an ONNX Model. The flag asks for several threads.
+Prepare: TypeAlias = Callable[[Any, bool], Run]
 # The configurations in which every case runs, such as with the optimiser off and on.
 Modes: TypeAlias = Mapping[str, Prepare]
 
@@ -47,6 +49,9 @@ class BackendSpec(NamedTuple):
     # How many graphs to compile as one model.
     graphs_per_model: int = 1
     is_slow: bool = False  # to compile, so that failures are shrunk less far
+
+    def runs_natively(self, graph: Graph) -> bool:
+        return all(node.op in self.native for node in graph.nodes)
 
 
 class Backend(NamedTuple):

@@ -3,7 +3,6 @@
 Fields are filled in place, which takes less than half the time of `onnx.helper`'s copies.
 """
 
-import json
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -13,7 +12,6 @@ from onnx import helper
 
 from refops_conformance.graph import Graph, Port, Tensor, UsageError
 from refops_conformance.graph.packing import pack
-from refops_conformance.graph.subscript_text import INDEX_NAMES, parse_index
 from refops_conformance.graph.tensors import ONNX_TYPE
 
 
@@ -76,16 +74,7 @@ def _ir_version(opset: int) -> int:
 def _attribute(name: str, value: Any) -> onnx.AttributeProto:
     if isinstance(value, tuple):
         return onnx.AttributeProto(name=name, type=onnx.AttributeProto.INTS, ints=value)
-    return helper.make_attribute(name, _index_as_json(value) if name == "index" else value)
-
-
-def _index_as_json(text: str) -> str:
-    """A subscript's items, so that no backend has to evaluate its text."""
-    arrays: Any = {name: {"array": number} for number, name in enumerate(INDEX_NAMES)}
-    return json.dumps(
-        parse_index(text, arrays),
-        default=lambda item: {} if item is ... else {"slice": [item.start, item.stop, item.step]},
-    )
+    return helper.make_attribute(name, value)
 
 
 def _declare(declarations: Any, ports: Iterable[Port]) -> None:

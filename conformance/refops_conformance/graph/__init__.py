@@ -73,6 +73,7 @@ class Graph(NamedTuple):
     opset: int = DEFAULT_OPSET
     # Initializers named like an input. The feed overrides them, so they must have no effect.
     defaults: tuple[tuple[str, Tensor], ...] = ()
+    layout: str = ""  # of the inputs in memory, if they are not in order and writable
 
 
 class Case(NamedTuple):

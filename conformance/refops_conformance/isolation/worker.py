@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.backends.errors import error_of
-from refops_conformance.backends.interface import BUILT_IN, Backend, Model, Run, backend_spec
+from refops_conformance.backends.interface import BUILT_IN, Backend, Run, backend_spec
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.narrow import NOT_PASSED, as_refusal
 from refops_conformance.backends.onnx_model import to_model
@@ -44,9 +44,10 @@ class _Server:
 
     def __init__(self, backend: Backend, progress: memoryview, name: str) -> None:
         self._backend = backend
-        self._answer = _shapes if backend_spec(name).only_shapes else _tensors
+        self._spec = backend_spec(name)
+        self._answer = _shapes if self._spec.only_shapes else _tensors
         self._is_users = name.lower() not in BUILT_IN
-        self._is_given_narrow = self._is_users or backend_spec(name).passes_narrow
+        self._is_given_narrow = self._is_users or self._spec.passes_narrow
         self._progress = progress
         self._arrays: dict[int, Array] = {}
 
@@ -66,7 +67,8 @@ class _Server:
                 signal.setitimer(signal.ITIMER_REAL, min(request.timeout * steps + 5, 10**8))
             if graph is not current or parallel != (runs > 1):
                 current, parallel, compiled = graph, runs > 1, []
-                names, model = [port.name for port in graph.inputs], to_model(graph)
+                names = [port.name for port in graph.inputs]
+                model = graph if self._spec.runs_natively(graph) else to_model(graph)
                 is_narrow = bool(narrow_dtypes_in(graph))
                 if is_narrow and not self._is_given_narrow:
                     compiled = [NOT_PASSED] * len(modes)
@@ -93,7 +95,7 @@ class _Server:
         self._arrays.clear()
         return results
 
-    def _compile(self, model: Model, mode: str, parallel: bool) -> Run | BackendError:
+    def _compile(self, model: object, mode: str, parallel: bool) -> Run | BackendError:
         try:
             return self._backend.modes[mode](model, parallel)
         except BaseException as error:  # the runtime's own call

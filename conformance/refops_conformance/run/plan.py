@@ -85,13 +85,9 @@ def _extent(family: Family, level: int, backend: BackendSpec) -> tuple[int, int 
     return count, most and max(round(most * due / max(count, 1)), _LEAST_GRAPHS)
 
 
-def runs_natively(backend: BackendSpec, graph: Graph) -> bool:
-    return all(node.op in backend.native for node in graph.nodes)
-
-
 def can_take(backend: BackendSpec, graph: Graph) -> bool:
     as_onnx = backend.takes_onnx and all(reaches_onnx(node.op) for node in graph.nodes)
-    return as_onnx or runs_natively(backend, graph)
+    return as_onnx or backend.runs_natively(graph)
 
 
 def other_operator(unit: Unit, cause: Sequence[Signature], failure: Signature) -> str | None:

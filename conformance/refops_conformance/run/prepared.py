@@ -8,7 +8,7 @@ from refops_conformance.backends.interface import BackendSpec, backend_spec
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.evaluate.lowering import lower
 from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, UsageError
-from refops_conformance.run.plan import Unit, can_take, families_of, runs_natively
+from refops_conformance.run.plan import Unit, can_take, families_of
 from refops_conformance.run.static_shapes import specialise, specialise_probes
 from refops_conformance.spec.random import Random
 
@@ -69,7 +69,7 @@ def _prepared(
     for graph, alike in itertools.groupby(cases, lambda case: case.graph):
         target = opset or (default_opset if graph.opset == DEFAULT_OPSET else graph.opset)
         foreign = any(not node.op.startswith("onnx.") for node in graph.nodes)
-        is_native = foreign and runs_natively(facts, graph)
+        is_native = foreign and facts.runs_natively(graph)
         if is_native:
             graph, target = _bare(graph), DEFAULT_OPSET
         elif not can_take(facts, graph):

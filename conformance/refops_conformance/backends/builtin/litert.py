@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.backends.asking import Declined, as_list, ask
-from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Modes, Run
+from refops_conformance.backends.interface import BackendSpec, Feeds, Modes, Run
 from refops_conformance.backends.native_graph import declared_inputs, walk
 from refops_conformance.backends.raw_memory import array_from
+from refops_conformance.graph import Graph
 
 SPEC = BackendSpec(
     "LiteRT's builtin operators",
@@ -38,7 +39,7 @@ def load() -> Modes:
     from ai_edge_litert import schema_py_generated as schema
     from ai_edge_litert.interpreter import Interpreter
 
-    def prepare(model: Model, parallel: bool) -> Run:
+    def prepare(model: Graph, parallel: bool) -> Run:
         content, inputs, outputs = _flatbuffer(schema, model)
         threads = 4 if parallel else 1
         interpreter = cache(lambda: ask(Interpreter, model_content=content, num_threads=threads))
@@ -90,7 +91,7 @@ def _as(array: Any, dtype: Any) -> Any:
     return narrow
 
 
-def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, Any]], list[int]]:
+def _flatbuffer(schema: Any, model: Graph) -> tuple[bytes, dict[str, tuple[int, Any]], list[int]]:
     """Return the file, each input's number and dtype, and the outputs' numbers."""
     import flatbuffers
 
@@ -99,8 +100,8 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
     file.version, file.subgraphs, file.operatorCodes = 3, [graph], []
     file.buffers = [schema.BufferT()]
     dtypes: list[Any] = []
-    declared = {port.name: len(port.type.tensor_type.shape.dim) for port in model.graph.output}
-    ranks = [declared.get(node.output[0], 1) for node in model.graph.node]
+    declared = {port.name: len(port.dims) for port in model.outputs}
+    ranks = [declared.get(node.output, 1) for node in model.nodes]
 
     def add(dtype: Any, dims: list[int], stored: Any = None) -> int:
         tensor = schema.TensorT()
@@ -148,16 +149,15 @@ def _flatbuffer(schema: Any, model: Model) -> tuple[bytes, dict[str, tuple[int, 
 
     # STRIDED_SLICE takes only int32 bounds, so they are narrowed where that loses nothing.
     bounds = {
-        n for node in model.graph.node if node.op_type == "StridedSlice" for n in node.input[1:]
+        n for node in model.nodes if node.op.endswith("StridedSlice") for n in node.inputs[1:]
     }
     inputs = {}
     for name, (own, dims) in declared_inputs(model).items():
         dtype = np.dtype(np.int32) if name in bounds else own
         inputs[name] = (add(dtype, dims), dtype)
-    names = iter(tensor.name for tensor in model.graph.initializer)
 
-    def constant(array: Any) -> int:
-        array = _as(array, np.int32) if next(names) in bounds else array
+    def constant(name: str, array: Any) -> int:
+        array = _as(array, np.int32) if name in bounds else array
         return add(array.dtype, list(array.shape), array)
 
     numbers = {name: index for name, (index, _) in inputs.items()}

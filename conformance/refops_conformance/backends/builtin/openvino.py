@@ -18,6 +18,7 @@ from refops_conformance.backends.interface import BackendSpec, Feeds, Model, Mod
 from refops_conformance.backends.native_graph import declared_inputs, walk
 from refops_conformance.backends.openvino_calls import FUNCTIONS, python_call
 from refops_conformance.backends.raw_memory import array_from
+from refops_conformance.graph import Graph
 from refops_conformance.graph.packing import pack
 from refops_conformance.graph.tensors import FROM_ML_DTYPES, NUMPY_DTYPE
 
@@ -52,13 +53,14 @@ def load(device: str = "CPU", engine: str = "plugin") -> Modes:
     if device != "CPU" and device not in (devices := core().available_devices):
         raise ValueError(f"device is {device!r}; this machine has {', '.join(devices)}")
 
-    def prepare(model: Model, parallel: bool) -> Run:
-        if model.graph.node[-1].domain:
+    def prepare(model: Model | Graph, parallel: bool) -> Run:
+        if isinstance(model, Graph):
             built = _build(ov, model)
+            names = _input_names(built, {port.name for port in model.inputs})
         else:
             built = ask(ask(core).read_model, model.SerializeToString())
-        names = _input_names(built, {port.name for port in model.graph.input})
-        require_overrides(model, names)
+            names = _input_names(built, {port.name for port in model.graph.input})
+            require_overrides(model, names)
 
         def evaluate(feeds: Feeds) -> list[Any]:
             types = [ask(port.get_element_type) for port in built.outputs]
@@ -133,9 +135,9 @@ def _array(ov: Any, tensor: Any) -> Any:
     return array
 
 
-def _build(ov: Any, model: Model) -> Any:
+def _build(ov: Any, model: Graph) -> Any:
     # The length of split_lengths cannot be open, as it says how many outputs there are.
-    fixed = {n.input[1]: [len(n.output)] for n in model.graph.node if n.op_type == "VariadicSplit"}
+    fixed = {n.inputs[1]: [len(n.outputs)] for n in model.nodes if n.op.endswith("VariadicSplit")}
     inputs = {
         name: ask(
             ov.opset15.parameter,
@@ -159,5 +161,5 @@ def _build(ov: Any, model: Model) -> Any:
         factory = ask(ov.utils.node_factory.NodeFactory, "opset1")
         return ask(factory.create, op, list(given), dict(zip(_MASKS, lists, strict=True)))
 
-    outputs = walk(model, inputs, lambda array: ask(ov.op.Constant, _tensor(ov, array)), apply)
+    outputs = walk(model, inputs, lambda _, array: ask(ov.op.Constant, _tensor(ov, array)), apply)
     return ask(ov.Model, outputs, list(inputs.values()))

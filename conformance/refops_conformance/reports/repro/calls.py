@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from refops_conformance.graph import Graph, Node, Port
+from refops_conformance.graph import Graph, Node, Port, Tensor
 from refops_conformance.reports.repro.literals import array, listed, quoted
 
 
@@ -14,6 +14,7 @@ class Task(NamedTuple):
     modes: Sequence[str]  # in which the fault shows
     is_parallel: bool
     is_large: bool
+    feeds: Mapping[str, Tensor] = {}
 
     @property
     def threads(self) -> int:

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from refops_conformance.backends.builtin import mindspore, tensorflow
 from refops_conformance.backends.interface import backend_spec
 from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.evaluate.trial import declared
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import Case
-from refops_conformance.reports.repro import comparison, eager, runtimes
+from refops_conformance.reports.repro import comparison, runtimes
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.imports import imports_of
+from refops_conformance.reports.repro.libraries import library_calls
 from refops_conformance.reports.repro.literals import array, indented, quoted, table
 from refops_conformance.reports.repro.litert import litert
 from refops_conformance.reports.repro.model_text import model_lines
@@ -36,7 +38,7 @@ def _optimiser(module: str, call: str) -> Driver:
 
 DRIVERS = {
     "litert": Driver("ai_edge_litert.__version__", litert),
-    "mindspore": Driver("ms.__version__", eager.mindspore),
+    "mindspore": Driver("ms.__version__", partial(library_calls, mindspore.LIBRARY)),
     "onnx-reference": Driver("onnx.__version__", runtimes.reference),
     "onnx-shape-inference": Driver("onnx.__version__", runtimes.shape_inference),
     "onnxoptimizer": _optimiser("onnxoptimizer", "optimize(model)"),
@@ -46,7 +48,7 @@ DRIVERS = {
     "onnxslim": _optimiser("onnxslim", "slim(model)"),
     "opencv": Driver("cv2.__version__", runtimes.opencv),
     "openvino": Driver("ov.__version__", openvino),
-    "tensorflow": Driver("tf.__version__", eager.tensorflow),
+    "tensorflow": Driver("tf.__version__", partial(library_calls, tensorflow.LIBRARY)),
     "tract": Driver('importlib.metadata.version("tract")', runtimes.tract),
     "tvm": Driver("tvm.__version__", runtimes.tvm),
 }
@@ -68,20 +70,20 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     if driver is None:
         return None
     facts, steps, large = backend_spec(backend.name), [*case.earlier, case], is_large(case)
-    tasks = [
-        Task(declared(s, expect(s)), backend.options, finding.modes, s.runs > 1, large)
-        for s in steps
-    ]
     blocks = []  # for each step, what builds it and then what runs it
-    for step, task, before in zip(steps, tasks, [None, *tasks], strict=False):
+    before: object = None
+    for step in steps:
+        feeds = {port.name: feed for port, feed in zip(step.graph.inputs, step.feeds, strict=True)}
+        graph, is_parallel = declared(step, expect(step)), step.runs > 1
+        task = Task(graph, backend.options, finding.modes, is_parallel, large, feeds)
         calls, given = driver.calls(task), []
-        if task == before:  # the same compilation serves
+        previous, before = before, (graph, is_parallel, calls.prepare)
+        if previous == before:  # the same compilation serves
             calls = calls._replace(prepare=[])
         elif task.is_onnx:
             given += model_lines(task.graph)
         if not facts.only_shapes:
-            feeds = zip(step.graph.inputs, step.feeds, strict=True)
-            given.append(f"feeds = {table({port.name: array(feed) for port, feed in feeds})}")
+            given.append(f"feeds = {table({name: array(feed) for name, feed in feeds.items()})}")
         if step is case:
             expected, running = _judged(task, case, calls, finding, facts.only_shapes)
         else:
