@@ -71,9 +71,9 @@ def settings_of(backend: BackendLike, given: Mapping[str, Any], allowed: type) -
     for name in sorted(given.keys() - allowed.__annotations__.keys()):
         raise UsageError(f"there is no setting {name!r}; use {', '.join(allowed.__annotations__)}")
     try:
-        plain = {**given, "backend": _backend_name(backend)}
+        plain = {**given, "backend": backend_name(backend)}
         if given.get("against") is not None:
-            plain["against"] = _backend_name(given["against"])
+            plain["against"] = backend_name(given["against"])
         plain = msgspec.to_builtins(plain, builtin_types=[bytes], enc_hook=_plain)
         for name in ("options", "against_options"):
             if isinstance(plain.get(name), dict):
@@ -87,7 +87,7 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else os.fspath(value)
 
 
-def _backend_name(backend: BackendLike) -> str:
+def backend_name(backend: BackendLike) -> str:
     """Return the name by which a worker process can find the backend."""
     if isinstance(backend, str):
         return backend

@@ -16,6 +16,7 @@ class BackendInfo(Struct, frozen=True):
     options: dict[str, str] = {}
     target: str = ""  # of a user's own backend: the module or function that was loaded
     prepares: bool | None = None  # whether that has ONNX's `prepare`, or is a function
+    kernels: dict[str, bool] = {}  # the operators of bare kernels, and whether each takes `opset`
 
 
 class Counts(Struct, frozen=True):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import refops_cases
 from command import THREE_CASES
 from refops_conformance import UsageError
+from refops_conformance.backends.interface import backend_spec
 from refops_conformance.evaluate.expectation import Unspecified, expect
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.reproducers import render_cases
@@ -176,7 +177,7 @@ def test_an_earlier_run_goes_the_way_of_a_case(tmp_path, op, earlier, backend, o
     text = f"format = 1\n[[case]]\nop = '{op}'\n{SPELLED[op]}\n"
     text += f"[[case.earlier]]\nop = '{earlier}'\n{SPELLED[earlier]}\n" * 2
     unit = Unit(op, "written", 0, tuple(read(tmp_path, text)))
-    [(case, _)] = prepared_cases(unit, 0, opset, backend=backend)
+    [(case, _)] = prepared_cases(unit, 0, opset, facts=backend_spec(backend))
     assert [(step.graph.nodes[-1].op, step.graph.opset) for step in case.earlier] == steps * 2
 
 

@@ -46,7 +46,9 @@ def test_each_family_makes_valid_models_with_the_oracles_answer(op, backend):
     for unit in plan(Selection(profile="smoke", ops=[op], backend=backend)):
         if unit.cases or unit.number:
             continue
-        prepared = list(prepared_cases(unit._replace(most_cases=12), 5, backend=backend))
+        prepared = list(
+            prepared_cases(unit._replace(most_cases=12), 5, facts=backend_spec(backend))
+        )
         empty += [] if prepared else [unit.family]
         for case, expectation in {each.case.graph: each for each in prepared}.values():
             assert expect(case).outputs == expectation.outputs  # lowering keeps the result

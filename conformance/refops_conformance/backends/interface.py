@@ -2,12 +2,12 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from refops_conformance.backends import builtin
+from refops_conformance.backends.layouts import LAYOUTS, layouts_named
 from refops_conformance.graph import Graph
 from refops_conformance.graph.tensors import Array
 
@@ -36,7 +36,8 @@ class BackendSpec(NamedTuple):
     refusals: str = ""  # a pattern for the errors by which it says that it does not support a case
     modes: tuple[str, ...] = ()  # that a baseline can name
     takes_onnx: bool = True
-    native: tuple[str, ...] = ()  # operators of other dialects, which it is given as they are
+    native: tuple[str, ...] = ()  # operators that it is given as they are, and not as an ONNX model
+    layouts: tuple[str, ...] = ()  # in which it takes the inputs of those, too
     only_shapes: bool = False  # it returns a tuple of dims per output, with -1 for an unknown one
     # Its adapter passes floats of 8 bits and packed dtypes, and knows how the runtime refuses them.
     passes_narrow: bool = False
@@ -51,7 +52,7 @@ class BackendSpec(NamedTuple):
     is_slow: bool = False  # to compile, so that failures are shrunk less far
 
     def runs_natively(self, graph: Graph) -> bool:
-        return all(node.op in self.native for node in graph.nodes)
+        return graph.layout in ("", *self.layouts) and all(n.op in self.native for n in graph.nodes)
 
 
 class Backend(NamedTuple):
@@ -59,6 +60,7 @@ class Backend(NamedTuple):
     modes: Modes
     is_refusal: Callable[[BaseException], bool]
     prepares: bool | None = None  # of a user's: whether it has ONNX's `prepare`
+    kernels: Mapping[str, bool] = {}  # a user's bare kernels, and whether each takes `opset`
 
 
 BUILT_IN = tuple(found.name.replace("_", "-") for found in pkgutil.iter_modules(builtin.__path__))
@@ -70,10 +72,17 @@ def built_in_module(name: str) -> ModuleType | None:
     return importlib.import_module(f"{builtin.__name__}.{name.lower().replace('-', '_')}")
 
 
-@cache
-def backend_spec(name: str) -> BackendSpec:
-    module = built_in_module(name)
-    return BackendSpec() if module is None else module.SPEC
+def backend_spec(
+    name: str, options: Mapping[str, str] = {}, kernels: Iterable[str] = ()
+) -> BackendSpec:
+    """`kernels` are the operators of a user's bare kernels."""
+    if kernels:
+        layouts = layouts_named(options["layouts"]) if "layouts" in options else (*LAYOUTS,)
+        return BackendSpec(takes_onnx=False, native=(*kernels,), layouts=layouts)
+    if (module := built_in_module(name)) is None:
+        return BackendSpec()
+    spec: BackendSpec = module.spec_for(options) if hasattr(module, "spec_for") else module.SPEC
+    return spec
 
 
 def known_modes() -> list[str]:

@@ -15,6 +15,7 @@ from refops_conformance.backends.interface import (
     built_in_module,
     install_command,
 )
+from refops_conformance.backends.kernels import Signature, single_kernel
 from refops_conformance.backends.telemetry import switch_off_telemetry
 from refops_conformance.graph import UsageError
 
@@ -35,12 +36,16 @@ def target_of(name: str) -> str:
     return point.value if point else name
 
 
-def is_installed(name: str) -> bool:
+def may_have_kernels(name: str) -> bool:
+    """Only the process that imports a module can tell whether it has."""
+    target = target_of(name)
+    return bool(target and (":" not in target or single_kernel(target)[0]))
+
+
+def is_installed(name: str, options: Mapping[str, str] = {}) -> bool:
     """A user's own backend counts as installed, until it is loaded."""
-    return (
-        not backend_spec(name).module
-        or importlib.util.find_spec(backend_spec(name).module) is not None
-    )
+    module = backend_spec(name, options).module
+    return not module or importlib.util.find_spec(module) is not None
 
 
 def installed_version(name: str) -> str:
@@ -50,8 +55,8 @@ def installed_version(name: str) -> str:
     return importlib.metadata.version(packages[0]) if packages else "unknown"
 
 
-def require_installed(name: str) -> None:
-    if not is_installed(name):
+def require_installed(name: str, options: Mapping[str, str]) -> None:
+    if not is_installed(name, options):
         raise UsageError(
             f"backend {name!r} needs the package {backend_spec(name).package}, "
             f"which {sys.executable} "
@@ -67,21 +72,23 @@ def require_known_options(name: str, options: Mapping[str, str]) -> None:
         raise UsageError(f"{name} has no option {key!r}; it takes {', '.join(known) or 'none'}")
 
 
-def load_backend(name: str, options: Mapping[str, str]) -> Backend:
+def load_backend(
+    name: str, options: Mapping[str, str], signatures: Mapping[str, Signature] = {}
+) -> Backend:
     switch_off_telemetry()  # before any runtime is imported, by us or by the user's module
     module = built_in_module(name)
     if module is None:
         from refops_conformance.backends import user
 
-        return user.load(target_of(name), options)
+        return user.load(target_of(name), options, signatures)
 
-    require_installed(name)
+    require_installed(name, options)
     require_known_options(name, options)
     try:
         modes = module.load(**options)
     except (ValueError, ImportError) as error:
         raise UsageError(f"backend {name!r}: {error}") from None
-    facts = backend_spec(name)
+    facts = backend_spec(name, options)
     refusals = re.compile(facts.refusals or "(?!)")
 
     def is_refusal(error: BaseException) -> bool:

@@ -1,4 +1,4 @@
-"""A user's own runtime: `module:function`, or a module with ONNX's backend interface."""
+"""A user's own backend: `module:function`, a module with ONNX's interface, or bare kernels."""
 
 import inspect
 import re
@@ -12,6 +12,13 @@ from types import ModuleType
 from typing import Any
 
 from refops_conformance.backends.interface import BUILT_IN, Backend
+from refops_conformance.backends.kernels import (
+    Signature,
+    checked_kernels,
+    kernel_library,
+    single_kernel,
+)
+from refops_conformance.backends.library import Loaded
 from refops_conformance.backends.ort_session import ORT_REFUSALS
 from refops_conformance.backends.user_calls import (
     arguments_of,
@@ -46,14 +53,24 @@ def _is_refusal(error: BaseException) -> bool:
     return says_so or bool(re.search(ORT_REFUSALS, str(error)))
 
 
-def load(name: str, options: Mapping[str, str]) -> Backend:
-    module_name, attribute = parts_of(name)
+def load(name: str, options: Mapping[str, str], signatures: Mapping[str, Signature]) -> Backend:
+    op, path = single_kernel(name)
+    module_name, attribute = parts_of(path)
     module = _import(module_name, name)
     target: Any = module
     for part in filter(None, attribute.split(".")):
         if not hasattr(target, part):
             raise UsageError(f"backend {name!r}: {module_name} has no {attribute!r}")
         target = getattr(target, part)
+    package = sys.modules[module.__name__.partition(".")[0]]
+    version = str(getattr(module, "__version__", getattr(package, "__version__", "unknown")))
+    if op or (not attribute and hasattr(target, "KERNELS") and not hasattr(target, "prepare")):
+        for key in options.keys() - {"layouts"}:
+            raise UsageError(f"backend {name!r} has no option {key!r}; kernels take only layouts")
+        functions = {op: target} if op else target.KERNELS
+        kernels = checked_kernels(name, functions, signatures)
+        modes = Loaded(kernel_library(kernels, signatures), kernels=functions).modes
+        return Backend(version, modes, _is_refusal, kernels=kernels)
     if hasattr(target, "prepare"):
         arguments, keywords = arguments_of(target, options)
         _require_signature(name, target.prepare, ("model", *arguments), keywords)
@@ -62,12 +79,10 @@ def load(name: str, options: Mapping[str, str]) -> Backend:
         _require_signature(name, target, ("model", "feeds"), options)
     else:
         raise UsageError(
-            f"backend {name!r} is neither a function nor something with `prepare`; "
+            f"backend {name!r} is neither a function nor something with `prepare` or `KERNELS`; "
             f"name a function as {module_name}:function, or use one of {', '.join(BUILT_IN)}"
         )
-    package = sys.modules[module.__name__.partition(".")[0]]
-    version = getattr(module, "__version__", getattr(package, "__version__", "unknown"))
-    return Backend(str(version), modes_of(target, options), _is_refusal, hasattr(target, "prepare"))
+    return Backend(version, modes_of(target, options), _is_refusal, hasattr(target, "prepare"))
 
 
 def _import(module_name: str, name: str) -> ModuleType:

@@ -78,7 +78,11 @@ def check(
 
     Exit status: 0 nothing new, 1 new findings, 2 bad usage or nothing checked, 130 interrupted.
     """
-    from refops_conformance.backends.loading import require_installed, require_known_options
+    from refops_conformance.backends.loading import (
+        may_have_kernels,
+        require_installed,
+        require_known_options,
+    )
     from refops_conformance.cli.conclude import Conclusion, conclude_side_by_side
     from refops_conformance.run.plan import selected_ops
     from refops_conformance.run.settings import Settings
@@ -119,11 +123,12 @@ def check(
             )
         )
     for settings in runs:  # refuse now what would stop a later run
-        selected_ops(settings)
+        if not may_have_kernels(settings.backend):
+            selected_ops(settings)
         for build in (settings, settings.previous)[: 1 + settings.has_previous]:
             require_known_options(build.backend, build.options)
             if not build.python:
-                require_installed(build.backend)
+                require_installed(build.backend, build.options)
         if options[_AGAINST] and not settings.has_previous:
             raise UsageError("-o against.KEY is for a previous build; name one with --against")
     if len(runs) == 1:

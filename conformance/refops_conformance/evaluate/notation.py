@@ -127,6 +127,7 @@ def _form(builder: GraphBuilder) -> str:
     parts += [f"{name} overriding {literal(default)}" for name, default in defaults.items()]
     parts += [f"opset {builder.opset}"] if builder.opset != DEFAULT_OPSET else []
     parts += [f"{builder.runs} runs on several threads"] if builder.runs > 1 else []
+    parts += [f"{builder.layout} inputs"] if builder.layout else []
     return "; ".join(parts)
 
 

@@ -101,7 +101,8 @@ def case_keys(cases: Iterable[Case]) -> list[str]:
 def _graph_digest(graph: Graph) -> str:
     nodes = [(node.op, node.inputs, node.outputs, node.attributes) for node in graph.nodes]
     outputs = [port.name for port in graph.outputs]
-    return digest((nodes, graph.inputs, graph.constants, outputs, graph.opset, graph.defaults), 24)
+    content = (nodes, graph.inputs, graph.constants, outputs, graph.opset, graph.defaults)
+    return digest((*content, graph.layout) if graph.layout else content, 24)
 
 
 class Batch(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from refops.arguments import INT64_MAX, INT64_MIN
+from refops_conformance.backends.layouts import LAYOUTS
 from refops_conformance.evaluate.expectation import (
     Expectation,
     Invalid,
@@ -64,6 +65,7 @@ class _CaseSpec(Struct, forbid_unknown_fields=True):
     constants: dict[str, Any] = {}
     outputs: list[str] = []
     runs: int = 1
+    layout: str = ""
     earlier: list[Any] = []
     expect: Any = None
     rejects: str | None = None
@@ -110,7 +112,8 @@ class _Reader:
     def _case(self, table: Any, where: str, is_earlier: bool = False) -> Case:
         spec = convert(table, _CaseSpec, where)
         _require_limits(spec, where)
-        builder = GraphBuilder(spec.opset, spec.runs)
+        layout = spec.layout and one_of(spec.layout, LAYOUTS, "layout", where)
+        builder = GraphBuilder(spec.opset, spec.runs, layout)
         for key, written in (("inputs", spec.inputs), ("constants", spec.constants)):
             for name, tensor in written.items():
                 label = name.lower() if spec.op else name

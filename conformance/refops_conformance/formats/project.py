@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from refops_conformance.backends.kernels import single_kernel
 from refops_conformance.formats.document import convert, lower_keys, read_document
 
 
@@ -52,10 +53,14 @@ def read_project_settings(folder: Path) -> dict[str, Any]:
     if "cases" in settings:
         settings["cases"] = [str(base / path) for path in settings["cases"]]
     if "backend" in settings:
-        names = settings["backend"]
-        settings["backend"] = [str(base / name) if ".py:" in name else name for name in names]
-    if ".py:" in settings.get("against", ""):
-        settings["against"] = str(base / settings["against"])
+        settings["backend"] = [_backend_from(base, name) for name in settings["backend"]]
+    if "against" in settings:
+        settings["against"] = _backend_from(base, settings["against"])
     for key in settings.keys() & {"op", "backend"}:
         settings[f"{key}s"] = settings.pop(key)
     return settings
+
+
+def _backend_from(base: Path, name: str) -> str:
+    op, target = single_kernel(name)
+    return f"{op and op + '='}{base / target}" if ".py:" in f"{target}:" else name

@@ -44,6 +44,8 @@ def _table(case: Case) -> dict[str, Any]:
     table["outputs"] = builder.outputs
     if case.runs > 1:
         table["runs"] = case.runs
+    if builder.layout:
+        table["layout"] = builder.layout
     if case.earlier:
         table["earlier"] = [_table(step._replace(earlier=())) for step in case.earlier]
     if isinstance(expectation, Returns) and all(

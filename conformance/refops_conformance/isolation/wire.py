@@ -2,9 +2,11 @@
 
 import os
 import signal
+from collections.abc import Mapping
 from multiprocessing.connection import Connection
 from typing import NamedTuple, TypeAlias
 
+from refops_conformance.backends.kernels import Signature
 from refops_conformance.graph import BackendError, ErrorKind, Graph, Outcome, Tensor
 
 # A graph, its feeds, and how often to run it. Neighbours with one graph object share a compilation.
@@ -22,6 +24,7 @@ class LaunchSpec(NamedTuple):
     path: tuple[str, ...] = ()  # more folders to import from
     python: str = ""  # another interpreter than ours
     fills_heap: bool = False  # with a pattern, where the C library can
+    signatures: Mapping[str, Signature] = {}  # of each operator, in case it has bare kernels
 
 
 class Hello(NamedTuple):
@@ -29,6 +32,7 @@ class Hello(NamedTuple):
     modes: tuple[str, ...]
     forks: bool  # whether a copy of the process serves, which is replaced at once when it ends
     prepares: bool | None = None
+    kernels: Mapping[str, bool] = {}
 
 
 class Ended(NamedTuple):

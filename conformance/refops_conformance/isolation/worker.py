@@ -36,17 +36,18 @@ from refops_conformance.isolation import wire
 _LOADING_SECONDS = 600
 _DEVICES = ("device", "provider")
 _DATA, _SHAPE = operator.itemgetter(2), operator.attrgetter("shape")
+_NOT_NATIVE = BackendError(ErrorKind.UNSUPPORTED, "it does not have this operator or layout")
 _BYTES: Any = np.ndarray.tobytes
 
 
 class _Server:
     """The loop is written for speed: a small case takes a runtime only some microseconds."""
 
-    def __init__(self, backend: Backend, progress: memoryview, name: str) -> None:
+    def __init__(self, backend: Backend, progress: memoryview, launch: wire.LaunchSpec) -> None:
         self._backend = backend
-        self._spec = backend_spec(name)
+        self._spec = backend_spec(launch.name, dict(launch.options), backend.kernels)
         self._answer = _shapes if self._spec.only_shapes else _tensors
-        self._is_users = name.lower() not in BUILT_IN
+        self._is_users = launch.name.lower() not in BUILT_IN
         self._is_given_narrow = self._is_users or self._spec.passes_narrow
         self._progress = progress
         self._arrays: dict[int, Array] = {}
@@ -68,10 +69,13 @@ class _Server:
             if graph is not current or parallel != (runs > 1):
                 current, parallel, compiled = graph, runs > 1, []
                 names = [port.name for port in graph.inputs]
-                model = graph if self._spec.runs_natively(graph) else to_model(graph)
+                is_native = self._spec.runs_natively(graph)
+                model = graph if is_native or not self._spec.takes_onnx else to_model(graph)
                 is_narrow = bool(narrow_dtypes_in(graph))
                 if is_narrow and not self._is_given_narrow:
                     compiled = [NOT_PASSED] * len(modes)
+                if not is_native and (graph.layout or not self._spec.takes_onnx):
+                    compiled = [_NOT_NATIVE] * len(modes)
             progress[wire.CALL] = number
             outcomes: list[Outcome] = []
             given = self._feed(names, feeds)
@@ -178,7 +182,7 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
         signal.setitimer(signal.ITIMER_REAL, _LOADING_SECONDS)
         sys.path += [folder for folder in spec.path if folder not in sys.path]
         try:
-            backend = load_backend(spec.name, dict(spec.options))
+            backend = load_backend(spec.name, dict(spec.options), spec.signatures)
         except UsageError as error:
             connection.send(error)
             return
@@ -192,13 +196,9 @@ def main(connection_descriptor: str, progress_descriptor: str) -> None:
             progress[wire.CALL] = -1
             connection.send(ended)
         progress[wire.PID] = os.getpid()
-        server = _Server(backend, progress, spec.name)
-        _converse(
-            connection,
-            progress,
-            server,
-            wire.Hello(backend.version, (*backend.modes,), forks, backend.prepares),
-        )
+        modes = (*backend.modes,)
+        hello = wire.Hello(backend.version, modes, forks, backend.prepares, backend.kernels)
+        _converse(connection, progress, _Server(backend, progress, spec), hello)
 
 
 def _converse(connection: Connection, progress: memoryview, server: _Server, reply: object) -> None:

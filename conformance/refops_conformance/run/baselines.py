@@ -4,6 +4,7 @@ import platform
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import refops_cases
@@ -65,9 +66,11 @@ def is_unreviewed(baseline: Baseline, selection: Selection, unit: Unit) -> bool:
     return unit.number >= counts[PROFILES.index(selection.profile)]
 
 
-def families_after(old: Baseline, backend: str, looked_at: Collection[str]) -> dict[str, list[int]]:
+def families_after(
+    old: Baseline, whole: Selection, looked_at: Collection[str]
+) -> dict[str, list[int]]:
     """Return `Pins.families` for a rewrite. What is new to `old` stays so until a run looks."""
-    plans = [plan(Selection(backend=backend, profile=each)) for each in PROFILES]
+    plans = [plan(replace(whole, profile=each)) for each in PROFILES]
     units = [Counter((unit.op, unit.family) for unit in each) for each in plans]
     families = dict(old.pins.families)
     for op, family in units[-1] | units[0]:

@@ -25,7 +25,7 @@ class Build:
         self.supervisor = Supervisor(backend, limits)
         # With other addresses and other rubbish in its heap, so that what reads either differs.
         self._other = Supervisor(backend._replace(fills_heap=True), limits)
-        self.spec = backend_spec(backend.name)
+        self.spec = backend_spec(backend.name, dict(backend.options))
         self.restart_cost = 0.0  # by what they cost
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from refops_conformance.backends.interface import backend_spec
+from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.pins import ADDED, GIVEN, PASSED, Pin, Pins, case_keys
 from refops_conformance.evaluate.trial import under_test
 from refops_conformance.evaluate.verdict import FATAL
@@ -38,7 +38,7 @@ class WorkItem(NamedTuple):
     skip: bool = False  # its whole family does
     has_failed: bool = False  # the run, so that to skip a case can hide nothing from the gate
     deadline: float = math.inf
-    backend: str = ""
+    backend: BackendSpec = BackendSpec()
     batch: str = GIVEN  # its name in a baseline
     is_unreviewed: bool = False  # the baseline's release had no such unit
     records: bool = False  # for a baseline that is being written
@@ -111,7 +111,7 @@ def _run(
     is_against: bool,
 ) -> tuple[list[PreparedCase], list[Outcomes | None]]:
     """A case that is set aside gets outcomes too: refusals, or none at all if it is skipped."""
-    unit, backend, modes = work.unit, backend_spec(work.backend), len(build.modes)
+    unit, backend, modes = work.unit, work.backend, len(build.modes)
     aside: dict[int, Outcomes] = {}
     for position, (each, *thens) in enumerate(zip(prepared, *past.values(), strict=True)):
         if position in risky and (work.has_failed or not all(map(_survived, thens))):

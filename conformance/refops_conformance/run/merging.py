@@ -130,7 +130,7 @@ class _Merger:
 
 def _can_merge(group: Sequence[PreparedCase]) -> bool:
     graph = declared(*group[0])
-    return not graph.defaults and all(
+    return not (graph.defaults or graph.layout) and all(
         case.runs == 1
         and not case.earlier
         and isinstance(answer, Returns)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from refops_conformance.backends.interface import backend_spec
 from refops_conformance.graph import UsageError
 from refops_conformance.models.inventory import PatternCases, take_inventory
 from refops_conformance.results import Finding, Pattern, Report
@@ -14,7 +13,7 @@ from refops_conformance.run.settings import Selection
 
 
 def model_entries(selection: Selection, model: Path) -> list[PatternCases]:
-    backend = backend_spec(selection.backend)
+    backend = selection.spec
     if not backend.takes_onnx:
         raise UsageError(f"{selection.backend} does not run ONNX, so it cannot check a model")
     inputs = None if selection.inputs is None else Path(selection.inputs)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import refops_cases
-from refops_conformance.backends.interface import BackendSpec, backend_spec
+from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.expectation import Returns, expect
 from refops_conformance.evaluate.lowering import reaches_onnx
 from refops_conformance.evaluate.pins import Place
@@ -14,7 +14,7 @@ from refops_conformance.formats.cases import read_cases
 from refops_conformance.graph import PROFILES, Case, Graph, UsageError
 from refops_conformance.operators import SPELLINGS, WRITTEN_CASES
 from refops_conformance.run.settings import Selection
-from refops_conformance.search.catalogue import AS_ONNX, SEARCHED, operators_named
+from refops_conformance.search.catalogue import AS_ONNX, SEARCHED, native_families, operators_named
 from refops_conformance.spec.family import Family
 from refops_conformance.triage.signature import Signature
 
@@ -35,7 +35,7 @@ class Unit(NamedTuple):
 
 def selected_ops(selection: Selection) -> list[str]:
     """Return those that were asked for, and that the backend can be given."""
-    backend = backend_spec(selection.backend)
+    backend = selection.spec
     possible = [
         op for op in SEARCHED if op in backend.native or (backend.takes_onnx and op in AS_ONNX)
     ]
@@ -48,12 +48,14 @@ def selected_ops(selection: Selection) -> list[str]:
 
 
 def families_of(op: str, backend: BackendSpec) -> dict[str, Family]:
-    return (SEARCHED if op in backend.native or op not in AS_ONNX else AS_ONNX)[op]
+    if op in backend.native:
+        return native_families(op, bool(backend.layouts))
+    return AS_ONNX.get(op, SEARCHED[op])
 
 
 def plan(selection: Selection) -> list[Unit]:
     """Each family's units are spread evenly over the run, and its first comes before any second."""
-    ops, backend = selected_ops(selection), backend_spec(selection.backend)
+    ops, backend = selected_ops(selection), selection.spec
     paths = selection.cases or [str(refops_cases.WRITTEN), *map(str, WRITTEN_CASES)]
     # A user's case that the backend cannot be given is counted, as unsupported.
     written = [
@@ -87,7 +89,7 @@ def _extent(family: Family, level: int, backend: BackendSpec) -> tuple[int, int 
 
 def can_take(backend: BackendSpec, graph: Graph) -> bool:
     as_onnx = backend.takes_onnx and all(reaches_onnx(node.op) for node in graph.nodes)
-    return as_onnx or backend.runs_natively(graph)
+    return (as_onnx and not graph.layout) or backend.runs_natively(graph)
 
 
 def other_operator(unit: Unit, cause: Sequence[Signature], failure: Signature) -> str | None:

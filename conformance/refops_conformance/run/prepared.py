@@ -4,13 +4,16 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from refops_conformance.backends.interface import BackendSpec, backend_spec
+from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.evaluate.lowering import lower
 from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, UsageError
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.run.plan import Unit, can_take, families_of
 from refops_conformance.run.static_shapes import specialise, specialise_probes
 from refops_conformance.spec.random import Random
+
+_ANY_RUNTIME = BackendSpec()
 
 
 class PreparedCase(NamedTuple):
@@ -25,15 +28,14 @@ def prepared_cases(
     seed: int,
     opset: int | None = None,
     default_opset: int = DEFAULT_OPSET,
-    backend: str = "",
+    facts: BackendSpec = _ANY_RUNTIME,
 ) -> Iterator[PreparedCase]:
     """Yield the unit's distinct cases. Neighbours with equal graphs get the same graph object.
 
     `opset` moves every case to that opset, and `default_opset` those that have the default one.
     Left out are a case that does not exist there, and one without a right answer unless it was
-    written in ONNX.
+    written in ONNX, for a runtime.
     """
-    facts = backend_spec(backend)
     if unit.cases is not None:
         return _prepared(unit.cases, True, opset, default_opset, facts)
     random = Random.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
@@ -69,9 +71,12 @@ def _prepared(
     for graph, alike in itertools.groupby(cases, lambda case: case.graph):
         target = opset or (default_opset if graph.opset == DEFAULT_OPSET else graph.opset)
         foreign = any(not node.op.startswith("onnx.") for node in graph.nodes)
-        is_native = foreign and facts.runs_natively(graph)
-        if is_native:
-            graph, target = _bare(graph), DEFAULT_OPSET
+        is_native = facts.runs_natively(graph)
+        if is_native and foreign:
+            graph, target = _bare(graph, DEFAULT_OPSET), DEFAULT_OPSET
+        elif is_native:  # a bare kernel is spared what older opsets did differently
+            last_opset = min(SPELLINGS[node.op].last_opset for node in graph.nodes)
+            graph, target = _bare(graph, graph.opset), max(target, min(DEFAULT_OPSET, last_opset))
         elif not can_take(facts, graph):
             yield from (PreparedCase(case, expect(case)) for case in alike if are_given)
             continue
@@ -85,7 +90,7 @@ def _prepared(
                 if are_given:
                     raise
                 continue
-            if (foreign or not are_given) and not isinstance(expectation, Returns):
+            if (foreign or is_native or not are_given) and not isinstance(expectation, Returns):
                 continue
             if foreign and not is_native:
                 case = lower(case)
@@ -111,7 +116,7 @@ def _exists(moved: Case, written: Case) -> bool:
     return type(now) is type(before)
 
 
-def _bare(graph: Graph) -> Graph:
-    """Return the graph without what only ONNX has."""
+def _bare(graph: Graph, opset: int) -> Graph:
+    """Return the graph without what only an ONNX model has."""
     constants = tuple(constant._replace(as_node=False) for constant in graph.constants)
-    return graph._replace(constants=constants, opset=DEFAULT_OPSET, defaults=())
+    return graph._replace(constants=constants, opset=opset, defaults=())

@@ -50,11 +50,15 @@ class Recorder:
     def __init__(self) -> None:
         self._seen: defaultdict[str, dict[str, _Seen]] = defaultdict(dict)  # by mode and name
         self._families: set[str] = set()  # that the run looked at
-        self._backend, self._default_opset, self._in_force = "", 0, Baseline()
+        self._whole, self._default_opset, self._in_force = Selection(), 0, Baseline()
         self._intermittent: set[str] = set()  # ids of entries
 
-    def begin(self, in_force: Baseline, backend: str = "", default_opset: int = 0) -> None:
-        self._in_force, self._backend, self._default_opset = in_force, backend, default_opset
+    def begin(
+        self, in_force: Baseline, run: Selection | None = None, default_opset: int = 0
+    ) -> None:
+        self._in_force, self._default_opset = in_force, default_opset
+        if run:
+            self._whole = Selection(backend=run.backend, options=run.options, kernels=run.kernels)
         self._intermittent = {entry.id for entry in in_force.known if entry.intermittent} - {""}
 
     def enter(self, unit: Unit, record: Record, causes: Mapping[Run, Cause | None]) -> None:
@@ -93,11 +97,11 @@ class Recorder:
         is_format_1 = own.format == 1 or old.from_format_1
         pins = Pins(
             modes,
-            families_after(replace(own, pins=old), self._backend, self._families),
+            families_after(replace(own, pins=old), self._whole, self._families),
             self._default_opset or old.default_opset,
             printable(report.backend.version),
             this_platform(),
-            is_format_1 and not _is_whole(report, self._backend),
+            is_format_1 and not _is_whole(report, self._whole),
         )
         known = [e for e in entries.all if e.id not in entries.stale or e.id in pins.causes]
         return Baseline(known, _supported(olds, report), pins)
@@ -118,9 +122,9 @@ class Recorder:
         return ModePins(batches, {key: cases[key] for b in batches.values() for key in b.keys})
 
 
-def _is_whole(report: Report, backend: str) -> bool:
+def _is_whole(report: Report, whole: Selection) -> bool:
     is_narrow = report.shard or report.stopped or report.opset or report.case_files or report.model
-    return not is_narrow and report.ops == selected_ops(Selection(backend=backend))
+    return not is_narrow and report.ops == selected_ops(whole)
 
 
 def _to_keep(now: Pin | None, then: Pin | None) -> Pin:

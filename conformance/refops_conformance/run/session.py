@@ -5,10 +5,10 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from refops_conformance.backends.interface import backend_spec
-from refops_conformance.backends.loading import target_of
+from refops_conformance.backends.loading import may_have_kernels, target_of
 from refops_conformance.formats.baseline import Baseline
 from refops_conformance.graph import DEFAULT_OPSET, UsageError
 from refops_conformance.isolation.supervisor import Limits, Supervisor
@@ -31,6 +31,7 @@ from refops_conformance.run.recorder import Recorder
 from refops_conformance.run.settings import Settings
 from refops_conformance.run.tally import Rules
 from refops_conformance.run.totals import RunTotals
+from refops_conformance.search.signatures import signatures
 from refops_conformance.triage.confirm import Rerunner
 
 
@@ -38,16 +39,22 @@ class Session:
     """A backend in its worker processes, ready to check any units of one run."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
         self._baseline_name, self.baseline = baseline_in_force(settings)
         self._limits = Limits(settings.timeout, settings.memory_limit)
         self._supervisor, self._pool = Supervisor(_spec(settings), self._limits), Pool()
         self._previous = None
         if settings.has_previous:
-            require_comparable(settings)
             self._previous = Supervisor(_spec(settings.previous), self._limits)
         self._hellos = [Hello("unknown", (), False)] * 2  # of the present and previous builds
         self._abilities: Abilities | None = None
+        try:
+            self.settings = self._before = _with_kernels(settings, self._supervisor)
+            if self._previous:
+                self._before = _with_kernels(settings.previous, self._previous)
+                _require_comparable(self.settings, self._before)
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._supervisor.close()
@@ -63,7 +70,7 @@ class Session:
         recorder: Recorder | None = None,
     ) -> Result:
         """On Ctrl-C, return what was found so far."""
-        settings, started = self._settings, time.time()
+        settings, started = self.settings, time.time()
         deadline, totals = started + (settings.time_limit or math.inf), None
         try:
             baseline, abilities = self._start(len(units))
@@ -71,9 +78,7 @@ class Session:
             may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
             totals = RunTotals(settings, self._gate(baseline, abilities, deadline), recorder)
             if recorder:
-                recorder.begin(
-                    baseline, settings.backend, 0 if settings.model else abilities.default_opset
-                )
+                recorder.begin(baseline, settings, 0 if settings.model else abilities.default_opset)
             work = WorkItem(
                 Unit("", "", 0),
                 settings.seed,
@@ -81,7 +86,7 @@ class Session:
                 settings.opset,
                 abilities,
                 deadline=deadline,
-                backend=settings.backend,
+                backend=settings.spec,
                 records=recorder is not None,
             )
             coordinator = Coordinator(settings, baseline, self._pool, totals, work, on_progress)
@@ -102,7 +107,7 @@ class Session:
 
     def _start(self, units: int) -> tuple[Baseline, Abilities]:
         """Load the builds and set up the jobs. Return what of the baseline applies."""
-        settings, builds = self._settings, [self._supervisor, *filter(None, [self._previous])]
+        settings, builds = self.settings, [self._supervisor, *filter(None, [self._previous])]
         for build in builds:
             build.start()
         self._pool.grow_to(min(settings.jobs, units))
@@ -115,7 +120,7 @@ class Session:
         return baseline, self._abilities
 
     def _gate(self, baseline: Baseline, abilities: Abilities, deadline: float) -> Gate:
-        settings, is_slow = self._settings, backend_spec(self._settings.backend).is_slow
+        settings, is_slow = self.settings, self.settings.spec.is_slow
         return Gate(
             Rerunner(self._supervisor, deadline, is_slow),
             baseline,
@@ -125,33 +130,40 @@ class Session:
 
     def _probe(self, baseline: Baseline) -> Abilities:
         """The default opset decides the cases, so it stays that of the past."""
-        settings, opset = self._settings, baseline.pins.default_opset
-        abilities = probe(self._supervisor, backend_spec(settings.backend))
+        settings, opset = self.settings, baseline.pins.default_opset
+        abilities = probe(self._supervisor, settings.spec)
         if settings.model is not None:  # whose opset is its own
             opset = DEFAULT_OPSET
         elif self._previous:
-            opset = probe(self._previous, backend_spec(settings.previous.backend)).default_opset
+            opset = probe(self._previous, self._before.spec).default_opset
         return abilities._replace(default_opset=opset or abilities.default_opset)
 
 
-def require_comparable(settings: Settings) -> None:
-    ours, theirs = backend_spec(settings.backend), backend_spec(settings.previous.backend)
+def _with_kernels(settings: Settings, supervisor: Supervisor) -> Settings:
+    """Bare kernels decide the plan, so a backend that may have some is loaded before it."""
+    kernels = supervisor.hello.kernels if may_have_kernels(settings.backend) else ()
+    return replace(settings, kernels=(*kernels,))
+
+
+def _require_comparable(present: Settings, previous: Settings) -> None:
+    ours, theirs = present.spec, previous.spec
     if (ours.takes_onnx and not theirs.takes_onnx) or not {*ours.native} <= {*theirs.native}:
         raise UsageError(
-            f"{settings.previous.backend} cannot be given the cases of {settings.backend}, "
+            f"{previous.backend} cannot be given the cases of {present.backend}, "
             "so it cannot stand for its previous build"
         )
 
 
 def _spec(settings: Settings) -> LaunchSpec:
     # The worker sees what this process can import, as under pytest with a rootdir on the path.
-    path = () if settings.python else (*sys.path,)
-    return LaunchSpec(settings.backend, (*settings.options.items(),), path, settings.python or "")
+    name, path = settings.backend, () if settings.python else (*sys.path,)
+    spec = LaunchSpec(name, (*settings.options.items(),), path, settings.python or "")
+    return spec._replace(signatures=signatures()) if may_have_kernels(name) else spec
 
 
 def _info(settings: Settings, hello: Hello) -> BackendInfo:
-    name = settings.backend
-    return BackendInfo(name, hello.version, dict(settings.options), target_of(name), hello.prepares)
+    name, options, kernels = settings.backend, dict(settings.options), dict(hello.kernels)
+    return BackendInfo(name, hello.version, options, target_of(name), hello.prepares, kernels)
 
 
 def run(
@@ -159,16 +171,15 @@ def run(
     on_progress: Callable[[Progress], None] = lambda _: None,
     recorder: Recorder | None = None,
 ) -> Result:
-    if settings.model is not None:
+    with closing(Session(settings)) as session:
+        settings = session.settings
+        if settings.model is None:
+            may_be_stale = stale_candidates(settings, session.baseline)
+            return session.check(plan(settings), on_progress, may_be_stale, recorder)
         from refops_conformance.run import model_check  # late, as it imports onnx
 
         path = Path(settings.model)
         entries = model_check.model_entries(settings, path)
-        with closing(Session(settings)) as session:
-            units = model_check.model_units(entries)
-            report, examples = session.check(units, on_progress, (), recorder)
-        return Result(model_check.about_the_model(report, path, entries), examples)
-    units = plan(settings)
-    with closing(Session(settings)) as session:
-        may_be_stale = stale_candidates(settings, session.baseline)
-        return session.check(units, on_progress, may_be_stale, recorder)
+        units = model_check.model_units(entries)
+        report, examples = session.check(units, on_progress, (), recorder)
+    return Result(model_check.about_the_model(report, path, entries), examples)

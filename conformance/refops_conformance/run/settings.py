@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from refops_conformance.backends.interface import BackendSpec, backend_spec
 from refops_conformance.graph import NEWEST_OPSET, PROFILES, UsageError
 
 _MOST_JOBS = 256
@@ -31,7 +32,13 @@ class Selection:
     shard: tuple[int, int] | None = None
     model: str | None = None
     inputs: str | None = None  # for one real run of the model
-    backend: str = ""  # a built-in one may have other dialects than ONNX, or be slow
+    backend: str = ""  # it may have other dialects than ONNX, or be slow
+    options: Mapping[str, str] = field(default_factory=dict)
+    kernels: Sequence[str] = ()  # the operators of a user's bare kernels, once they are loaded
+
+    @property
+    def spec(self) -> BackendSpec:
+        return backend_spec(self.backend, self.options, self.kernels)
 
     def __post_init__(self) -> None:
         if self.inputs is not None and self.model is None:
@@ -55,7 +62,6 @@ class Selection:
 @dataclass(frozen=True, kw_only=True)
 class Settings(Selection):
     python: str | None = None
-    options: Mapping[str, str] = field(default_factory=dict)
     baseline: str | None = None
     # The previous build. What is not given is as for the present one.
     against: str | None = None

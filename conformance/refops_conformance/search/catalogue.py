@@ -1,11 +1,18 @@
 """The families of each operator, and the names by which people ask for one."""
 
+from functools import cache
+
 from refops_conformance.graph import PROBES, UsageError
 from refops_conformance.operators import OPERATORS, SPELLINGS
 from refops_conformance.operators.shared.contexts import context_families
 from refops_conformance.search.drawn import drawn_family
 from refops_conformance.search.narrow import narrow_families
-from refops_conformance.search.one_node import opset_family, single_node_families
+from refops_conformance.search.one_node import (
+    LAID_OUT,
+    layout_family,
+    opset_family,
+    single_node_families,
+)
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.operator import Search
 
@@ -43,14 +50,34 @@ SEARCHED = AS_ONNX | {
 }
 
 
+@cache
+def native_families(op: str, with_layouts: bool) -> dict[str, Family]:
+    """Return the families for a backend that has the operator itself, and perhaps no other."""
+    search = max((each for each in _SEARCHES if each.spelling.name == op), key=_is_native)
+    own = {
+        name: family
+        for name, family in SEARCHED[op].items()
+        if _is_native(search) or not family.is_context
+    }
+    return own | ({LAID_OUT: _for_smoke(search, layout_family(search))} if with_layouts else {})
+
+
+def _is_native(search: Search) -> bool:
+    return search.route == "native"
+
+
 def operators_named(name: str) -> list[str]:
     """Take `onnx.Slice` for that operator, or `Slice`, `strided_slice` and so on in any dialect."""
-    plain = name.lower().replace("_", "").replace("-", "")
+    plain = _plain(name)
     found = [
         op
         for op in SEARCHED
-        if plain in (op.lower(), op.partition(".")[2].lower(), *SPELLINGS[op].aliases)
+        if plain in (_plain(op), _plain(op).partition(".")[2], *SPELLINGS[op].aliases)
     ]
     if not found:
         raise UsageError(f"unknown operator {name!r}; use one of {', '.join(SEARCHED)}")
     return found
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")

@@ -1,13 +1,12 @@
 """The families of one-node cases that every operator has."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from refops_conformance.graph import (
-    Case,
-    Port,
-)
+from refops_conformance.backends.layouts import LAYOUTS
+from refops_conformance.graph import Case, Port
 from refops_conformance.graph.tensors import DTYPES
 from refops_conformance.spec.cases import stream
 from refops_conformance.spec.family import Family, repeated
@@ -30,6 +29,7 @@ _MOSTLY_PLAIN = _VALUE_KINDS[:1] * 5 + _VALUE_KINDS
 _COMMON = ("float32",) * 6 + ("int64", "int32", "float64", "float16", "uint8")
 _LARGE_DTYPES = ("float32", "float32", "int32", "int64", "uint8", "float16", "float64")
 RUNS_ON_THREADS = 3
+LAID_OUT = "layouts"
 _LIGHT = 0.15  # an operator of less weight has fewer cases of each size and opset, yet has them all
 
 
@@ -158,6 +158,18 @@ def _opsets(search: Search, random: Random, _number: int) -> Iterator[Case]:
 def opset_family(search: Search) -> Family:
     """Every opset at which the operator exists, where the other families draw some."""
     return Family("opsets", partial(_opsets, search), (1, 1, 1), is_bulk=False)
+
+
+def _layouts(search: Search, random: Random, _number: int) -> Iterator[Case]:
+    for shapes, layout in itertools.product((small_shape,) * 3 + (long_shape,), LAYOUTS):
+        rank = _rank(random, search.spelling, (2, 2, 3, 3, 4, 1))
+        dtype = any_dtype(random, search.spelling, 30)
+        for case in _stream(search, random, dtype, rank, shapes, ("plain",), 6):
+            yield case._replace(graph=case.graph._replace(layout=layout))
+
+
+def layout_family(search: Search) -> Family:
+    return Family(LAID_OUT, partial(_layouts, search), (1, 4, 8))
 
 
 def single_node_families(search: Search) -> list[Family]:

@@ -41,18 +41,19 @@ class Source(NamedTuple):
 
 
 class GraphBuilder:
-    def __init__(self, opset: int = DEFAULT_OPSET, runs: int = 1) -> None:
+    def __init__(self, opset: int = DEFAULT_OPSET, runs: int = 1, layout: str = "") -> None:
         self.sources: dict[str, Source] = {}
         self.nodes: list[Node] = []
         self.outputs: list[str] = []
         self.opset = opset
         self.runs = runs
+        self.layout = layout
         self._values: dict[str, Array] = {}
 
     @classmethod
     def of(cls, case: Case) -> Self:
         graph = case.graph
-        builder = cls(graph.opset, case.runs)
+        builder = cls(graph.opset, case.runs, graph.layout)
         for (name, _, dims), feed in zip(graph.inputs, case.feeds, strict=True):
             default = dict(graph.defaults).get(name)
             builder.sources[name] = Source(
@@ -65,7 +66,7 @@ class GraphBuilder:
         return builder
 
     def copy(self) -> "GraphBuilder":
-        builder = GraphBuilder(self.opset, self.runs)
+        builder = GraphBuilder(self.opset, self.runs, self.layout)
         builder.sources, builder.nodes = dict(self.sources), list(self.nodes)
         builder.outputs = list(self.outputs)
         return builder
@@ -137,7 +138,7 @@ class GraphBuilder:
                 constants.append(Constant(name, tensor, form == "node"))
         ports = tuple(map(Port, names))
         graph = Graph(
-            tuple(nodes[::-1]), tuple(inputs), tuple(constants), ports, self.opset, tuple(defaults)
+            (*nodes[::-1],), (*inputs,), (*constants,), ports, self.opset, (*defaults,), self.layout
         )
         return Case(graph, tuple(feeds), self.runs)
 

@@ -19,6 +19,7 @@ class Family(NamedTuple):
     # Many cases of few kinds, which a slow backend under a time limit can best do without.
     comes_last: bool = False
     is_bulk: bool = True  # many of its cases share one graph
+    is_context: bool = False  # it may put other operators around the one that it tests
     smoke_cases: int | None = None  # the most in `smoke`, if that is less than a unit
 
 

@@ -105,6 +105,7 @@ class Spelling:
     attributes: Mapping[str, Kind] = field(default_factory=dict)
     _: KW_ONLY
     rule: str = ""  # its specification in short, for reports
+    function: Callable[..., Any] | None = None  # in its dialect, if that has another name
     data: str = ""  # the input whose dtype is the operator's, if that is not the first
     has_many_outputs: bool = False
     attribute_since: Mapping[str, int] = field(default_factory=dict)

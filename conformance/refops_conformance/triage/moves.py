@@ -28,6 +28,8 @@ def moves(case: Case, values: dict[str, Array]) -> Iterator[GraphBuilder]:
     builder = GraphBuilder.of(case)
     if builder.runs > 1:
         yield _changed(builder, runs=1)
+    if builder.layout:
+        yield _changed(builder, layout="")
     if len(builder.nodes) > 1:
         yield from _fewer_nodes(builder, values)
     yield from _plainer_forms(builder)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from refops.scatter import REDUCTIONS
+from refops_conformance.backends.layouts import LAYOUTS
 from refops_conformance.graph import NEWEST_OPSET
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.traits import THRESHOLDS
@@ -53,6 +54,7 @@ TELLING = {
     "reduction": "a reduction",
     **{f"mode:{word}": f'mode="{word}"' for each in SPELLINGS.values() for word in each.words},
     **{trait: words for each in SPELLINGS.values() for trait, words in each.phrases.items()},
+    **{f"layout:{name}": f"{name} inputs" for name in LAYOUTS},
     "negative_step": "a negative step",
     **{f"{r}_{limit}": f"{a} {at}" for r, a in _ROLES.items() for limit, at in _LIMITS.items()},
     **{f"{r}_{p}": f"{_ROLES[r]} {at}" for r in ("start", "end") for p, at in _PLACES.items()},

@@ -83,6 +83,7 @@ def traits_of(
         several_threads=case.runs > 1,
         **{AFTER_EARLIER_RUNS: case.earlier},
     )
+    found |= {f"layout:{graph.layout}"} if graph.layout else set()
     narrow = narrow_dtypes_in(graph)
     if graph.opset != plainest_opset(graph.nodes, narrow):
         found.add(f"opset:{graph.opset}")

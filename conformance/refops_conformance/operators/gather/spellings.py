@@ -102,6 +102,7 @@ TENSORFLOW = _on_axis(
     "tensorflow.GatherV2",
     without_opset(tensorflow.gather),
     attributes=AXIS | _BATCH_DIMS,
+    function=tensorflow.gather,
     generator=draw.tensorflow_generator,
     aliases=("gather",),
 )

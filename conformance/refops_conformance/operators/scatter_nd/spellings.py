@@ -96,6 +96,7 @@ def _tensorflow(name: str, reduction: str, function: Callable[..., Array]) -> Sp
     return _scatter(
         f"tensorflow.TensorScatter{name}",
         without_opset(evaluate),
+        function=function,
         generator=partial(draw.unwrapped_generator, reduction),
         dtypes=DTYPES if reduction == "none" else NUMBERS,
     )
@@ -123,6 +124,7 @@ OTHER_DIALECTS = (
         "openvino.ScatterNDUpdate",
         without_opset(_openvino),
         attributes=REDUCTION | {"version": Kind.INTEGER},
+        function=openvino.scatter_nd_update_15,
         generator=draw.openvino_generator,
         dtypes=(*NUMBERS, "bool"),
     ),

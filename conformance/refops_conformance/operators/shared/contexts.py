@@ -176,7 +176,7 @@ def _inferred_shape(subject: Spelling, random: Random) -> Case:
 
 def context_family(name: str, build: Callable[[Random], Case], units: int) -> Family:
     return repeated(name, until_valid(build), PER_UNIT, (1, units, units * 5 // 4))._replace(
-        is_bulk=False
+        is_bulk=False, is_context=True
     )
 
 

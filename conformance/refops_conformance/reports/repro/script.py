@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from refops_conformance.backends.builtin import mindspore, tensorflow
 from refops_conformance.backends.interface import backend_spec
+from refops_conformance.backends.kernels import single_kernel
 from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.evaluate.trial import declared
 from refops_conformance.evaluate.verdict import Verdict
@@ -14,7 +15,7 @@ from refops_conformance.graph import Case
 from refops_conformance.reports.repro import comparison, runtimes
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.imports import imports_of
-from refops_conformance.reports.repro.libraries import library_calls
+from refops_conformance.reports.repro.libraries import kernel_calls, library_calls
 from refops_conformance.reports.repro.literals import array, indented, quoted, table
 from refops_conformance.reports.repro.litert import litert
 from refops_conformance.reports.repro.model_text import model_lines
@@ -66,6 +67,8 @@ def is_large(case: Case) -> bool:
 def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     """Return None for a backend that this version does not know, as in a newer report."""
     users = Driver(_USERS_VERSION, partial(runtimes.users, backend.prepares))
+    if backend.kernels:
+        users = users._replace(calls=partial(kernel_calls, backend))
     driver = users if backend.target else DRIVERS.get(backend.name.lower())
     if driver is None:
         return None
@@ -80,7 +83,7 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
         previous, before = before, (graph, is_parallel, calls.prepare)
         if previous == before:  # the same compilation serves
             calls = calls._replace(prepare=[])
-        elif task.is_onnx:
+        elif task.is_onnx and not backend.kernels:
             given += model_lines(task.graph)
         if not facts.only_shapes:
             given.append(f"feeds = {table({name: array(feed) for name, feed in feeds.items()})}")
@@ -97,7 +100,7 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     if finding.verdict is Verdict.TIMEOUT:
         blocks[0].append(f"faulthandler.dump_traceback_later({_SECONDS_FOR_A_HANG}, exit=True)")
     if backend.target:
-        blocks.insert(0, runtimes.users_import(backend.target))
+        blocks.insert(0, runtimes.users_import(single_kernel(backend.target)[1]))
     body = "\n\n".join(map("\n".join, blocks))
     head = [quoted(finding.title)] * bool(finding.title)  # a comment could declare an encoding
     return "\n".join([*head, *imports_of(body, bool(backend.target)), "", body, ""])
