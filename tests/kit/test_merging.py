@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from command import ROOT, THREE_CASES
+from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.expectation import expect
 from refops_conformance.evaluate.trial import judge_modes
 from refops_conformance.formats.cases import read_cases
@@ -29,7 +30,9 @@ def test_a_case_is_blamed_only_for_itself_and_no_failure_is_lost(tmp_path, backe
     prepared = [PreparedCase(case, expect(case)) for case in read_cases([tmp_path / "cases.toml"])]
     spec = LaunchSpec(f"faulty:{backend}", path=(str(ROOT / "tests"), str(ROOT / "benchmarks")))
     with closing(Supervisor(spec, Limits(timeout=2))) as supervisor:
-        prepared, results = run_merged(prepared, supervisor, most_graphs=8, deadline=float("inf"))
+        prepared, results = run_merged(
+            prepared, supervisor, BackendSpec(graphs_per_model=8), float("inf")
+        )
     judged = [
         judge_modes(r.expectation, [""], got) for r, got in zip(prepared, results, strict=True)
     ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from refops_conformance.backends import builtin
 from refops_conformance.backends.layouts import LAYOUTS, layouts_named
-from refops_conformance.graph import Graph
+from refops_conformance.graph import MOST_ELEMENTS, Graph
 from refops_conformance.graph.tensors import Array
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class BackendSpec(NamedTuple):
     takes_onnx: bool = True
     native: tuple[str, ...] = ()  # operators that it is given as they are, and not as an ONNX model
     layouts: tuple[str, ...] = ()  # in which it takes the inputs of those, too
+    lacks: tuple[str, ...] = ()  # dtypes of which it cannot be given a tensor
     only_shapes: bool = False  # it returns a tuple of dims per output, with -1 for an unknown one
     # Its adapter passes floats of 8 bits and packed dtypes, and knows how the runtime refuses them.
     passes_narrow: bool = False
@@ -47,9 +48,17 @@ class BackendSpec(NamedTuple):
     case_fractions: tuple[float, float] = (1, 1)
     # For a compiler or optimiser, the most graphs that a unit has in `smoke` and `standard`.
     most_graphs: int | None = None
+    # It compiles anew for each shape, so a unit is only a sample of cases with a graph each.
+    compiles_each_shape: bool = False
+    most_elements: int = MOST_ELEMENTS  # of a tensor in such a sample
     # How many graphs to compile as one model.
     graphs_per_model: int = 1
     is_slow: bool = False  # to compile, so that failures are shrunk less far
+
+    def lacking(self, graph: Graph) -> list[str]:
+        """Return the graph's dtypes that it lacks."""
+        dtypes = [port.dtype for port in graph.inputs] + [c.tensor.dtype for c in graph.constants]
+        return [dtype for dtype in self.lacks if dtype in dtypes]
 
     def runs_natively(self, graph: Graph) -> bool:
         return graph.layout in ("", *self.layouts) and all(n.op in self.native for n in graph.nodes)

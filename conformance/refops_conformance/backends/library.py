@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from refops_conformance.backends.asking import PROGRAM, Declined, ask
+from refops_conformance.backends.asking import PROGRAM, ask
 from refops_conformance.backends.interface import Feeds, Modes, Run
 from refops_conformance.backends.program import Library, Program, fixed_inputs
 from refops_conformance.graph import Graph, Tensor
@@ -33,9 +33,6 @@ class Loaded:
 
     def define(self, graph: Graph, feeds: Mapping[str, Tensor]) -> tuple[Program, dict[str, Any]]:
         """Return the graph's program, and the names among which to execute it."""
-        dtypes = {port.dtype for port in graph.inputs} | {c.tensor.dtype for c in graph.constants}
-        for dtype in sorted(dtypes.intersection(self.library.lacks)):
-            raise Declined(f"it has no tensors of {dtype}")
         stored = {name: to_array(tensor).copy() for name, tensor, _ in graph.constants}
         program = Program(self.library, graph, feeds, lambda name, _: f"stored[{name!a}]")
         return program, self._scope | {"stored": stored}

@@ -31,7 +31,6 @@ class Library(NamedTuple):
     array: Mapping[str, str] = {"": "np.asarray({0})"}
     setup: Sequence[str] = ()  # statements that a process runs once
     modes: Mapping[str, str] = {"": "program"}  # what to call in each
-    lacks: Sequence[str] = ()  # dtypes
 
     def to_tensor(self, array: str, dtype: str) -> str:
         return self.tensor.get(dtype, self.tensor[""]).format(array)

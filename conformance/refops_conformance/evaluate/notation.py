@@ -85,7 +85,7 @@ def call_lines(case: Case) -> list[str]:
     is_bare = sum(len(node.outputs) for node in builder.nodes) == 1
     for node in builder.nodes:
         call = _call(node, {n: s for n, s in builder.sources.items() if n not in shared})
-        if len(builder.nodes) > 1 and is_subscript(node) and len(SPELLINGS[node.op].required) > 1:
+        if len(builder.nodes) > 1 and node.op.endswith(".setitem"):
             data = node.inputs[0]
             call = f"{data}.copy(); {node.output}{call.removeprefix(data)}"
         lines.append(call if is_bare else f"{', '.join(node.outputs)} = {call}")
@@ -106,11 +106,19 @@ def _call(node: Node, inline: dict[str, Source]) -> str:
     if is_subscript(node):
         arrays: Any = dict(zip(INDEX_NAMES, values[len(operator.required) :], strict=False))
         items = parse_index(dict(node.attributes).get("index", "..."), arrays)
-        return " = ".join(
-            [f"{values[0]}[{index_text(items)}]", *values[1 : len(operator.required)]]
+        given = values[1 : len(operator.required)]
+        if ".at_" not in node.op:
+            return " = ".join([f"{values[0]}[{index_text(items)}]", *given])
+        given += [f"{key}={json.dumps(value)}" for key, value in node.attributes if key != "index"]
+        return (
+            f"{values[0]}.at[{index_text(items)}].{node.op.partition('_')[2]}({', '.join(given)})"
         )
     for position, value in enumerate(values):
-        parts.append(value if operator.is_variadic else f"{operator.input(position).name}={value}")
+        parts.append(
+            value
+            if operator.input(position).occurs == "many"
+            else f"{operator.input(position).name}={value}"
+        )
     parts += [f"{name}={json.dumps(value)}" for name, value in node.attributes]
     return f"{node.op.partition('.')[2]}({', '.join(parts)})"
 

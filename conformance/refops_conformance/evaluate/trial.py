@@ -8,6 +8,7 @@ from refops_conformance.evaluate.expectation import Expectation, Returns, Unspec
 from refops_conformance.evaluate.pins import PASSED, SKIPPED, UNJUDGED, VARIES, Pin, digest
 from refops_conformance.evaluate.verdict import SEVERITY, Verdict, judge, worst_run
 from refops_conformance.graph import (
+    DECLINED,
     BackendError,
     Case,
     ErrorKind,
@@ -25,7 +26,9 @@ from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.builder import data_of
 from refops_conformance.spec.record import Role
 
-_INHERITED = BackendError(ErrorKind.UNSUPPORTED, "the runtime fails on the model as it was, too")
+_INHERITED = BackendError(
+    ErrorKind.UNSUPPORTED, "the case fails without the optimiser or converter, too"
+)
 
 
 class Judged(NamedTuple):
@@ -116,9 +119,10 @@ def judge_each(
     ran = {m: _named(each) for m, each in zip(modes, outcomes, strict=True) if each is not None}
     if CONTROL in ran:
         control = ran.pop(CONTROL)
-        is_sound = judge(expectation, control) is Verdict.PASS
-        if not ran or not (is_sound or judge(expectation, ran[""]) is Verdict.PASS):
-            ran = {"": control if was_not_asked(control) else _INHERITED}
+        inherited = control if was_not_asked(control) else _INHERITED
+        if not ran or judge(expectation, control) is not Verdict.PASS:
+            passed = {m: y for m, y in ran.items() if judge(expectation, y) is Verdict.PASS}
+            ran = dict.fromkeys(ran or under_test(modes), inherited) | passed
     judged = {
         outcome: (judge(expectation, outcome), worst_run(expectation, outcome))
         for outcome in set(ran.values())
@@ -168,4 +172,9 @@ def _named(outcome: Outcome) -> Outcome:
     """A worker sends tensors as plain tuples."""
     if isinstance(outcome, Nondeterministic):
         return Nondeterministic(*map(_named, outcome))
-    return outcome if isinstance(outcome, BackendError) else tuple(map(Tensor._make, outcome))
+    if isinstance(outcome, BackendError):
+        return outcome
+    for dtype, _, data in outcome:
+        if dtype == DECLINED:
+            return BackendError(ErrorKind.UNSUPPORTED, str(data[0]))
+    return tuple(map(Tensor._make, outcome))

@@ -14,6 +14,9 @@ NARROW_PROBES = "narrow_dtypes"  # the same, in floats of 8 bits and packed dtyp
 ALL_PROBES = (PROBES, NARROW_PROBES)
 RAN_BEFORE = "ran before"  # the name of a case whose refusal is a finding
 INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 for an unknown dim
+# The dtype of one output that an adapter declines, with the reason as its text. The others of a
+# merged model may still pass.
+DECLINED = "declined"
 MOST_ELEMENTS = 2**24
 MOST_AXES = 32
 

@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from refops_conformance.graph import Graph, Tensor
+from refops_conformance.graph import Graph, Port, Tensor
 
 Array: TypeAlias = NDArray[Any]
 
@@ -124,3 +124,12 @@ def narrow_dtypes_in(graph: Graph) -> set[str]:
 
 def _text(item: object) -> str:
     return item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
+
+
+def growth(port: Port, tensor: Tensor) -> list[tuple[int, int]]:
+    """Return how to pad an input so that its open dims have other lengths, for `np.pad`.
+
+    Tracers take a length of 0 or 1 for fixed, so those stay.
+    """
+    pairs = zip(port.dims, tensor.shape, strict=True)
+    return [(0, 0 if isinstance(dim, int) or length < 2 else 2) for dim, length in pairs]

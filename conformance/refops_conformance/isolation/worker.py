@@ -15,12 +15,14 @@ from typing import Any
 
 import numpy as np
 
+from refops_conformance.backends.asking import Declined
 from refops_conformance.backends.errors import error_of
 from refops_conformance.backends.interface import BUILT_IN, Backend, Run, backend_spec
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.narrow import NOT_PASSED, as_refusal
 from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.graph import (
+    DECLINED,
     INFERRED,
     BackendError,
     ErrorKind,
@@ -69,13 +71,10 @@ class _Server:
             if graph is not current or parallel != (runs > 1):
                 current, parallel, compiled = graph, runs > 1, []
                 names = [port.name for port in graph.inputs]
-                is_native = self._spec.runs_natively(graph)
-                model = graph if is_native or not self._spec.takes_onnx else to_model(graph)
                 is_narrow = bool(narrow_dtypes_in(graph))
-                if is_narrow and not self._is_given_narrow:
-                    compiled = [NOT_PASSED] * len(modes)
-                if not is_native and (graph.layout or not self._spec.takes_onnx):
-                    compiled = [_NOT_NATIVE] * len(modes)
+                if refusal := self._refusal(graph, is_narrow):
+                    compiled = [refusal] * len(modes)
+                model = graph if refusal or self._spec.runs_natively(graph) else to_model(graph)
             progress[wire.CALL] = number
             outcomes: list[Outcome] = []
             given = self._feed(names, feeds)
@@ -98,6 +97,16 @@ class _Server:
             results.append(tuple(outcomes))
         self._arrays.clear()
         return results
+
+    def _refusal(self, graph: Graph, is_narrow: bool) -> BackendError | None:
+        """Return why the backend cannot be given the graph, if it cannot."""
+        spec = self._spec
+        if is_narrow and not self._is_given_narrow:
+            return NOT_PASSED
+        for dtype in spec.lacking(graph):
+            return BackendError(ErrorKind.UNSUPPORTED, f"it is given no tensors of {dtype}")
+        is_onnx = spec.takes_onnx and not graph.layout
+        return None if is_onnx or spec.runs_natively(graph) else _NOT_NATIVE
 
     def _compile(self, model: object, mode: str, parallel: bool) -> Run | BackendError:
         try:
@@ -170,6 +179,11 @@ def _tensors(graph: Graph, returned: Any) -> Outcome:
     try:
         return tuple(map(to_fields, map(np.asarray, returned)))
     except (TypeError, ValueError, RuntimeError) as error:
+        if any(isinstance(each, Declined) for each in returned):
+            return tuple(
+                Tensor(DECLINED, (), (str(y),)) if isinstance(y, Declined) else to_tensor(y)
+                for y in returned
+            )
         return BackendError(ErrorKind.MALFORMED, f"an output is not an array: {error}")
 
 

@@ -43,11 +43,9 @@ class Build:
         self, prepared: list[PreparedCase], deadline: float, most_deaths: float = _DEATHS_PER_TURN
     ) -> tuple[list[PreparedCase], list[Outcomes | None]]:
         """Return the cases, which may have gained one, with their results."""
-        supervisor, graphs_per_model = self.supervisor, self.spec.graphs_per_model
-        if graphs_per_model > 1:
-            prepared, results = run_merged(
-                prepared, supervisor, graphs_per_model, deadline, most_deaths
-            )
+        supervisor = self.supervisor
+        if self.spec.graphs_per_model > 1:
+            prepared, results = run_merged(prepared, supervisor, self.spec, deadline, most_deaths)
         else:
             results = run_alone(prepared, supervisor, deadline, most_deaths)
         errors = [each for got in results if got for each in got if type(each) is BackendError]

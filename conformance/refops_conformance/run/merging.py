@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
+from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.expectation import Returns, expect
 from refops_conformance.evaluate.trial import declared, has_same_ranks, judge_modes
 from refops_conformance.evaluate.verdict import Verdict
@@ -26,13 +27,13 @@ _Positions: TypeAlias = list[int]
 def run_merged(
     prepared: list[PreparedCase],
     supervisor: Supervisor,
-    most_graphs: int,
+    backend: BackendSpec,
     deadline: float,
     most_deaths: float = math.inf,
 ) -> tuple[list[PreparedCase], list[Outcomes | None]]:
     """Return the cases, which may have gained one, with their results."""
     merger = _Merger(prepared, supervisor, deadline)
-    merger.run(most_graphs)
+    merger.run(backend)
     rest = [each for position, each in enumerate(prepared) if position not in merger.passed]
     alone = iter(run_alone(rest, supervisor, deadline, most_deaths))
     results = [merger.passed.get(position) or next(alone) for position in range(len(prepared))]
@@ -53,8 +54,8 @@ class _Merger:
         self.passed: dict[int, Outcomes] = {}
         self._failed_runs: list[tuple[_Positions, Outcomes]] = []
 
-    def run(self, most_graphs: int) -> None:
-        batches = list(self._batches(most_graphs))
+    def run(self, backend: BackendSpec) -> None:
+        batches = list(self._batches(backend))
         while batches:
             batch = batches.pop()
             if len(batch) > 1 and not self._run(batch) and len(batch) > 4:
@@ -74,14 +75,14 @@ class _Merger:
                     return PreparedCase(case, expectation), outcomes
         return None
 
-    def _batches(self, most: int) -> Iterator[list[_Positions]]:
-        prepared = self._prepared
+    def _batches(self, backend: BackendSpec) -> Iterator[list[_Positions]]:
+        prepared, most = self._prepared, backend.graphs_per_model
         alike: dict[object, list[_Positions]] = {}
         groups = itertools.groupby(range(len(prepared)), lambda n: id(prepared[n].case.graph))
         # The first graph stays alone, so that each family also shows what only a small model does.
         for group in [list(positions) for _, positions in groups][1:]:
-            if len(group) <= _MOST_CASES and _can_merge([prepared[n] for n in group]):
-                graph = prepared[group[0]].case.graph
+            graph, is_few = prepared[group[0]].case.graph, len(group) <= _MOST_CASES
+            if is_few and not backend.lacking(graph) and _can_merge([prepared[n] for n in group]):
                 dialect = graph.nodes[0].op.partition(".")[0]
                 alike.setdefault((graph.opset, dialect), []).append(group)
         for each in alike.values():

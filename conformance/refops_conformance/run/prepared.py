@@ -10,7 +10,12 @@ from refops_conformance.evaluate.lowering import lower
 from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, UsageError
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.run.plan import Unit, can_take, families_of
-from refops_conformance.run.static_shapes import specialise, specialise_probes
+from refops_conformance.run.static_shapes import (
+    largest_tensor,
+    sample_shapes,
+    specialise,
+    specialise_probes,
+)
 from refops_conformance.spec.random import Random
 
 _ANY_RUNTIME = BackendSpec()
@@ -47,6 +52,9 @@ def prepared_cases(
         return prepared
     if unit.family in ALL_PROBES:
         return map(PreparedCase._make, specialise_probes(prepared, facts.is_slow))
+    if facts.compiles_each_shape:
+        small = (each for each in prepared if largest_tensor(each.case) <= facts.most_elements)
+        return map(PreparedCase._make, sample_shapes(small, random, unit.most_graphs))
     return map(PreparedCase._make, specialise(prepared, random, unit.most_graphs))
 
 

@@ -5,11 +5,17 @@ optimiser has nothing to do there. So they get a sample of those cases with ever
 the rest with at least the lengths of their lists.
 """
 
+import contextlib
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from refops_conformance.graph import Case, Graph
+import numpy as np
+
+from refops_conformance.evaluate.expectation import Invalid, expect
+from refops_conformance.graph import Case, Graph, UsageError
+from refops_conformance.graph.tensors import growth, to_array, to_tensor
 from refops_conformance.spec.builder import GraphBuilder, Source, data_sources, inputs_of
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.record import Role
@@ -42,6 +48,38 @@ def specialise(
         for case, answer in group:
             graph = _with_fixed_lists(case)
             yield case._replace(graph=graphs.setdefault(graph, graph)), answer
+
+
+def sample_shapes(
+    cases: Iterable[tuple[Case, _T]], random: Random, most: int | None
+) -> Iterator[tuple[Case, _T]]:
+    """For a backend that compiles for each shape. Each graph has a case before any has two."""
+    groups = [list(group) for _, group in itertools.groupby(cases, lambda pair: pair[0].graph)]
+    turns = itertools.zip_longest(*map(random.shuffled, random.shuffled(groups)))
+    for case, answer in itertools.islice(filter(None, itertools.chain(*turns)), most):
+        fixed = _fixed(case, random.chance(50))
+        yield _with_open_dims(fixed) if random.chance(50) else fixed, answer
+
+
+def largest_tensor(case: Case) -> int:
+    tensors = (*case.feeds, *(constant.tensor for constant in case.graph.constants))
+    return max(math.prod(tensor.shape) for tensor in tensors)
+
+
+def _with_open_dims(case: Case) -> Case:
+    """Open those of every input, or else of the data, if the case stays valid as they grow."""
+    ports = case.graph.inputs
+    for chosen in (ports, ports[:1]):
+        opened = [p._replace(dims=(None,) * len(p.dims)) if p in chosen else p for p in ports]
+        graph = case.graph._replace(inputs=tuple(opened))
+        grown = [
+            to_tensor(np.pad(to_array(feed), growth(port, feed), "wrap")) if feed.shape else feed
+            for port, feed in zip(opened, case.feeds, strict=True)
+        ]
+        with contextlib.suppress(UsageError):  # past the size limit
+            if not isinstance(expect(Case(graph, tuple(grown))), Invalid):
+                return case._replace(graph=graph)
+    return case
 
 
 def _fixed(case: Case, as_constants: bool) -> Case:

@@ -26,7 +26,6 @@ LIBRARY = Library(
         "with contextlib.suppress(SystemError):  # under NumPy 2, the first such call fails",
         "    ms.Tensor([1])[ms.Tensor([0]), None]",
     ],
-    lacks=["string"],  # the CPU kernels do not even copy them
 )
 SPEC = BackendSpec(
     "MindSpore's tensors and operators, run eagerly",
@@ -36,6 +35,7 @@ SPEC = BackendSpec(
     r"|dim must in the range|can not be a scalar",
     takes_onnx=False,
     native=tuple(LIBRARY.calls),
+    lacks=("string",),  # the CPU kernels do not even copy them
     case_fractions=(0.5, 0.3),
 )
 

@@ -1,7 +1,7 @@
 """Read or write with an index for each element."""
 
 from refops_conformance.graph.tensors import tensor_of
-from refops_conformance.operators.elements import families
+from refops_conformance.operators.elements import families, libraries
 from refops_conformance.operators.elements.spellings import (
     GATHER_ELEMENTS,
     OPENVINO_GATHER,
@@ -28,5 +28,6 @@ OPERATOR = Operator(
             probes(OPENVINO_SCATTER, families.one_row, axis=0),
             families.openvino_scatter_corners,
         ),
+        *libraries.SEARCHES,
     ]
 )

@@ -22,7 +22,7 @@ from refops_conformance.spec.request import ArgumentGenerator, Arguments, Reques
 from refops_conformance.spec.values import Shape, ValueKind
 
 
-def _draw_places(
+def draw_element_places(
     random: Random,
     request: Request,
     shape: Shape,
@@ -66,7 +66,7 @@ def gather_generator(random: Random, request: Request) -> ArgumentGenerator:
     index = random.pick(("int64", "int64", "int32"))
 
     def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
-        places = _draw_places(random, request, shape, axis, True)
+        places = draw_element_places(random, request, shape, axis, True)
         return {"indices": to_indices(random, places, shape[axis], index)}
 
     return ArgumentGenerator({"axis": spelled}, draw, _fit(request, axis))
@@ -76,7 +76,7 @@ def _scatter(
     request: Request, axis: int, index: str, how: str, attributes: Mapping[str, Any]
 ) -> ArgumentGenerator:
     def draw(random: Random, shape: Shape, value_kind: ValueKind) -> Arguments:
-        places = _draw_places(random, request, shape, axis, how != "none")
+        places = draw_element_places(random, request, shape, axis, how != "none")
         size = math.prod(shape)
         return {
             "indices": to_indices(random, places, shape[axis], index, request.opset >= 11),
@@ -98,7 +98,7 @@ def openvino_gather_generator(random: Random, request: Request) -> ArgumentGener
     (axis, spelled), index = draw_given_axis(random, request.rank), random.pick(INDEX_TYPES)
 
     def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
-        places = _draw_places(random, request, shape, axis, True, may_crop=False)
+        places = draw_element_places(random, request, shape, axis, True, may_crop=False)
         return {"indices": to_indices(random, places, shape[axis], index)}
 
     return ArgumentGenerator({"axis": spelled}, draw)

@@ -121,6 +121,6 @@ OPENVINO_SCATTER = _writing(
     required_attributes=("axis",),
     generator=draw.openvino_scatter_generator,
     dtypes=(*NUMBERS, "bool"),
-    phrases={"no_initial_value": "use_init_val=false"},
+    phrases={"no_initial_value": "the data left out of the reduction"},
     aliases=("scatter", "scatterelements"),
 )

@@ -1,7 +1,7 @@
 """Read at indices on one axis, or at index tuples."""
 
 from refops_conformance.graph.tensors import tensor_of
-from refops_conformance.operators.gather import batches, families
+from refops_conformance.operators.gather import batches, families, libraries
 from refops_conformance.operators.gather.spellings import (
     GATHER,
     GATHER_ND,
@@ -26,5 +26,6 @@ OPERATOR = Operator(
         native(TENSORFLOW_ND, probes(TENSORFLOW_ND, _TUPLE)),
         searched_natively(OPENVINO, probes(OPENVINO, _ROWS, axis=0), batches.corners),
         searched_natively(OPENVINO_ND, probes(OPENVINO_ND, _TUPLE), batches.nd_corners),
+        *libraries.SEARCHES,
     ]
 )

@@ -6,6 +6,7 @@ from typing import Any
 from refops_conformance.graph.tensors import to_array, to_tensor
 from refops_conformance.operators.shared.indices import (
     INDEX_TYPES,
+    at_times_outside,
     draw_axis,
     draw_batch,
     draw_given_axis,
@@ -15,7 +16,6 @@ from refops_conformance.operators.shared.indices import (
     to_indices,
     to_tuples,
 )
-from refops_conformance.operators.shared.spans import limits
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
 from refops_conformance.spec.values import Shape, ValueKind, cropped
@@ -120,10 +120,7 @@ def openvino_generator(random: Random, request: Request) -> ArgumentGenerator:
     index = random.pick(INDEX_TYPES)
 
     def past_the_axis(random: Random, shape: Shape, _kind: ValueKind, drawn: Any) -> Arguments:
-        indices, length = to_array(drawn["indices"]).copy(), shape[axis]
-        if indices.size and random.chance(20):
-            outside = (length, -length - 1, random.pick(limits(index)))
-            indices.flat[random.below(indices.size)] = random.pick(outside)
+        indices = at_times_outside(random, to_array(drawn["indices"]), shape[axis], 20)
         return {"indices": to_tensor(indices)}
 
     return batch_gather(request, spelled, batch_dims, first + own, index, True).then(past_the_axis)

@@ -7,7 +7,13 @@ from refops.dialects import onnx, openvino, tensorflow
 from refops_conformance.graph import MOST_ELEMENTS
 from refops_conformance.graph.tensors import Array
 from refops_conformance.operators.gather import draw
-from refops_conformance.operators.shared.index_traits import axis_of, axis_traits, tuple_traits
+from refops_conformance.operators.shared.index_traits import (
+    axis_of,
+    axis_traits,
+    is_inside,
+    outside_traits,
+    tuple_traits,
+)
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.record import (
     AXIS,
@@ -40,16 +46,15 @@ def _gather_nd(data: Array, indices: Array, batch_dims: int = 0, *, opset: int) 
 def _traits(call: Call) -> set[str]:
     """The plainest takes `[1]` on the first axis."""
     indices, length = call.inputs["indices"], call.data.shape[axis_of(call)]
-    spelled, is_inside = call.attribute("batch_dims", 0), (indices >= -length) & (indices < length)
-    batch, outside = spelled + indices.ndim * (spelled < 0), indices[~is_inside].tolist()
+    spelled, outside = call.attribute("batch_dims", 0), outside_traits(indices, length)
+    batch = spelled + indices.ndim * (spelled < 0)
     return names_where_true(
         scalar_index=indices.ndim == batch,
         batched=batch,
         negative_batch_dims=spelled < 0,
-        index_outside=outside,
-        index_beyond_int32=any(not -(2**31) <= index < 2**31 for index in outside),
     ).union(
-        tuple_traits((length,), indices[is_inside].reshape(-1, 1))
+        outside,
+        tuple_traits((length,), indices[is_inside(indices, length)].reshape(-1, 1))
         - ({"no_tuples"} if outside else set()),
         axis_traits(call),
         at_least("batch_dims", batch),

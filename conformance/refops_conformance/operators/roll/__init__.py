@@ -1,14 +1,19 @@
 """Shift along axes, and bring what falls off round to the other end."""
 
 import itertools
+import math
 from collections.abc import Iterator
 
-from refops.dialects import openvino
+import numpy as np
+
+from refops.dialects import openvino, torch
 from refops_conformance.graph.tensors import index_list, tensor_of
 from refops_conformance.operators.shared.corners import Corner
 from refops_conformance.operators.shared.indices import INDEX_TYPES
+from refops_conformance.operators.shared.libraries import NO_STRINGS
 from refops_conformance.operators.shared.moving import moving, searched_natively
 from refops_conformance.operators.shared.spans import limits
+from refops_conformance.operators.shared.wrapping import with_arguments
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
 from refops_conformance.spec.operator import Operator
@@ -42,6 +47,25 @@ def _generator(random: Random, request: Request) -> ArgumentGenerator:
     return ArgumentGenerator({}, draw)
 
 
+def _torch_generator(random: Random, request: Request) -> ArgumentGenerator:
+    count, is_flat = random.between(1, request.rank + 1), random.chance(20)
+
+    def draw(random: Random, shape: Shape, _value_kind: ValueKind) -> Arguments:
+        if is_flat:
+            return {"shifts": index_list((_shift(random, math.prod(shape), "int64"),))}
+        axes = tuple(random.between(-len(shape), len(shape) - 1) for _ in range(count))
+        shifts = tuple(_shift(random, shape[axis], "int64") for axis in axes)
+        return {"shifts": index_list(shifts), "dims": index_list(axes)}
+
+    return ArgumentGenerator({}, draw)
+
+
+def _torch_corners() -> Iterator[Corner]:
+    for shape, given, *_ in _corners():
+        yield Corner(shape, {"shifts": given["shift"], "dims": given["axes"]})
+        yield Corner(shape, {"shifts": given["shift"]})
+
+
 def _corners() -> Iterator[Corner]:
     """Every shift up to twice round a short axis, and each limit; then every pair of axes."""
     for length in range(5):
@@ -73,6 +97,13 @@ def _traits(call: Call) -> set[str]:
     )
 
 
+def _torch_traits(call: Call) -> set[str]:
+    is_flat = not call.values("dims")
+    data, axes = (call.data.ravel(), np.array([0])) if is_flat else (call.data, call.inputs["dims"])
+    inputs = {"data": data, "shift": call.inputs["shifts"], "axes": axes}
+    return _traits(with_arguments(call, inputs, {}))
+
+
 ROLL = moving(
     "openvino.Roll",
     without_opset(openvino.roll),
@@ -95,4 +126,18 @@ ROLL = moving(
     },
 )
 _BY_ONE: Arguments = {"shift": index_list((1,)), "axes": index_list((1,))}
-OPERATOR = Operator([searched_natively(ROLL, probes(ROLL, _BY_ONE), _corners)])
+TORCH = moving(
+    "torch.roll",
+    without_opset(torch.roll),
+    (DATA, Input("shifts", Role.LIST), Input("dims", Role.AXES, "optional")),
+    generator=_torch_generator,
+    least_rank=1,
+    dtypes=NO_STRINGS,
+    traits=_torch_traits,
+)
+OPERATOR = Operator(
+    [
+        searched_natively(ROLL, probes(ROLL, _BY_ONE), _corners),
+        searched_natively(TORCH, probes(TORCH, {"shifts": index_list((1,))}), _torch_corners),
+    ]
+)

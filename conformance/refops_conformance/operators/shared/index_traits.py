@@ -32,6 +32,18 @@ def tuple_traits(lengths: tuple[int, ...], tuples: Array) -> set[str]:
     )
 
 
+def outside_traits(indices: Array, length: int) -> set[str]:
+    outside = indices[~is_inside(indices, length)].tolist()
+    return names_where_true(
+        index_outside=outside,
+        index_beyond_int32=any(not -(2**31) <= index < 2**31 for index in outside),
+    )
+
+
+def is_inside(indices: Array, length: int) -> Array:
+    return np.asarray((indices >= -length) & (indices < length))
+
+
 def axis_of(call: Call) -> int:
     return int(call.attribute("axis", 0) % call.inputs["data"].ndim)
 

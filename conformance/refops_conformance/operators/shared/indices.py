@@ -9,6 +9,7 @@ import numpy as np
 
 from refops_conformance.graph import Case, Tensor
 from refops_conformance.graph.tensors import Array, tensor_of, to_array, to_tensor
+from refops_conformance.operators.shared.spans import limits
 from refops_conformance.spec.cases import open_graph
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
@@ -125,6 +126,15 @@ def to_indices(
     if share:
         places = places - (random.bulk.random(places.shape) < share) * length
     return to_tensor(np.asarray(places, dtype))
+
+
+def at_times_outside(random: Random, indices: Array, length: int, percent: int) -> Array:
+    """Return a copy in which one index may be just past the axis, or at an integer limit."""
+    indices = indices.copy()
+    if indices.size and random.chance(percent):
+        outside = (length, -length - 1, random.pick(limits(indices.dtype.name)))
+        indices.flat[random.below(indices.size)] = random.pick(outside)
+    return indices
 
 
 def regular_places(random: Random, length: int) -> Array:

@@ -19,7 +19,7 @@ _ALL = slice(None)
 Change = tuple[dict[int, list[Any]], Array | None]
 
 
-def _axes(items: Sequence[Any], rank: int) -> list[range]:
+def axes_of(items: Sequence[Any], rank: int) -> list[range]:
     """Return the axes of each item and, last, those that no item reaches."""
     taken = list(map(axes_taken, read_index("", tuple(items))))
     counts = [rank - sum(taken) if item is ... else n for item, n in zip(items, taken, strict=True)]
@@ -40,7 +40,7 @@ def _cut(item: slice, size: int) -> AxisSlice:
 
 def item_traits(items: Sequence[Any], shape: tuple[int, ...]) -> set[str]:
     """The plainest is `[0:2]`. A bare `:` has no trait."""
-    *reaches, rest = _axes(items, len(shape))
+    *reaches, rest = axes_of(items, len(shape))
     found, cutting, arrays = names_where_true(partial_axes=rest), [], []
     for position, (item, axes) in enumerate(zip(items, reaches, strict=True)):
         if item is None or item is ...:
@@ -81,7 +81,7 @@ def _array_traits(array: Array) -> set[str]:
 
 
 def item_changes(items: Sequence[Any], data: Array, owns_data: bool) -> Iterator[Change]:
-    *reaches, rest = _axes(items, data.ndim)
+    *reaches, rest = axes_of(items, data.ndim)
     placed = list(enumerate(zip(items, reaches, strict=True)))
     free = [*rest, *(axis for _, (item, axes) in placed if item is ... for axis in axes)]
     for axis in free if owns_data else ():

@@ -54,6 +54,12 @@ def draw_span(random: Random, size: int, dtype: str, unit_step: bool = False) ->
     return Span(start, end, step)
 
 
+def draw_forward_span(random: Random, size: int) -> Span:
+    """For a dialect that has no negative step. Hypothesis may repeat a draw, so few are made."""
+    spans = (draw_span(random, size, "int64") for _ in range(8))
+    return next((span for span in spans if span.step > 0), Span(0, size, 1))
+
+
 def _draw_step(random: Random, size: int, dtype: str) -> int:
     roll = random.below(20)
     if roll < 16:

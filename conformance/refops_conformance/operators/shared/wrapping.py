@@ -1,11 +1,11 @@
 """Give a spelling the traits and edits of another that reads the same elements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from refops import InvalidArgument, UnspecifiedResult
 from refops_conformance.graph import DEFAULT_OPSET
-from refops_conformance.graph.tensors import dtype_name
+from refops_conformance.graph.tensors import Array, dtype_name
 from refops_conformance.spec.call import Call, Edit
 from refops_conformance.spec.record import Spelling
 from refops_conformance.spec.table import results_of
@@ -14,19 +14,26 @@ from refops_conformance.spec.values import Shape, distinct_array
 
 
 def renamed(spelling: Spelling, **ours: str) -> dict[str, Any]:
-    """Return the fields for a dialect that has other names for the same inputs."""
+    """Return the fields for a dialect that has other names for the same inputs and attributes."""
     theirs = {our: their for their, our in ours.items()}
     traits, edits = spelling.traits, spelling.edits
     assert traits is not None
 
     def as_ours(call: Call) -> Call:
-        return call._replace(inputs={ours.get(k, k): v for k, v in call.inputs.items()})
+        inputs = {ours.get(k, k): v for k, v in call.inputs.items()}
+        attributes = {ours.get(k, k): v for k, v in call.node.attributes}
+        return with_arguments(call, inputs, attributes)
 
     def their_edits(call: Call, owns_data: bool) -> Iterator[Edit]:
         for edit in edits(as_ours(call), owns_data) if edits else ():
             yield edit._replace(inputs={theirs.get(k, k): v for k, v in edit.inputs.items()})
 
     return {"traits": lambda call: traits(as_ours(call)), "edits": edits and their_edits}
+
+
+def with_arguments(call: Call, inputs: dict[str, Array], attributes: Mapping[str, Any]) -> Call:
+    node = call.node._replace(attributes=(*attributes.items(),))
+    return call._replace(node=node, inputs=inputs, data=inputs["data"])
 
 
 def writing(reader: Spelling, value: str) -> dict[str, Any]:

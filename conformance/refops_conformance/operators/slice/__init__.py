@@ -3,7 +3,7 @@
 from refops_conformance.graph.tensors import index_list
 from refops_conformance.operators.shared.assignments import second_row
 from refops_conformance.operators.shared.bounds import bound_family
-from refops_conformance.operators.slice import families, rewrites
+from refops_conformance.operators.slice import families, jax, rewrites, torch
 from refops_conformance.operators.slice.spellings import (
     MACE,
     NGRAPH,
@@ -27,6 +27,8 @@ OPERATOR = Operator(
         native(SLICE_SCATTER, _WRITTEN),
         native(TENSORFLOW, probes(TENSORFLOW, _SIZES)),
         native(OPENVINO, probes(OPENVINO, _ROW), bound_family(OPENVINO.name, *_ROW)),
+        *torch.SEARCHES,
+        *jax.SEARCHES,
     ],
     [MACE, NGRAPH],
 )

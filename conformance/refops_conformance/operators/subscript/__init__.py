@@ -1,6 +1,7 @@
 """Read or write through a Python subscript."""
 
-from refops_conformance.operators.subscript.families import subscript_families
+from refops_conformance.operators.subscript import libraries
+from refops_conformance.operators.subscript.families import slice_family, subscript_families
 from refops_conformance.operators.subscript.spellings import GETITEM, MINDSPORE, SETITEM
 from refops_conformance.spec.operator import Operator, Search, native
 
@@ -11,5 +12,10 @@ OPERATOR = Operator(
             for each in (GETITEM, SETITEM)
         ),
         *(native(each, *subscript_families(each)) for each in MINDSPORE),
+        *(
+            native(each, *subscript_families(each), slice_family(each))
+            for each in (GETITEM, SETITEM)
+        ),
+        *libraries.SEARCHES,
     ]
 )

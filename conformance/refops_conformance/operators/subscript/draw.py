@@ -2,14 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import refops
 from refops.strided_slice import Span
 from refops_conformance.graph.subscript_text import INDEX_NAMES, index_text, subscript_of
 from refops_conformance.graph.tensors import Array, to_tensor
 from refops_conformance.operators.shared.assignments import VALUE_STYLES, draw_value_shape
+from refops_conformance.operators.shared.indices import at_times_outside
 from refops_conformance.operators.shared.spans import draw_span
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
@@ -23,10 +24,10 @@ AXES_TAKEN |= {"...": 0, "None": 0, "bool": 0}
 _COMMON = ("slice",) * 5 + ("integer",) * 2 + ("array",) * 4 + ("mask", "matrix mask", "None")
 
 
-_NOMINAL_LENGTH = 4  # a subscript is written before the shapes that it meets are known
+NOMINAL_LENGTH = 4  # a subscript is written before the shapes that it meets are known
 
 
-def _draw_kinds(random: Random, rank: int) -> list[str]:
+def draw_kinds(random: Random, rank: int) -> list[str]:
     if rank in (1, 2) and random.chance(8):
         return ["mask" if rank == 1 else "matrix mask"]
     kinds: list[str] = []
@@ -39,9 +40,9 @@ def _draw_kinds(random: Random, rank: int) -> list[str]:
     return kinds
 
 
-def _draw_item(random: Random, kind: str) -> Any:
+def draw_item(random: Random, kind: str, dialect: "Dialect") -> Any:
     if kind == "slice":
-        span = draw_span(random, _NOMINAL_LENGTH, "int64") if random.chance(80) else Span(0, 0, 1)
+        span = dialect.span(random, NOMINAL_LENGTH) if random.chance(80) else Span(0, 0, 1)
         is_open = (span.start == span.end == 0 or random.chance(35) for _ in range(2))
         start, end = (None if left_out else at for left_out, at in zip(is_open, span, strict=False))
         return slice(start, end, None if span.step == 1 else span.step)
@@ -50,16 +51,34 @@ def _draw_item(random: Random, kind: str) -> Any:
     return random.pick(choices[kind])
 
 
+class Dialect(NamedTuple):
+    """How to draw subscripts of which most are valid there. The defaults are NumPy's."""
+
+    # Takes the data's shape, the subscript and the other attributes.
+    result_shape: Callable[..., Shape] = refops.result_shape
+    kinds: Callable[[Random, int], list[str]] = draw_kinds
+    span: Callable[[Random, int], Span] = lambda random, length: draw_span(random, length, "int64")
+    index_types: tuple[str, ...] = ("int64", "int64", "int32")
+    attributes: Mapping[str, Sequence[Any]] = {}  # besides the subscript, with their choices
+    outside_in: tuple[str, ...] = ()  # the values of `mode` that take an index out of range
+
+
+NUMPY = Dialect()
+
+
 def generator_of(
-    random: Random, kinds: Sequence[str], rank: int, dtype: str, assigns: bool
+    random: Random, kinds: Sequence[str], rank: int, dtype: str, assigns: bool, dialect: Dialect
 ) -> ArgumentGenerator:
     names = iter(INDEX_NAMES)
-    items = [next(names) if k == "array" or "mask" in k else _draw_item(random, k) for k in kinds]
+    items = [
+        next(names) if k == "array" or "mask" in k else draw_item(random, k, dialect) for k in kinds
+    ]
+    attributes = {name: random.pick(choices) for name, choices in dialect.attributes.items()}
     text, skipped = index_text(tuple(items)), rank - sum(map(AXES_TAKEN.__getitem__, kinds))
     axes = [0, *itertools.accumulate(skipped if k == "..." else AXES_TAKEN[k] for k in kinds)]
     has_mask = any("mask" in kind for kind in kinds)
     index_ranks = [random.pick((1, 1, 1, 2, 2, 3)) for _ in kinds]
-    index_type, style = random.pick(("int64", "int64", "int32")), random.below(VALUE_STYLES)
+    index_type, style = random.pick(dialect.index_types), random.below(VALUE_STYLES)
     if kinds in (["mask"], ["matrix mask"]) and not skipped:
         style = random.pick((0, 2, 2, 4))  # a mask of everything takes at most rank 1
 
@@ -84,9 +103,11 @@ def generator_of(
                 dims = [1 if random.chance(15) else n for n in picked[-index_rank:]]
                 low = random.pick((0, -lengths[0]))
                 arrays.append(random.bulk.integers(low, lengths[0] or 1, dims, index_type))
+                if attributes.get("mode") in dialect.outside_in:
+                    arrays[-1] = at_times_outside(random, arrays[-1], lengths[0], 50)
         try:
-            due = refops.result_shape(shape, subscript_of(text, *arrays))
-        except refops.InvalidArgument:
+            due = dialect.result_shape(shape, subscript_of(text, *arrays), **attributes)
+        except (refops.InvalidArgument, refops.UnspecifiedResult):
             return None
         arguments: Arguments = dict(zip(INDEX_NAMES, map(to_tensor, arrays), strict=False))
         if not assigns:
@@ -95,9 +116,11 @@ def generator_of(
         value = fill(random, dtype, draw_value_shape(random, due, style), value_kind, after)
         return {"value": value, **arguments}
 
-    return ArgumentGenerator({"index": text}, draw)
+    return ArgumentGenerator({"index": text, **attributes}, draw)
 
 
-def generator(assigns: bool, random: Random, request: Request) -> ArgumentGenerator:
-    kinds = _draw_kinds(random, request.rank)
-    return generator_of(random, kinds, request.rank, request.dtype, assigns)
+def generator(
+    assigns: bool, random: Random, request: Request, dialect: Dialect = NUMPY
+) -> ArgumentGenerator:
+    kinds = dialect.kinds(random, request.rank)
+    return generator_of(random, kinds, request.rank, request.dtype, assigns, dialect)

@@ -3,16 +3,24 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from refops_conformance.graph import Case
+from refops_conformance.graph.subscript_text import index_text
+from refops_conformance.operators.shared.bounds import bound_rows
 from refops_conformance.operators.shared.contexts import context_family, start
-from refops_conformance.operators.subscript.draw import AXES_TAKEN, generator_of
+from refops_conformance.operators.subscript.draw import AXES_TAKEN, NUMPY, Dialect, generator_of
 from refops_conformance.spec.cases import open_case, probes
 from refops_conformance.spec.family import Family, enumerated
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.request import Arguments
 from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import distinct, fill
+
+
+def _assigns(op: str) -> bool:
+    return "value" in spelling_of(op).parameters
 
 
 def _every_mix() -> list[tuple[str, ...]]:
@@ -21,10 +29,12 @@ def _every_mix() -> list[tuple[str, ...]]:
     return [mix for mix in mixes if mix.count("...") < 2]
 
 
-def _mixes(op: str, random: Random, rows: Sequence[tuple[str, ...]]) -> Iterator[Case]:
+def _mixes(
+    op: str, dialect: Dialect, random: Random, rows: Sequence[tuple[str, ...]]
+) -> Iterator[Case]:
     for kinds in rows:
         rank = sum(map(AXES_TAKEN.__getitem__, kinds)) + random.below(2)
-        generator = generator_of(random, list(kinds), rank, "float32", op.endswith("setitem"))
+        generator = generator_of(random, list(kinds), rank, "float32", _assigns(op), dialect)
         for _ in range(2):
             shape = tuple(random.between(3, 4) for _ in range(rank))
             if (arguments := generator.draw(random, shape, "plain")) is not None:
@@ -48,12 +58,36 @@ def _sequence(op: str, random: Random) -> Case:
     return builder.case(builder.apply(getter, value) if random.chance(25) else value)
 
 
-def subscript_families(spelling: Spelling, share: int = 1) -> list[Family]:
+def _every_slice() -> list[tuple[Any, ...]]:
+    """The bounds that every dialect's slice gets, and each with its start or end left out."""
+    rows = dict.fromkeys(
+        (length, start, end, step)
+        for length, *ends, step in bound_rows()
+        for start, end in itertools.product(*((bound, None) for bound in ends))
+    )
+    return list(rows)
+
+
+def _slices(op: str, _random: Random, rows: Sequence[tuple[Any, ...]]) -> Iterator[Case]:
+    for length, *bounds in rows:
+        span, data = slice(*bounds), distinct("float32", (length,), 50)
+        value: Arguments = {"value": distinct("float32", (len(range(length)[span]),))}
+        yield open_case(op, data, value if _assigns(op) else {}, index=index_text(span))
+
+
+def slice_family(spelling: Spelling) -> Family:
+    return enumerated("bounds", _every_slice, partial(_slices, spelling.name), 16)
+
+
+def subscript_families(
+    spelling: Spelling, share: int = 1, dialect: Dialect = NUMPY
+) -> list[Family]:
     """`standard` has one in `share` of the mixes."""
     op = spelling.name
-    mixes = enumerated("mixes", _every_mix, partial(_mixes, op), 28)
+    mixes = enumerated("mixes", _every_mix, partial(_mixes, op, dialect), 28)
     own = [mixes._replace(units=(1, 28 // share, 28))]
-    if not op.endswith("setitem"):
+    if "value" not in spelling.parameters:
         return [probes(spelling, {}, index="1:, :2"), *own]
     plain = probes(spelling, lambda dtype: {"value": distinct(dtype, (1, 2), 9)}, index="1:, :2")
-    return [plain, *own, context_family("sequences", partial(_sequence, op), 3)]
+    own += [context_family("sequences", partial(_sequence, op), 3)] * op.endswith("setitem")
+    return [plain, *own]

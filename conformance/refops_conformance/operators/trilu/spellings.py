@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from refops.dialects import mindspore, onnx
+from refops.dialects import mindspore, onnx, torch
 from refops_conformance.graph.subscript_text import LIMIT_NAMES
 from refops_conformance.graph.tensors import DTYPES, Array, index_scalar
 from refops_conformance.operators.shared.index_traits import diagonal_traits
@@ -84,10 +84,17 @@ TRILU: Spelling = _triangular(
     traits=_traits,
     in_numpy=_triangle,
 )
-TRIL = _triangular(
-    "mindspore.Tril",
-    without_opset(mindspore.tril),
-    (DATA, Input("diagonal", Role.INDEX)),
-    generator=_tril_generator,
-    **renamed(TRILU, diagonal="k"),
-)
+BY_DIAGONAL = [
+    _triangular(
+        name,
+        without_opset(function),
+        (DATA, Input("diagonal", Role.INDEX)),
+        generator=_tril_generator,
+        **renamed(TRILU, diagonal="k"),
+    )
+    for name, function in (
+        ("mindspore.Tril", mindspore.tril),
+        ("torch.tril", torch.tril),
+        ("torch.triu", torch.triu),
+    )
+]

@@ -7,8 +7,9 @@ _STANDARD = (
     *("importlib", "importlib.metadata", "importlib.util", "os", "sys", "tempfile", "zlib"),
 )
 _PACKAGES = (
-    *("ai_edge_litert", "cv2", "flatbuffers", "ml_dtypes", "onnx.parser", "onnx.reference"),
-    *("onnxoptimizer", "onnxscript.optimizer", "onnxsim", "onnxslim", "tract", "tvm"),
+    *("ai_edge_litert", "cv2", "flatbuffers", "jax", "ml_dtypes", "onnx.parser", "onnx.reference"),
+    *("onnx.version_converter", "onnxoptimizer", "onnxscript.optimizer", "onnxsim", "onnxslim"),
+    *("tf2onnx", "tinygrad", "torch", "tract", "tvm"),
 )
 _ALIASES = {
     "np": "numpy",

@@ -5,14 +5,22 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from refops_conformance.backends.builtin import mindspore, tensorflow
+from refops_conformance.backends.builtin import (
+    array_api,
+    jax,
+    mindspore,
+    tensorflow,
+    tinygrad,
+    torch,
+)
 from refops_conformance.backends.interface import backend_spec
 from refops_conformance.backends.kernels import single_kernel
+from refops_conformance.backends.program import Library
 from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.evaluate.trial import declared
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import Case
-from refops_conformance.reports.repro import comparison, runtimes
+from refops_conformance.reports.repro import comparison, converters, runtimes
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.imports import imports_of
 from refops_conformance.reports.repro.libraries import kernel_calls, library_calls
@@ -29,7 +37,7 @@ _MOST_SMALL = 4096  # elements in all
 
 
 class Driver(NamedTuple):
-    version: str  # an expression
+    version: str  # an expression, if the package is not to be asked
     calls: Callable[[Task], Calls]
 
 
@@ -37,11 +45,18 @@ def _optimiser(module: str, call: str) -> Driver:
     return Driver(f"{module}.__version__", partial(runtimes.optimiser, f"{module}.{call}"))
 
 
+def _with_options(library: Callable[..., Library]) -> Callable[[Task], Calls]:
+    return lambda task: library_calls(library(**task.options), task)
+
+
 DRIVERS = {
+    "array-api": Driver("", _with_options(array_api.library)),
+    "jax": Driver("jax.__version__", partial(library_calls, jax.LIBRARY)),
     "litert": Driver("ai_edge_litert.__version__", litert),
     "mindspore": Driver("ms.__version__", partial(library_calls, mindspore.LIBRARY)),
     "onnx-reference": Driver("onnx.__version__", runtimes.reference),
     "onnx-shape-inference": Driver("onnx.__version__", runtimes.shape_inference),
+    "onnx-version-converter": Driver("onnx.__version__", converters.version_converter),
     "onnxoptimizer": _optimiser("onnxoptimizer", "optimize(model)"),
     "onnxruntime": Driver("ort.__version__", runtimes.onnxruntime),
     "onnxscript": _optimiser("onnxscript", "optimizer.optimize(model)"),
@@ -50,7 +65,11 @@ DRIVERS = {
     "opencv": Driver("cv2.__version__", runtimes.opencv),
     "openvino": Driver("ov.__version__", openvino),
     "tensorflow": Driver("tf.__version__", partial(library_calls, tensorflow.LIBRARY)),
-    "tract": Driver('importlib.metadata.version("tract")', runtimes.tract),
+    "tf2onnx": Driver("tf2onnx.__version__", converters.tf2onnx),
+    "tinygrad": Driver("", partial(library_calls, tinygrad.LIBRARY)),
+    "torch": Driver("torch.__version__", _with_options(torch.library)),
+    "torch-onnx": Driver("torch.__version__", converters.torch_onnx),
+    "tract": Driver("", runtimes.tract),
     "tvm": Driver("tvm.__version__", runtimes.tvm),
 }
 _USERS_VERSION = 'getattr(module, "__version__", "")'
@@ -72,10 +91,11 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     driver = users if backend.target else DRIVERS.get(backend.name.lower())
     if driver is None:
         return None
-    facts, steps, large = backend_spec(backend.name), [*case.earlier, case], is_large(case)
+    facts, large = backend_spec(backend.name, backend.options), is_large(case)
+    version = driver.version or f"importlib.metadata.version({quoted(facts.package)})"
     blocks = []  # for each step, what builds it and then what runs it
     before: object = None
-    for step in steps:
+    for step in (*case.earlier, case):
         feeds = {port.name: feed for port, feed in zip(step.graph.inputs, step.feeds, strict=True)}
         graph, is_parallel = declared(step, expect(step)), step.runs > 1
         task = Task(graph, backend.options, finding.modes, is_parallel, large, feeds)
@@ -94,7 +114,7 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
         blocks += [given, running]
     blocks[0] += [
         f"expected = {expected}",
-        f'print({quoted(facts.package or backend.name)}, {driver.version}, "\\nexpected", expected,'
+        f'print({quoted(facts.package or backend.name)}, {version}, "\\nexpected", expected,'
         " flush=True)",
     ]
     if finding.verdict is Verdict.TIMEOUT:
