@@ -176,14 +176,14 @@ def _tensors(graph: Graph, returned: Any) -> Outcome:
             return BackendError(
                 ErrorKind.MALFORMED, f"the result is a {kind}, not a list or dict of arrays"
             )
+    if Declined in map(type, returned):
+        return tuple(
+            Tensor(DECLINED, (), (str(y),)) if isinstance(y, Declined) else to_tensor(y)
+            for y in returned
+        )
     try:
         return tuple(map(to_fields, map(np.asarray, returned)))
     except (TypeError, ValueError, RuntimeError) as error:
-        if any(isinstance(each, Declined) for each in returned):
-            return tuple(
-                Tensor(DECLINED, (), (str(y),)) if isinstance(y, Declined) else to_tensor(y)
-                for y in returned
-            )
         return BackendError(ErrorKind.MALFORMED, f"an output is not an array: {error}")
 
 

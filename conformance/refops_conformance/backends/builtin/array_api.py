@@ -21,7 +21,8 @@ def spec_for(options: Mapping[str, str]) -> BackendSpec:
         "Any library of the array API standard, named by -o namespace=",
         package.replace("_", "-"),
         package,
-        r"not (yet )?supported|[Uu]nsupported|immutable",  # the standard allows the last
+        # The standard allows immutable arrays, and to leave out masks, whose lengths Dask calls nan.
+        r"not (yet )?supported|[Uu]nsupported|immutable|\(nan,",
         modes=_KNOWN,
         takes_onnx=False,
         native=tuple(_CALLS),

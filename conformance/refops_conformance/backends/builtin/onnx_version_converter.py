@@ -15,8 +15,8 @@ SPEC = BackendSpec(
     "onnx",
     ORT_REFUSALS,
     modes=tuple(FURTHEST),
-    case_fractions=(0.1, 0.02),
-    most_graphs=20,
+    case_fractions=(0.2, 0.04),
+    most_graphs=30,
     is_slow=True,
 )
 

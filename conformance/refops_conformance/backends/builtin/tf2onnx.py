@@ -21,6 +21,9 @@ SPEC = tensorflow.SPEC._replace(
     is_slow=True,
 )
 
+# Constants stay NumPy arrays, as tf2onnx would make an input of a tensor from outside the trace.
+TRACED = tensorflow.LIBRARY._replace(tensor={"": "{0}"})
+
 
 def converting(program: Program) -> list[str]:
     """Return statements that leave `model`."""
@@ -43,11 +46,11 @@ def load() -> Modes:
     from refops_conformance.backends.converted import converted, load_runtimes
 
     load_runtimes()
-    loaded = Loaded(tensorflow.LIBRARY, tf=tf, tf2onnx=tf2onnx)
+    loaded, traced = Loaded(tensorflow.LIBRARY, tf=tf), Loaded(TRACED, tf=tf, tf2onnx=tf2onnx)
 
     def prepare(graph: Graph, parallel: bool) -> Run:
         source = loaded.prepare("program", graph, parallel)
-        program, scope = loaded.define(graph, {})
+        program, scope = traced.define(graph, {})
         execute([*program.definition, *converting(program)], scope)
         pairs = list(zip(scope["model"].graph.input, program.inputs, strict=False))
         run_converted = converted(scope["model"])

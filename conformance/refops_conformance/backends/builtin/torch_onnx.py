@@ -16,7 +16,8 @@ SPEC = BackendSpec(
     "torch.onnx.export, with fixed and with dynamic shapes",
     "torch",
     "torch",
-    rf"{ORT_REFUSALS}|{TORCH_REFUSALS}|No ONNX function found|GuardOnDataDependentSymNode",
+    rf"{ORT_REFUSALS}|{TORCH_REFUSALS}|NotImplementedError|No ONNX function found"
+    r"|GuardOnDataDependentSymNode",  # torch.export documents this limit
     takes_onnx=False,
     native=tuple(TORCH.calls),
     # A complex tensor is exported as pairs of floats.
@@ -69,7 +70,11 @@ def load() -> Modes:
             ask(scope["program"], *scope["examples"])
         except Exception:
             raise Declined("the call is not valid at other lengths of its open dims") from None
-        execute([export], scope)
+        try:
+            execute([export], scope)
+        except Exception as error:
+            error.args = (_first_cause(error),)  # in place of a page of advice
+            raise
         run = partial(converted(ask_for(scope["exported"], "model_proto")), feeds, source)
 
         @cache
@@ -100,6 +105,10 @@ def load() -> Modes:
     graph = Graph((node,), (data,), (), (data._replace(name="y"),))
     export_and_run(graph, {"data": to_array(Tensor("uint8", (3,), b"abc")).copy()})
     return {CONTROL: partial(loaded.prepare, "program"), "": prepare}
+
+
+def _first_cause(error: BaseException) -> str:
+    return _first_cause(error.__cause__) if error.__cause__ else f"{type(error).__name__}: {error}"
 
 
 def _build_the_registry_once() -> None:

@@ -1,7 +1,7 @@
 """The converters: write the source's program, convert it, and run that on ONNX Runtime."""
 
-from refops_conformance.backends.builtin import onnx_version_converter, tensorflow
-from refops_conformance.backends.builtin.tf2onnx import converting
+from refops_conformance.backends.builtin import onnx_version_converter
+from refops_conformance.backends.builtin.tf2onnx import TRACED, converting
 from refops_conformance.backends.builtin.torch_onnx import exporting
 from refops_conformance.backends.torch_calls import TORCH
 from refops_conformance.reports.repro.calls import Calls, Task
@@ -16,7 +16,7 @@ def torch_onnx(task: Task) -> Calls:
 
 
 def tf2onnx(task: Task) -> Calls:
-    program, (prepare, run) = program_of(tensorflow.LIBRARY, task), optimiser("model", task)
+    program, (prepare, run) = program_of(TRACED, task), optimiser("model", task)
     names = [port.name for port in program.inputs]
     renaming = f"feeds = {{new.name: feeds[old] for new, old in zip(model.graph.input, {names!a})}}"
     return Calls([*program.definition, *converting(program), *prepare[1:]], [renaming, *run[1:]])
