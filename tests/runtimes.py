@@ -6,6 +6,8 @@ import pytest
 from refops_conformance.backends.errors import error_of
 from refops_conformance.backends.loading import is_installed, load_backend
 
+LIBRARIES = ("array-api", "jax", "tf2onnx", "tinygrad", "torch", "torch-onnx")
+
 
 def installed(name):
     return pytest.mark.skipif(not is_installed(name), reason=f"needs refops[{name}]")

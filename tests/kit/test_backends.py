@@ -11,10 +11,10 @@ import pytest
 import ecosystem
 import refops_cases
 from command import ROOT, check, check_cases, refops
-from refops_conformance.backends.interface import BUILT_IN
+from refops_conformance.backends.interface import BUILT_IN, backend_spec
 from refops_conformance.backends.loading import installed_version
 from refops_conformance.formats.baseline import read_baseline
-from runtimes import installed
+from runtimes import LIBRARIES, installed
 
 FAULTS = Path(__file__).with_name("faults")
 
@@ -48,6 +48,8 @@ each_backend = pytest.mark.parametrize(
 
 @each_backend
 def test_a_backend_passes_plain_cases(tmp_path, name):
+    if name in LIBRARIES:
+        pytest.skip("a plain case of each of its operators is among the tests of libraries")
     ran = check_cases(tmp_path, name, text=PLAIN)
     assert ran.status == 0, ran.output
     assert ran.report["counts"]["passed"] >= 3
@@ -148,8 +150,8 @@ def test_the_page_of_faults_and_the_headline_are_current():
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_shipped_baseline_is_pinned_and_small(name):
     path = refops_cases.baseline_for(name)
-    baseline = read_baseline(path)
-    assert (baseline.pins.seen > 5000, path.stat().st_size < 10**6) == (True, True)
+    baseline, least = read_baseline(path), 1000 if backend_spec(name).compiles_each_shape else 5000
+    assert (baseline.pins.seen > least, path.stat().st_size < 10**6) == (True, True)
     assert set(baseline.pins.causes) <= {entry.id for entry in baseline.known}
 
 

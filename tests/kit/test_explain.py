@@ -16,7 +16,7 @@ from hypothesis.extra import numpy as hnp
 
 from command import ROOT
 from refops import InvalidArgument, UnspecifiedResult
-from refops.dialects import onnx, openvino, tensorflow
+from refops.dialects import jax, onnx, openvino, tensorflow, torch
 from refops.strided_slice import Masks
 from refops_conformance.cli import main
 from refops_conformance.explain.page import render
@@ -57,7 +57,25 @@ def tf_strided_slice(x, begin, end, strides, **masks):
     return tensorflow.strided_slice(x, *lists, **masks)
 
 
+class InDialect:
+    """An array with the subscripts of a dialect, and two of PyTorch's methods."""
+
+    def __init__(self, dialect, array):
+        self.dialect, self.array = dialect, array
+
+    def __getitem__(self, index):
+        return InDialect(self.dialect, self.dialect.getitem(self.array, index))
+
+    def flip(self, dims):
+        return InDialect(self.dialect, torch.flip(self.array, dims))
+
+    def movedim(self, source, target):
+        return InDialect(self.dialect, np.moveaxis(self.array, source, target))
+
+
 NAMES = LIMITS | {
+    "torch": SimpleNamespace(tensor=np.array),
+    "jnp": SimpleNamespace(array=np.array),
     "tf": SimpleNamespace(strided_slice=tf_strided_slice, constant=np.array, int64=np.int64),
     "ops": SimpleNamespace(strided_slice=openvino.strided_slice),
     "int64": EmptyIndices(),
@@ -75,16 +93,21 @@ def assert_calls_are_right_or_warned_of(page, shape):
     """Run the page: NumPy on its first line, and each dialect on the lines under its name."""
     x = np.arange(math.prod(shape)).reshape(shape)
 
-    def answer(code):
-        names = NAMES | {"x": x}
+    def answer(code, dialect=None):
+        names = NAMES | {"x": InDialect(dialect, x) if dialect else x}
         with contextlib.suppress(InvalidArgument, UnspecifiedResult):
             exec(textwrap.dedent(code), names)
-            return np.shape(names["y"]), np.ravel(names["y"]).tolist()
+            y = names["y"].array if dialect else names["y"]
+            return np.shape(y), np.ravel(y).tolist()
 
     expected = answer(page.splitlines()[0])
     assert page.splitlines()[1].endswith(f"-> {list(expected[0])}")
     calls = dict(re.findall(r"^(\w+).*\n(  y = .*(?:\n  .*)*)", page, re.MULTILINE))
     assert answer(calls.pop("ONNX")) == expected
+    assert answer(calls.pop("PyTorch"), torch) == expected or 0 in expected[0], page
+    assert answer(calls.pop("JAX"), jax) == expected or 0 in expected[0], page
+    if 0 not in expected[0] and "[[" not in page:
+        assert (answer(page.splitlines()[0], torch) != expected) == ("PyTorch" in warned(page))
     assert len(calls) == (0 if "StridedSlice cannot spell" in page else 2)
     for dialect, code in calls.items():
         assert (answer(code) != expected) == (dialect in warned(page)), page
@@ -134,10 +157,12 @@ def test_the_calls_for_masks_give_the_subscripts_answer(spans, masks):
 @pytest.mark.parametrize(
     ("line", "dialects"),
     [
-        ("'x[1:, None, ..., ::-1]'", set()),
-        ("'x[-{d}::-1]'", set()),
-        ("'x[-{d}1::-1]'", {"OpenVINO", "ONNX"}),
-        ("'x[[1], -{d}1::-1]'", {"ONNX"}),
+        ("'x[1:, None, ..., ::-1]'", {"PyTorch"}),
+        ("'x[-{d}::2]'", set()),
+        ("'x[-{d}::-1]'", {"PyTorch"}),
+        ("'x[-{d}1::-1]'", {"OpenVINO", "ONNX", "PyTorch"}),
+        ("'x[[1], -{d}1::-1]'", {"ONNX", "PyTorch"}),
+        ("'x[1, None, [2, 0]]'", {"PyTorch"}),
         ("'x[[0, -1]]'", {"TensorFlow"}),
         (
             "--begin 2 --end 3 --strides -1 --shrink-axis-mask 1",

@@ -120,14 +120,15 @@ def source_of(case, name, verdict=Verdict.WRONG_VALUES, intermittent=False, **op
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_backends_script_passes_where_there_is_no_fault(tmp_path, name):
-    op = next((op for op in backend_spec(name).native if op.endswith("StridedSlice")), "onnx.Slice")
+    native = (op for op in backend_spec(name).native if op.endswith(("StridedSlice", "getitem")))
+    op = next(native, "onnx.Slice")
     bounds = ("starts", "ends") if op == "onnx.Slice" else ("begin", "end")
-    constants = dict(zip(bounds, ([1], [3]), strict=True))
-    (case,) = cases_from(
-        tmp_path, {"op": op, "inputs": {"data": [1.0, 2, 3]}, "constants": constants}
-    )
+    arguments = {"constants": dict(zip(bounds, ([1], [3]), strict=True))}
+    if op.endswith("getitem"):
+        arguments = {"attributes": {"index": "1:3"}}
+    (case,) = cases_from(tmp_path, {"op": op, "inputs": {"data": [1.0, 2, 3]}, **arguments})
     source = source_of(case, name)
-    assert ("onnx" in source) == (op == "onnx.Slice")
+    assert ("onnx" in source) == (op == "onnx.Slice" or "onnx" in name)
     for switch, runtime in (("ORT_DISABLE", " as ort"), ("_telemetry", " as ov"), ("UP", " as tf")):
         assert runtime not in source or source.index(switch) < source.index(runtime)
     if is_installed(name):

@@ -23,6 +23,9 @@ from refops_conformance.triage.shrink import EvaluatedCase
 from refops_conformance.triage.vocabulary import TRAITS
 
 BACKEND_OF = {op: name for name in BUILT_IN for op in backend_spec(name).native}
+BACKEND_OF |= {
+    op: name for name in ("array-api", "tensorflow", "torch") for op in backend_spec(name).native
+}
 ROUTES = [(op, "") for op in AS_ONNX] + list(BACKEND_OF.items())
 
 

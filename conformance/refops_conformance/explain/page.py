@@ -1,7 +1,7 @@
 """The whole explanation, as text."""
 
 from refops import InvalidArgument, masks_from_index
-from refops_conformance.explain import calls, differences
+from refops_conformance.explain import calls, differences, libraries
 from refops_conformance.explain.axes import axis_lines
 from refops_conformance.explain.question import Question
 from refops_conformance.graph import DEFAULT_OPSET
@@ -12,6 +12,7 @@ def render(question: Question) -> str:
     shape, index, subscript, arguments = question
     title = f"y = x[{index_text(index)}]\nshape {list(shape)} -> {list(subscript.shape)}"
     remarks = [*differences.onnx_differences(question), *differences.gather_differences(question)]
+    remarks += libraries.library_differences(question)
     try:
         arguments = arguments or masks_from_index(index)
     except InvalidArgument as invalid:
@@ -28,6 +29,8 @@ def render(question: Question) -> str:
         "\n".join(f"  {line}" for line in axis_lines(question)),
         *strided,
         _section(f"ONNX (opset {DEFAULT_OPSET})", calls.onnx_lines(question)),
+        _section("PyTorch", libraries.torch_lines(question)),
+        _section("JAX", libraries.jax_lines(question)),
         "\n".join(remarks),
     ]
     return "\n\n".join(filter(None, parts))

@@ -21,7 +21,7 @@ def spec_for(options: Mapping[str, str]) -> BackendSpec:
         "Any library of the array API standard, named by -o namespace=",
         package.replace("_", "-"),
         package,
-        # The standard allows immutable arrays, and to leave out masks, whose lengths Dask calls nan.
+        # The standard allows immutable arrays, and to leave out masks, whose length Dask calls nan.
         r"not (yet )?supported|[Uu]nsupported|immutable|\(nan,",
         modes=_KNOWN,
         takes_onnx=False,

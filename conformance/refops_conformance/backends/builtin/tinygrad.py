@@ -21,7 +21,7 @@ LIBRARY = Library(
         "torch.scatter_reduce": "{0}.scatter_reduce("
         "{dim}, {1}, {2}, {reduce}, include_self={include_self!b:True})",
         "torch.flip": "{0}.flip({1!v})",
-        "torch.roll": "{0}.roll(tuple({1!v}), tuple({2!v:[]}) or None)",
+        "torch.roll": "{0}.roll({1!v}, np.ravel({2!v:[]}).tolist() or None)",
         "torch.tril": "{0}.tril({1!v})",
         "torch.triu": "{0}.triu({1!v})",
     },
@@ -40,7 +40,7 @@ SPEC = BackendSpec(
     case_fractions=(0.2, 0.2),
     most_graphs=12,
     compiles_each_shape=True,
-    most_elements=2**14,  # it compares each index with each position
+    most_elements=256,  # its scatter has a step for each index, and slow must not read as hung
     is_slow=True,
 )
 
