@@ -87,8 +87,8 @@ def test_a_kernel_that_ignores_strides_is_found_unless_it_declines_them(tmp_path
     (tmp_path / "mine.py").write_text(CONTIGUOUS_ONLY)
     ran = check(tmp_path, "mine")
     assert ran.report["ops"] == ["onnx.Transpose"]
-    layouts = [[t for t in f["traits"] if t.startswith("layout:")] for f in ran.report["findings"]]
-    assert sorted(layouts) == [["layout:strided"], ["layout:transposed"]]
+    assert {"onnx.Transpose/layouts"} == {x for f in ran.report["findings"] for x in f["families"]}
+    assert "Transpose with strided inputs returns" in ran.output
     case = tmp_path / "report" / ran.report["findings"][0]["reproducer"]
     script = subprocess.run(
         [sys.executable, case.with_name("repro.py")], cwd=tmp_path, capture_output=True

@@ -110,3 +110,10 @@ def test_an_invalid_converted_model_is_the_converters_fault():
     onnx.checker.check_model(model)  # only its types are wrong
     with pytest.raises(Exception, match="invalid model"):
         converted(model)
+
+
+def test_an_argument_that_only_the_evaluator_takes_is_the_converters_fault():
+    model = model_of("""(float[3] x, float[n] u) => (float[3] y) <int64[1] i = {0}>
+        { y = ScatterElements(x, i, u) }""")
+    with pytest.raises(Exception, match="INVALID_ARGUMENT"):
+        converted(model)({"x": X, "u": X}, [X])

@@ -1,7 +1,8 @@
 """Run a converted model so that only the converter can be at fault.
 
 ONNX's reference evaluator and ONNX Runtime have faults of their own. So an output is right if
-either gives what the source gave, and wrong only if both give the same other answer.
+either gives what the source gave, and wrong only if both give the same other answer. The evaluator
+checks few arguments, so it cannot excuse one that ONNX Runtime calls invalid.
 """
 
 import importlib
@@ -43,15 +44,17 @@ def converted(model: Model) -> Callable[[Feeds, Sequence[Array]], list[Any]]:
 
     def run(feeds: Feeds, source: Sequence[Array]) -> list[Any]:
         given = {name: array for name, array in feeds.items() if name in used}
-        first = _attempt(lambda feeds: ask(evaluator().run, None, feeds), given)
-        if isinstance(first, list) and all(map(_same, first, source)):
+        ran = _attempt(lambda feeds: session()(feeds), given)
+        if isinstance(ran, list) and all(map(_same, ran, source)):
             return list(source)
-        second = _attempt(lambda feeds: session()(feeds), given)
-        if isinstance(first, Exception) and isinstance(second, Exception):
-            if isinstance(first, NotImplementedError) and not re.search(ORT_REFUSALS, str(second)):
+        if isinstance(ran, Exception) and " : INVALID_ARGUMENT : " in str(ran):
+            raise ran
+        evaluated = _attempt(lambda feeds: ask(evaluator().run, None, feeds), given)
+        if isinstance(evaluated, Exception) and isinstance(ran, Exception):
+            if isinstance(evaluated, NotImplementedError) and not re.search(ORT_REFUSALS, str(ran)):
                 raise Declined(_DISAGREEMENT)
-            raise second
-        answers = [each for each in (first, second) if isinstance(each, list)]
+            raise ran
+        answers = [each for each in (evaluated, ran) if isinstance(each, list)]
         return [_agreed(*outputs) for outputs in zip(source, *answers, strict=False)]
 
     return run

@@ -38,6 +38,7 @@ class BackendSpec(NamedTuple):
     takes_onnx: bool = True
     native: tuple[str, ...] = ()  # operators that it is given as they are, and not as an ONNX model
     layouts: tuple[str, ...] = ()  # in which it takes the inputs of those, too
+    is_bare: bool = False  # it has kernels, and nothing that would pass one's result to another
     lacks: tuple[str, ...] = ()  # dtypes of which it cannot be given a tensor
     only_shapes: bool = False  # it returns a tuple of dims per output, with -1 for an unknown one
     # Its adapter passes floats of 8 bits and packed dtypes, and knows how the runtime refuses them.
@@ -61,7 +62,9 @@ class BackendSpec(NamedTuple):
         return [dtype for dtype in self.lacks if dtype in dtypes]
 
     def runs_natively(self, graph: Graph) -> bool:
-        return graph.layout in ("", *self.layouts) and all(n.op in self.native for n in graph.nodes)
+        if graph.layout not in ("", *self.layouts) or (self.is_bare and len(graph.nodes) > 1):
+            return False
+        return all(node.op in self.native for node in graph.nodes)
 
 
 class Backend(NamedTuple):
@@ -87,7 +90,7 @@ def backend_spec(
     """`kernels` are the operators of a user's bare kernels."""
     if kernels:
         layouts = layouts_named(options["layouts"]) if "layouts" in options else (*LAYOUTS,)
-        return BackendSpec(takes_onnx=False, native=(*kernels,), layouts=layouts)
+        return BackendSpec(takes_onnx=False, native=(*kernels,), layouts=layouts, is_bare=True)
     if (module := built_in_module(name)) is None:
         return BackendSpec()
     spec: BackendSpec = module.spec_for(options) if hasattr(module, "spec_for") else module.SPEC

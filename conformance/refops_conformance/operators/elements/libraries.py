@@ -30,7 +30,7 @@ from refops_conformance.operators.shared.libraries import (
     mode_traits,
 )
 from refops_conformance.operators.shared.tolerance import reduced
-from refops_conformance.operators.shared.updates import draw_updates
+from refops_conformance.operators.shared.updates import draw_updates, reduction_traits
 from refops_conformance.operators.shared.wrapping import with_arguments
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
@@ -111,7 +111,9 @@ def _scatter_reduce(
 def _element_traits(call: Call, data: Array, indices: Array, **attributes: Any) -> set[str]:
     assert GATHER_ELEMENTS.traits is not None
     plain = with_arguments(call, {"data": data, "indices": indices}, attributes)
-    return GATHER_ELEMENTS.traits(plain) if indices.size else {"no_tuples"}
+    return (
+        GATHER_ELEMENTS.traits(plain) if indices.size else {"no_tuples", *reduction_traits(plain)}
+    )
 
 
 def _torch_traits(call: Call) -> set[str]:
