@@ -44,9 +44,8 @@ def test_the_search_finds_that_a_huge_step_overflows_in_torch(tmp_path):
 def test_an_export_is_not_blamed_for_what_torch_itself_gets_wrong(tmp_path):
     text = """format = 1
         [[case]]
-        op = "torch.getitem"
-        inputs.data = [1.0, 2, 3, 4]
-        attributes.index = "::INT64_MAX"
+        op = "torch.roll"
+        inputs = { data = [1.0, 2, 3], shifts = [-9223372036854775808] }
         [[case]]
         op = "torch.getitem"
         inputs.data = { values = [1.0, 2, 3, 4], dims = ["n"] }
@@ -63,7 +62,7 @@ def test_an_export_is_not_blamed_for_what_torch_itself_gets_wrong(tmp_path):
         pytest.param("torch", "mode=fast", "eager or compile", marks=installed("torch")),
         pytest.param("torch", "device={0}", "cannot use", marks=installed("torch")),
         ("array-api", "namespace=json", "a module that has `asarray`"),
-        ("array-api", "namespace=no_such.library", "needs the package no-such"),
+        ("array-api", "namespace=no_such.library", "pip install no-such"),
     ],
 )
 def test_a_bad_option_is_named(tmp_path, name, option, said):

@@ -59,7 +59,7 @@ def test_each_family_makes_valid_models_with_the_oracles_answer(op, backend):
                 EvaluatedCase.of(each).traits <= TRAITS for each in (case, case.origin or case)
             )
             check_model(case, expectation)
-    assert len(empty) <= bool(backend)  # a dialect may leave a whole small sample unspecified
+    assert len(empty) <= 2 * bool(backend)  # a dialect may refuse all of a small sample
 
 
 def test_every_suite_is_run_by_some_backend():

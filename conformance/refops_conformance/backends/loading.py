@@ -57,10 +57,11 @@ def installed_version(name: str) -> str:
 
 def require_installed(name: str, options: Mapping[str, str]) -> None:
     if not is_installed(name, options):
+        package = backend_spec(name, options).package
+        is_usual = package == backend_spec(name).package
         raise UsageError(
-            f"backend {name!r} needs the package {backend_spec(name).package}, "
-            f"which {sys.executable} "
-            f"does not have; install it with: {install_command(name)}"
+            f"backend {name!r} needs the package {package}, which {sys.executable} does not have; "
+            f"install it with: {install_command(name) if is_usual else f'pip install {package}'}"
         )
 
 
