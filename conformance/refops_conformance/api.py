@@ -1,10 +1,13 @@
 """Run a check from Python."""
 
+import contextlib
 import importlib.machinery
 import inspect
+import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import msgspec
@@ -91,13 +94,28 @@ def backend_name(backend: BackendLike) -> str:
     """Return the name by which a worker process can find the backend."""
     if isinstance(backend, str):
         return backend
-    module, name = inspect.getmodule(backend), getattr(backend, "__qualname__", "<unnamed>")
-    file = getattr(module, "__file__", None)
-    if module is None or file is None or "<" in name:
-        raise UsageError(
-            f"the backend {backend!r} runs in another process, so it must be a function "
-            "that is defined at the top level of a file"
-        )
+    module, name = _where_defined(backend)
     package = module.__name__.partition(".")[0]
     found = package != "__main__" and importlib.machinery.PathFinder.find_spec(package)
-    return f"{module.__name__ if found and found.origin else file}:{name}"
+    return f"{module.__name__ if found and found.origin else module.__file__}:{name}"
+
+
+def kernel_name(function: Callable[..., Any], op: str) -> str:
+    """A test's own file is named by its path, since only pytest may have it on `sys.path`."""
+    module, name = _where_defined(function)
+    return f"{op}={backend_name(function) if module.__package__ else f'{module.__file__}:{name}'}"
+
+
+def _where_defined(function: Callable[..., Any]) -> tuple[ModuleType, str]:
+    """A wrapper may carry the name of what it wraps, so the name must lead back to it."""
+    module = inspect.getmodule(function)
+    if module is not None and getattr(module, "__file__", None):
+        for name in (getattr(function, "__qualname__", ""), *vars(module)):
+            with contextlib.suppress(AttributeError):
+                found = operator.attrgetter(name)(module)
+                if found is function or (inspect.ismethod(found) and found == function):
+                    return module, name
+    raise UsageError(
+        f"the backend {function!r} runs in another process, so it must be a function "
+        "that is defined at the top level of a file"
+    )

@@ -13,8 +13,8 @@ from refops_conformance.api import (
     BackendLike,
     CheckSettings,
     CommonSettings,
-    backend_name,
     check,
+    kernel_name,
     settings_of,
 )
 from refops_conformance.reports import terminal, wording
@@ -34,7 +34,7 @@ def check_kernel(
 
     `function` is defined at the top of a module, and takes what the operator's own takes.
     """
-    report = check(f"{op}={backend_name(function)}", **settings)
+    report = check(kernel_name(function, op), **settings)
     _fail_on_findings(report)
     if not report.counts.checked:
         pytest.fail(wording.outcome_line(report), False)

@@ -1,5 +1,6 @@
 """Bare kernels: how they are called, what they are given, and what a mistake in naming one says."""
 
+import functools
 import shutil
 import subprocess
 import sys
@@ -129,4 +130,18 @@ def test_prepare_wins_over_kernels_and_options_are_checked(tmp_path):
     (tmp_path / "mine.py").write_text(CONTIGUOUS_ONLY)
     for words, said in ((("-o", "layouts=odd"), "it must be none"), (("--op", "pad"), "Transpose")):
         ran = check(tmp_path, "mine", *words)
-        assert (ran.status, said in ran.output) == (2, True)
+        assert (ran.status, said in ran.output, "Traceback" in ran.output) == (2, True, False)
+
+
+def right_size(data):
+    return np.array(data.size)
+
+
+@functools.wraps(right_size)
+def forgets_to_return(data):
+    right_size(data)
+
+
+def test_a_wrapper_is_checked_and_not_what_it_is_named_after():
+    with pytest.raises(pytest.fail.Exception, match="it is None"):
+        check_kernel(forgets_to_return, "onnx.Size", profile="smoke", against=right_size, jobs=1)

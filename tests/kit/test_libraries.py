@@ -10,12 +10,13 @@ from refops_conformance.backends.converted import converted
 from refops_conformance.backends.interface import backend_spec
 from refops_conformance.backends.library import Loaded
 from refops_conformance.backends.program import Library
-from refops_conformance.evaluate.expectation import Invalid, expect
+from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.formats.reproducers import render_cases
 from refops_conformance.graph import Case, Graph, Node, Port
 from refops_conformance.graph.tensors import growth, to_array, to_tensor
 from refops_conformance.run.plan import Unit
 from refops_conformance.run.prepared import prepared_cases
+from refops_conformance.spec.cases import open_case
 from runtimes import LIBRARIES, installed, model_of
 
 X = np.float32([1, 2, 3])
@@ -70,7 +71,7 @@ def test_a_bad_option_is_named(tmp_path, name, option, said):
     assert (ran.status, said in ran.output) == (2, True), ran.output
 
 
-@pytest.mark.parametrize("name", ["np", "constants", "class", "x; import os", "é", "flip"])
+@pytest.mark.parametrize("name", ["np", "constants", "class", "self", "x; import os", "é", "flip"])
 def test_no_name_of_an_input_becomes_source_or_hides_a_module(name):
     library = Library({"torch.flip": "np.flip(flip({0}), {1!v})"})
     node = Node("torch.flip", (name, "dims"), ("y",))
@@ -78,6 +79,15 @@ def test_no_name_of_an_input_becomes_source_or_hides_a_module(name):
     graph = Graph((node,), ports, (), (Port("y", "float32", (None,)),))
     run = Loaded(library, flip=np.negative).modes[""](graph, False)
     assert run({name: X, "dims": np.array([0])})[0].tolist() == [-3, -2, -1]
+
+
+@pytest.mark.parametrize(
+    ("op", "index"),
+    [("jax.getitem", "[0, 1]"), ("torch.getitem", "[[0]]"), ("torch.getitem", "[i],")],
+)
+def test_a_list_that_a_library_reads_otherwise_has_no_answer(op, index):
+    arguments = {"i": to_tensor(np.array([0]))} if "i" in index else {}
+    assert not isinstance(expect(open_case(op, to_tensor(X), arguments, index=index)), Returns)
 
 
 def test_a_sample_opens_only_dims_at_whose_other_lengths_the_call_is_valid():

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import onnx
 
 ENTRY_POINTS = "refops.backends"
+# A library's own words, and not those in which Python speaks of None + 1.
+SAYS_UNSUPPORTED = r"not (yet )?supported(?! between)|[Uu]nsupported(?! operand)"
 
 Model: TypeAlias = "onnx.ModelProto"
 Feeds: TypeAlias = dict[str, Array]

@@ -142,7 +142,7 @@ def _terms(library: Library, graph: Graph) -> dict[str, str]:
     """Return an expression for each value. A user's name is kept only where it can do no harm."""
     templates = [*library.tensor.values(), *library.array.values()]
     templates += [library.calls[node.op] for node in graph.nodes]
-    taken = {"constants"}.union(*map(_globals_in, templates))
+    taken = {"constants", "self"}.union(*map(_globals_in, templates))
     names = [port.name for port in graph.inputs] + [y for n in graph.nodes for y in n.outputs]
     return {name: f"constants[{name!a}]" for name, _, _ in graph.constants} | {
         name: name

@@ -18,6 +18,7 @@ from refops_conformance.backends.kernels import (
     kernel_library,
     single_kernel,
 )
+from refops_conformance.backends.layouts import layouts_named
 from refops_conformance.backends.library import Loaded
 from refops_conformance.backends.ort_session import ORT_REFUSALS
 from refops_conformance.backends.user_calls import (
@@ -47,10 +48,14 @@ def place_of(error: BaseException) -> str:
     return lines[-1] if lines else ""
 
 
+def _declines(error: BaseException) -> bool:
+    """ONNX's own test runner takes SkipTest for "unsupported"."""
+    return isinstance(error, (NotImplementedError, unittest.SkipTest))
+
+
 def _is_refusal(error: BaseException) -> bool:
-    # ONNX's own test runner takes SkipTest for "unsupported". Many backends run on onnxruntime.
-    says_so = isinstance(error, (NotImplementedError, unittest.SkipTest))
-    return says_so or bool(re.search(ORT_REFUSALS, str(error)))
+    """Many backends run on onnxruntime."""
+    return _declines(error) or bool(re.search(ORT_REFUSALS, str(error)))
 
 
 def load(name: str, options: Mapping[str, str], signatures: Mapping[str, Signature]) -> Backend:
@@ -67,10 +72,11 @@ def load(name: str, options: Mapping[str, str], signatures: Mapping[str, Signatu
     if op or (not attribute and hasattr(target, "KERNELS") and not hasattr(target, "prepare")):
         for key in options.keys() - {"layouts"}:
             raise UsageError(f"backend {name!r} has no option {key!r}; kernels take only layouts")
+        layouts_named(options.get("layouts", "none"))
         functions = {op: target} if op else target.KERNELS
         kernels = checked_kernels(name, functions, signatures)
         modes = Loaded(kernel_library(kernels, signatures), kernels=functions).modes
-        return Backend(version, modes, _is_refusal, kernels=kernels)
+        return Backend(version, modes, _declines, kernels=kernels)
     if hasattr(target, "prepare"):
         arguments, keywords = arguments_of(target, options)
         _require_signature(name, target.prepare, ("model", *arguments), keywords)

@@ -106,6 +106,8 @@ def _item_text(item: Any) -> str:
         return ":".join("" if part is None else _item_text(part) for part in parts)
     if isinstance(item, np.ndarray):
         return str(item.tolist())
+    if isinstance(item, list):
+        return f"[{', '.join(map(_item_text, item))}]"
     if isinstance(item, int):
         return LIMIT_NAMES.get(item, str(item))
     return "..." if item is ... else str(item)

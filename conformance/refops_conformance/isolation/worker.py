@@ -182,7 +182,10 @@ def _tensors(graph: Graph, returned: Any) -> Outcome:
             for y in returned
         )
     try:
-        return tuple(map(to_fields, map(np.asarray, returned)))
+        arrays = list(map(np.asarray, returned))
+        if arrays and arrays[0].dtype.hasobject and arrays[0].tolist() is None:
+            raise TypeError("it is None")
+        return tuple(map(to_fields, arrays))
     except (TypeError, ValueError, RuntimeError) as error:
         return BackendError(ErrorKind.MALFORMED, f"an output is not an array: {error}")
 

@@ -147,6 +147,8 @@ def _with_kernels(settings: Settings, supervisor: Supervisor) -> Settings:
 
 def _require_comparable(present: Settings, previous: Settings) -> None:
     ours, theirs = present.spec, previous.spec
+    if theirs.is_bare and not {*ours.native}.isdisjoint(theirs.native):
+        return  # a kernel that is new was unsupported before
     if (ours.takes_onnx and not theirs.takes_onnx) or not {*ours.native} <= {*theirs.native}:
         raise UsageError(
             f"{previous.backend} cannot be given the cases of {present.backend}, "

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from refops_conformance.backends.interface import BackendSpec, backend_spec
+from refops_conformance.backends.kernels import single_kernel
 from refops_conformance.graph import NEWEST_OPSET, PROFILES, UsageError
 
 _MOST_JOBS = 256
@@ -97,9 +98,11 @@ class Settings(Selection):
 
     @property
     def previous(self) -> "Settings":
+        op, against = single_kernel(self.backend)[0], self.against or self.backend
+        is_function = ":" in against and not single_kernel(against)[0]
         return replace(
             self,
-            backend=self.against or self.backend,
+            backend=f"{op}={against}" if op and is_function else against,
             python=self.against_python or self.python,
             options=self.options if self.against_options is None else self.against_options,
         )

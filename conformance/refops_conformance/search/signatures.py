@@ -41,7 +41,10 @@ def _signature(spelling: Spelling) -> Signature:
             fields[name] = "[{*}]"
         else:
             position = spelling.parameters.index(name) if fields else 0
-            fields[name] = f"{{{position}{default}}}"
+            is_number = isinstance(parameter.default, int)
+            fields[name] = (
+                f"{{{position}{f':np.array({parameter.default})' if is_number else default}}}"
+            )
         count = len(fields)
     ordered = list(fields.items())
     return Signature(dict(ordered[:count]), dict(ordered[count:]), spelling.has_many_outputs)

@@ -1,7 +1,7 @@
 import importlib
 from collections.abc import Mapping
 
-from refops_conformance.backends.interface import BackendSpec, Modes
+from refops_conformance.backends.interface import SAYS_UNSUPPORTED, BackendSpec, Modes
 from refops_conformance.backends.library import Loaded
 from refops_conformance.backends.program import Library
 
@@ -22,7 +22,7 @@ def spec_for(options: Mapping[str, str]) -> BackendSpec:
         package.replace("_", "-"),
         package,
         # The standard allows immutable arrays, and to leave out masks, whose length Dask calls nan.
-        r"not (yet )?supported|[Uu]nsupported|immutable|\(nan,",
+        rf"{SAYS_UNSUPPORTED}|immutable|\(nan,",
         modes=_KNOWN,
         takes_onnx=False,
         native=tuple(_CALLS),

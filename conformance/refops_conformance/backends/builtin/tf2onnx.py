@@ -3,7 +3,7 @@ from functools import partial
 from typing import Any
 
 from refops_conformance.backends.builtin import tensorflow
-from refops_conformance.backends.interface import Feeds, Modes, Run
+from refops_conformance.backends.interface import SAYS_UNSUPPORTED, Feeds, Modes, Run
 from refops_conformance.backends.library import Loaded, execute
 from refops_conformance.backends.optimised import CONTROL
 from refops_conformance.backends.ort_session import ORT_REFUSALS
@@ -14,7 +14,7 @@ SPEC = tensorflow.SPEC._replace(
     summary="tf2onnx's conversion of TensorFlow's raw operators",
     package="tf2onnx",
     module="tf2onnx",
-    refusals=rf"{tensorflow.SPEC.refusals}|{ORT_REFUSALS}|not supported|[Uu]nsupported"
+    refusals=rf"{tensorflow.SPEC.refusals}|{ORT_REFUSALS}|{SAYS_UNSUPPORTED}"
     r"|No Op registered for",  # one that it cannot convert stays in the model
     case_fractions=(0.2, 0.1),
     most_graphs=16,

@@ -1,6 +1,6 @@
 import os
 
-from refops_conformance.backends.interface import BackendSpec, Modes
+from refops_conformance.backends.interface import SAYS_UNSUPPORTED, BackendSpec, Modes
 from refops_conformance.backends.library import Loaded
 from refops_conformance.backends.program import Library
 
@@ -32,7 +32,7 @@ SPEC = BackendSpec(
     "tinygrad, on its default device",
     "tinygrad",
     "tinygrad",
-    r"not supported|[Uu]nsupported",
+    SAYS_UNSUPPORTED,
     takes_onnx=False,
     native=tuple(LIBRARY.calls),
     # Whether it has bfloat16 depends on the C compiler.

@@ -30,7 +30,11 @@ from refops_conformance.operators.shared.libraries import (
     mode_traits,
 )
 from refops_conformance.operators.shared.tolerance import reduced
-from refops_conformance.operators.shared.updates import draw_updates, reduction_traits
+from refops_conformance.operators.shared.updates import (
+    draw_updates,
+    reduction_of_bool,
+    reduction_traits,
+)
 from refops_conformance.operators.shared.wrapping import with_arguments
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
@@ -178,6 +182,7 @@ SCATTER_REDUCE = _torch(
     required_attributes=("dim", "reduce"),
     generator=partial(_torch_generator, "scatter_reduce"),
     dtypes=(*NUMBERS, *COMPLEX),
+    exempt=partial(reduction_of_bool, reduction="reduction"),
 )
 JAX_ALONG = _along(
     "jax.take_along_axis",

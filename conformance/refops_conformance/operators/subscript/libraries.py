@@ -27,6 +27,7 @@ from refops_conformance.operators.shared.libraries import (
 )
 from refops_conformance.operators.shared.spans import draw_forward_span
 from refops_conformance.operators.shared.tolerance import reduced
+from refops_conformance.operators.shared.updates import reduction_of_bool
 from refops_conformance.operators.shared.wrapping import writing
 from refops_conformance.operators.subscript import draw, traits
 from refops_conformance.operators.subscript.families import slice_family, subscript_families
@@ -87,12 +88,25 @@ ARRAY_API = draw.Dialect(
 )
 
 
-def _within_limits(data: Array, items: tuple[Any, ...]) -> tuple[Any, ...]:
+def _as_called(op: str, data: Array, items: tuple[Any, ...]) -> Any:
+    """Return the subscript as the library gets it, where one item is no tuple."""
+    if any(isinstance(item, list) and _holds_a_tensor(item) for item in items):
+        raise refops.UnspecifiedResult(f"{op}/list", "the text has no tensor inside a list", None)
+    _require_limits(data, items)
+    return items[0] if len(items) == 1 else items
+
+
+def _holds_a_tensor(item: Any) -> bool:
+    return (
+        any(map(_holds_a_tensor, item)) if isinstance(item, list) else isinstance(item, np.ndarray)
+    )
+
+
+def _require_limits(data: Array, items: tuple[Any, ...]) -> None:
     """Whether an index may be out of range is for the dialect to say."""
     inside = tuple(item * 0 if _is_index(item) else item for item in items)
     with contextlib.suppress(refops.InvalidArgument):
         require_size("what the subscript selects", refops.result_shape(data.shape, inside))
-    return items
 
 
 def _is_index(item: Any) -> bool:
@@ -120,7 +134,7 @@ def _reading(
     name: str, function: Callable[..., Result], dialect: draw.Dialect, **fields: Any
 ) -> Search:
     def evaluate(data: Array, *arrays: Array, index: str = "...", **how: Any) -> Result:
-        return function(data, _within_limits(data, subscript_of(index, *arrays)), **how)
+        return function(data, _as_called(name, data, subscript_of(index, *arrays)), **how)
 
     return _search(name, evaluate, GETITEM, dialect, traits=_traits, edits=_edits, **fields)
 
@@ -131,7 +145,7 @@ def _writing(
     def evaluate(
         data: Array, value: Array, *arrays: Array, index: str = "...", **how: Any
     ) -> Result:
-        return function(data, _within_limits(data, subscript_of(index, *arrays)), value, **how)
+        return function(data, _as_called(name, data, subscript_of(index, *arrays)), value, **how)
 
     return _search(name, evaluate, SETITEM, dialect, **writing(reader.spelling, "value"), **fields)
 
@@ -174,12 +188,17 @@ def _at(how: str, reader: Search) -> Search:
 
     numbers = NUMBERS if how in ("min", "max") else (*NUMBERS, *COMPLEX)
     return _writing(
-        name, update, JAX_WRITING, reader, dtypes=NO_STRINGS if how == "set" else numbers
+        name,
+        update,
+        JAX_WRITING,
+        reader,
+        exempt=partial(reduction_of_bool, reduction=REDUCTIONS[how]),
+        dtypes=NO_STRINGS if how == "set" else numbers,
     )
 
 
 def _index_put(data: Array, values: Array, *indices: Array, accumulate: int = 0) -> Result:
-    _within_limits(data, indices)
+    _require_limits(data, indices)
     return reduced(
         lambda: torch.index_put(data, indices, values, bool(accumulate)),
         lambda: index_put_writes(data, indices, values),
