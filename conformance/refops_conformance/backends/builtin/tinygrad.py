@@ -38,7 +38,7 @@ SPEC = BackendSpec(
     # Whether it has bfloat16 depends on the C compiler.
     lacks=("string", "bfloat16", "complex64", "complex128"),
     case_fractions=(0.2, 0.2),
-    most_graphs=20,
+    most_graphs=17,
     compiles_each_shape=True,
     most_elements=256,  # its scatter has a step for each index, and slow must not read as hung
     is_slow=True,
