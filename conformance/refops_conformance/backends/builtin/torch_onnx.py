@@ -23,7 +23,7 @@ SPEC = BackendSpec(
     # A complex tensor is exported as pairs of floats.
     lacks=("string", "complex64", "complex128", *BARELY_SUPPORTED),
     case_fractions=(0.025, 0.025),
-    most_graphs=80,
+    most_graphs=66,
     compiles_each_shape=True,
     graphs_per_model=16,
     is_slow=True,

@@ -1,11 +1,13 @@
 """Read or write with an index for each element, in PyTorch, JAX and the array API."""
 
 import math
+import operator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from refops import UnspecifiedResult
 from refops.dialects import array_api, jax, torch
 from refops.dialects.torch.indexed import REDUCTIONS, scatter_reduce_writes
 from refops.elements import broadcast_off_axis
@@ -112,6 +114,18 @@ def _scatter_reduce(
     )
 
 
+def _torch_exemptions(
+    op: str, data: Array, index: Array, src: Array | None = None, *, dim: int, **attributes: Any
+) -> None:
+    """The text lets an index be empty, and also asks that every index fit the other tensors."""
+    reduction_of_bool(op, data, reduction=attributes.get("reduce", "none"))
+    room = list(data.shape)
+    room[dim] = max(index.shape, default=0)
+    for shape in (room, index.shape if src is None else src.shape):
+        if len(shape) != index.ndim or any(map(operator.gt, index.shape, shape)):
+            raise UnspecifiedResult(f"{op}/empty-index", "index is empty, and does not fit", None)
+
+
 def _element_traits(call: Call, data: Array, indices: Array, **attributes: Any) -> set[str]:
     assert GATHER_ELEMENTS.traits is not None
     plain = with_arguments(call, {"data": data, "indices": indices}, attributes)
@@ -127,7 +141,6 @@ def _torch_traits(call: Call) -> set[str]:
     return found | names_where_true(
         no_initial_value=call.attribute("include_self") == 0,
         larger_src=call.inputs.get("src", index).shape != index.shape,
-        other_rank=len({array.ndim for array in call.inputs.values()}) > 1,
     )
 
 
@@ -154,6 +167,7 @@ _torch = partial(
     required_attributes=("dim",),
     least_rank=1,
     dtypes=NO_STRINGS,
+    exempt=_torch_exemptions,
     traits=_torch_traits,
 )
 _along = partial(Spelling, inputs=(DATA, INDICES), least_rank=1, traits=_along_traits)
@@ -171,7 +185,6 @@ SCATTER = _torch(
     generator=partial(_torch_generator, "scatter"),
     phrases={
         "larger_src": "a src that is larger than index",
-        "other_rank": "an index of another rank",
     },
 )
 SCATTER_REDUCE = _torch(
@@ -182,7 +195,6 @@ SCATTER_REDUCE = _torch(
     required_attributes=("dim", "reduce"),
     generator=partial(_torch_generator, "scatter_reduce"),
     dtypes=(*NUMBERS, *COMPLEX),
-    exempt=partial(reduction_of_bool, reduction="reduction"),
 )
 JAX_ALONG = _along(
     "jax.take_along_axis",
