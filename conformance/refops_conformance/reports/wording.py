@@ -82,7 +82,7 @@ def tensor_line(tensor: Shown, differing: list[int]) -> str:
     size, label = math.prod(tensor.shape), typed(tensor.dtype, tensor.shape)
     if not tensor.values:
         return label
-    if size <= _MOST_INLINE:
+    if len(tensor.values) == size <= _MOST_INLINE:
         return f"{label}  {nested(tensor.values, tensor.shape)}"
     skip = max(0, differing[0] - tensor.first - 2) if differing else 0
     part = ", ".join(tensor.values[skip : skip + 8])
