@@ -1,6 +1,6 @@
 """Run graphs on a library that is called from Python."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from refops_conformance.backends.asking import PROGRAM, ask
-from refops_conformance.backends.interface import Feeds, Modes, Run
+from refops_conformance.backends.interface import Modes, Run
 from refops_conformance.backends.program import Library, Program, fixed_inputs
 from refops_conformance.graph import Graph, Tensor
 from refops_conformance.graph.tensors import to_array, to_tensor
@@ -47,18 +47,9 @@ class Loaded:
             execute([*program.definition, f"function = {function}", *run], scope)
             return partial(ask, scope["run"])
 
-        return for_fixed_inputs(self.library, graph, compiled)
-
-
-def for_fixed_inputs(library: Library, graph: Graph, compiled: Callable[..., Run]) -> Run:
-    """`compiled` takes each input whose value is part of the program, as a name and a tensor."""
-    if not (names := sorted(fixed_inputs(library, graph))):
-        return compiled()
-
-    def run(feeds: Feeds) -> Any:
-        return compiled(*((name, to_tensor(feeds[name])) for name in names))(feeds)
-
-    return run
+        if not (names := sorted(fixed_inputs(self.library, graph))):
+            return compiled()
+        return lambda feeds: compiled(*((name, to_tensor(feeds[name])) for name in names))(feeds)
 
 
 def execute(statements: list[str], scope: dict[str, Any]) -> None:

@@ -80,11 +80,13 @@ def load() -> Modes:
         @cache
         def is_promised() -> bool:
             """An export holds only for the shapes that the guards of its trace admit."""
+            if "dynamic_shapes" not in export:
+                return True
             outputs = [f"y{number}" for number in range(len(source))]
             with contextlib.suppress(Exception):
                 execute(program.call("exported.exported_program.module()", outputs), scope)
                 return True
-            return "dynamic_shapes" not in export
+            return False
 
         declined = Declined("the exported program does not admit these shapes")
         try:

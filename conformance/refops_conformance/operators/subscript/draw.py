@@ -24,10 +24,10 @@ AXES_TAKEN |= {"...": 0, "None": 0, "bool": 0}
 _COMMON = ("slice",) * 5 + ("integer",) * 2 + ("array",) * 4 + ("mask", "matrix mask", "None")
 
 
-NOMINAL_LENGTH = 4  # a subscript is written before the shapes that it meets are known
+_NOMINAL_LENGTH = 4  # a subscript is written before the shapes that it meets are known
 
 
-def draw_kinds(random: Random, rank: int) -> list[str]:
+def _draw_kinds(random: Random, rank: int) -> list[str]:
     if rank in (1, 2) and random.chance(8):
         return ["mask" if rank == 1 else "matrix mask"]
     kinds: list[str] = []
@@ -40,9 +40,9 @@ def draw_kinds(random: Random, rank: int) -> list[str]:
     return kinds
 
 
-def draw_item(random: Random, kind: str, dialect: "Dialect") -> Any:
+def _draw_item(random: Random, kind: str, dialect: "Dialect") -> Any:
     if kind == "slice":
-        span = dialect.span(random, NOMINAL_LENGTH) if random.chance(80) else Span(0, 0, 1)
+        span = dialect.span(random, _NOMINAL_LENGTH) if random.chance(80) else Span(0, 0, 1)
         is_open = (span.start == span.end == 0 or random.chance(35) for _ in range(2))
         start, end = (None if left_out else at for left_out, at in zip(is_open, span, strict=False))
         return slice(start, end, None if span.step == 1 else span.step)
@@ -56,7 +56,7 @@ class Dialect(NamedTuple):
 
     # Takes the data's shape, the subscript and the other attributes.
     result_shape: Callable[..., Shape] = refops.result_shape
-    kinds: Callable[[Random, int], list[str]] = draw_kinds
+    kinds: Callable[[Random, int], list[str]] = _draw_kinds
     span: Callable[[Random, int], Span] = lambda random, length: draw_span(random, length, "int64")
     index_types: tuple[str, ...] = ("int64", "int64", "int32")
     attributes: Mapping[str, Sequence[Any]] = {}  # besides the subscript, with their choices
@@ -71,7 +71,8 @@ def generator_of(
 ) -> ArgumentGenerator:
     names = iter(INDEX_NAMES)
     items = [
-        next(names) if k == "array" or "mask" in k else draw_item(random, k, dialect) for k in kinds
+        next(names) if k == "array" or "mask" in k else _draw_item(random, k, dialect)
+        for k in kinds
     ]
     attributes = {name: random.pick(choices) for name, choices in dialect.attributes.items()}
     text, skipped = index_text(tuple(items)), rank - sum(map(AXES_TAKEN.__getitem__, kinds))

@@ -19,8 +19,8 @@ from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import distinct, fill
 
 
-def _assigns(op: str) -> bool:
-    return "value" in spelling_of(op).parameters
+def _assigns(spelling: Spelling) -> bool:
+    return "value" in spelling.parameters
 
 
 def _every_mix() -> list[tuple[str, ...]]:
@@ -32,9 +32,10 @@ def _every_mix() -> list[tuple[str, ...]]:
 def _mixes(
     op: str, dialect: Dialect, random: Random, rows: Sequence[tuple[str, ...]]
 ) -> Iterator[Case]:
+    assigns = _assigns(spelling_of(op))
     for kinds in rows:
         rank = sum(map(AXES_TAKEN.__getitem__, kinds)) + random.below(2)
-        generator = generator_of(random, list(kinds), rank, "float32", _assigns(op), dialect)
+        generator = generator_of(random, list(kinds), rank, "float32", assigns, dialect)
         for _ in range(2):
             shape = tuple(random.between(3, 4) for _ in range(rank))
             if (arguments := generator.draw(random, shape, "plain")) is not None:
@@ -69,10 +70,11 @@ def _every_slice() -> list[tuple[Any, ...]]:
 
 
 def _slices(op: str, _random: Random, rows: Sequence[tuple[Any, ...]]) -> Iterator[Case]:
+    assigns = _assigns(spelling_of(op))
     for length, *bounds in rows:
         span, data = slice(*bounds), distinct("float32", (length,), 50)
         value: Arguments = {"value": distinct("float32", (len(range(length)[span]),))}
-        yield open_case(op, data, value if _assigns(op) else {}, index=index_text(span))
+        yield open_case(op, data, value if assigns else {}, index=index_text(span))
 
 
 def slice_family(spelling: Spelling) -> Family:
@@ -86,7 +88,7 @@ def subscript_families(
     op = spelling.name
     mixes = enumerated("mixes", _every_mix, partial(_mixes, op, dialect), 28)
     own = [mixes._replace(units=(1, 28 // share, 28))]
-    if "value" not in spelling.parameters:
+    if not _assigns(spelling):
         return [probes(spelling, {}, index="1:, :2"), *own]
     plain = probes(spelling, lambda dtype: {"value": distinct(dtype, (1, 2), 9)}, index="1:, :2")
     own += [context_family("sequences", partial(_sequence, op), 3)] * op.endswith("setitem")

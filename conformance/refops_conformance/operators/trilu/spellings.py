@@ -4,8 +4,9 @@ from functools import partial
 
 from refops.dialects import mindspore, onnx, torch
 from refops_conformance.graph.subscript_text import LIMIT_NAMES
-from refops_conformance.graph.tensors import DTYPES, Array, index_scalar
+from refops_conformance.graph.tensors import Array, index_scalar
 from refops_conformance.operators.shared.index_traits import diagonal_traits
+from refops_conformance.operators.shared.libraries import NO_STRINGS
 from refops_conformance.operators.shared.spans import limits
 from refops_conformance.operators.shared.wrapping import renamed
 from refops_conformance.spec.call import Call
@@ -14,8 +15,6 @@ from refops_conformance.spec.record import DATA, Input, Kind, Role, Spelling, wi
 from refops_conformance.spec.request import ArgumentGenerator, Arguments, Request
 from refops_conformance.spec.traits import names_where_true
 from refops_conformance.spec.values import Shape, ValueKind
-
-_DTYPES = tuple(dtype for dtype in DTYPES if dtype != "string")  # strings have no zero
 
 
 def _draw_k(random: Random, rows: int, columns: int) -> int:
@@ -69,7 +68,8 @@ def _triangle(_data: Array, k: Array | None = None, upper: int = 1) -> str:
     return f"np.{'triu' if upper else 'tril'}(data, {LIMIT_NAMES.get(offset, offset)})"
 
 
-_triangular = partial(Spelling, least_rank=2, dtypes=_DTYPES, aliases=("tril", "triu", "trilu"))
+# Strings have no zero.
+_triangular = partial(Spelling, least_rank=2, dtypes=NO_STRINGS, aliases=("tril", "triu", "trilu"))
 
 TRILU: Spelling = _triangular(
     "onnx.Trilu",
