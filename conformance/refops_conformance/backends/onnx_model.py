@@ -10,7 +10,9 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from refops_conformance.graph import Graph, Port, Tensor, UsageError
+from refops_conformance.backends.functions import LOCAL, LocalCall, LocalFunction, local_functions
+from refops_conformance.graph import Body, Graph, Node, Port, Tensor, UsageError
+from refops_conformance.graph.bodies import FUNCTION, every_node, own_inputs, with_outer_names
 from refops_conformance.graph.packing import pack
 from refops_conformance.graph.tensors import ONNX_TYPE
 
@@ -27,32 +29,85 @@ def to_model(graph: Graph) -> onnx.ModelProto:
 def _model(graph: Graph) -> onnx.ModelProto:
     model = onnx.ModelProto(ir_version=_ir_version(graph.opset), producer_name="refops")
     model.opset_import.add(domain="", version=graph.opset)
-    body = model.graph
-    body.name = "case"
-    used = {name for node in graph.nodes for name in node.inputs} | {p.name for p in graph.outputs}
-    for name, tensor, as_node in graph.constants:
-        if name not in used:
-            continue
-        if as_node:
-            constant = body.node.add(op_type="Constant", output=[name], name=f"Constant_{name}")
-            value = constant.attribute.add(name="value", type=onnx.AttributeProto.TENSOR)
-            write_tensor(value.t, name, tensor)
-        else:
-            write_tensor(body.initializer.add(), name, tensor)
+    _Writer(model, graph).write(model.graph, "case", graph)
     for name, tensor in graph.defaults:
-        write_tensor(body.initializer.add(), name, tensor)
-    for op, inputs, outputs, attributes in graph.nodes:
-        dialect, _, op_type = op.partition(".")
-        node = body.node.add(op_type=op_type, input=inputs, output=outputs)
-        if dialect != "onnx":
-            node.domain = dialect
-            if all(imported.domain != dialect for imported in model.opset_import):
-                model.opset_import.add(domain=dialect, version=1)
-        node.name = f"{op_type}_{outputs[0]}"
-        node.attribute.extend(_attribute(name, value) for name, value in attributes)
-    _declare(body.input, graph.inputs)
-    _declare(body.output, graph.outputs)
+        write_tensor(model.graph.initializer.add(), name, tensor)
     return model
+
+
+class _Writer:
+    def __init__(self, model: onnx.ModelProto, graph: Graph) -> None:
+        self._model, self._graph = model, graph
+        self._functions: dict[Node, LocalCall] = {}
+
+    def write(self, proto: onnx.GraphProto, title: str, graph: Graph | Body) -> None:
+        proto.name = title
+        used = {name for node in graph.nodes for name in node.inputs}
+        used |= {port.name for port in graph.outputs}
+        for name, tensor, as_node in graph.constants:
+            if name in used and as_node:
+                _add_constant(proto.node, name, tensor)
+            elif name in used:
+                write_tensor(proto.initializer.add(), name, tensor)
+        for node in graph.nodes:
+            self._add(proto.node, node)
+        _declare(proto.input, graph.inputs)
+        _declare(proto.output, graph.outputs)
+
+    def _add(self, nodes: Any, node: Node) -> onnx.NodeProto:
+        op, inputs, outputs, attributes = node
+        dialect, _, op_type = op.partition(".")
+        if op == FUNCTION:
+            dialect, (op_type, attributes) = LOCAL, self._call(node)
+        proto: onnx.NodeProto = nodes.add(op_type=op_type, input=inputs, output=outputs)
+        if dialect != "onnx":
+            proto.domain = dialect
+            if all(imported.domain != dialect for imported in self._model.opset_import):
+                self._model.opset_import.add(domain=dialect, version=1)
+        proto.name = f"{op_type}_{outputs[0]}"
+        for name, value in attributes:
+            if type(value) is Body:
+                del proto.input[len(own_inputs(node)) :]
+                inner = proto.attribute.add(name=name, type=onnx.AttributeProto.GRAPH).g
+                self.write(inner, f"{name}_{outputs[0]}", with_outer_names(node)[name])
+            else:
+                proto.attribute.append(_attribute(name, value))
+        return proto
+
+    def _call(self, node: Node) -> LocalCall:
+        if not self._functions:
+            functions, self._functions = local_functions(self._graph.nodes)
+            for function in functions:
+                self._define(function)
+        return self._functions[node]
+
+    def _define(self, function: LocalFunction) -> None:
+        body, model = function.body, self._model
+        model.ir_version = max(model.ir_version, 9 if function.defaults else 8)
+        outputs = [port.name for port in body.outputs]
+        proto = onnx.FunctionProto(
+            domain=LOCAL, name=function.name, input=body.captured, output=outputs
+        )
+        proto.opset_import.add(domain="", version=self._graph.opset)
+        if any(node.op == FUNCTION for node in every_node(body.nodes)):
+            proto.opset_import.add(domain=LOCAL, version=1)
+        for name, tensor, _ in body.constants:
+            _add_constant(proto.node, name, tensor)
+        nodes = [self._add(proto.node, node) for node in body.nodes]
+        for parameter, (position, name, value) in function.parameters.items():
+            attribute = _attribute(parameter, value)
+            nodes[position].attribute.add(name=name, ref_attr_name=parameter, type=attribute.type)
+            if parameter in function.defaults:
+                proto.attribute_proto.append(attribute)
+            else:
+                proto.attribute.append(parameter)
+        model.functions.append(proto)
+
+
+def _add_constant(nodes: Any, name: str, tensor: Tensor) -> None:
+    constant = nodes.add(op_type="Constant", output=[name], name=f"Constant_{name}")
+    value = constant.attribute.add(name="value", type=onnx.AttributeProto.TENSOR)
+    write_tensor(value.t, name, tensor)
 
 
 def write_tensor(proto: onnx.TensorProto, name: str, tensor: Tensor) -> None:
@@ -79,7 +134,10 @@ def _attribute(name: str, value: Any) -> onnx.AttributeProto:
 
 def _declare(declarations: Any, ports: Iterable[Port]) -> None:
     for name, dtype, dims in ports:
-        tensor_type = declarations.add(name=name).type.tensor_type
+        declaration = declarations.add(name=name)
+        if not dtype:  # of a body in a case that has no answer
+            continue
+        tensor_type = declaration.type.tensor_type
         tensor_type.elem_type = ONNX_TYPE[dtype]
         tensor_type.shape.SetInParent()
         add_dim = tensor_type.shape.dim.add

@@ -2,12 +2,13 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
+from refops_conformance.graph.bodies import bodies_of, every_node, own_inputs, with_outer_names
 from refops_conformance.graph.subscript_text import (
     INDEX_NAMES,
     LIMIT_NAMES,
@@ -17,7 +18,7 @@ from refops_conformance.graph.subscript_text import (
 from refops_conformance.graph.tensors import ALL_DTYPES, NARROW, Array, to_array
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.results import Shown
-from refops_conformance.spec.builder import GraphBuilder, Source
+from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.record import Kind
 
 _MOST_INLINE = 16
@@ -78,31 +79,43 @@ def call_lines(case: Case) -> list[str]:
         feeds = zip(step.graph.inputs, step.feeds, strict=True)
         given = ", ".join(f"{port.name}={literal(feed)}" for port, feed in feeds)
         lines.append(f"first{same} {given}" if same else f"first {call_lines(step)[0]}")
-    uses = [name for node in builder.nodes for name in node.inputs]
-    subscripted = {node.inputs[0] for node in builder.nodes if is_subscript(node)}
-    shared = [name for name in builder.sources if uses.count(name) > 1 or name in subscripted]
-    lines += [f"{name} = {literal(builder.sources[name].tensor)}" for name in shared]
-    is_bare = sum(len(node.outputs) for node in builder.nodes) == 1
-    for node in builder.nodes:
-        call = _call(node, {n: s for n, s in builder.sources.items() if n not in shared})
-        if len(builder.nodes) > 1 and node.op.endswith(".setitem"):
-            data = node.inputs[0]
-            call = f"{data}.copy(); {node.output}{call.removeprefix(data)}"
-        lines.append(call if is_bare else f"{', '.join(node.outputs)} = {call}")
-    if not is_bare:
-        lines.append(f"return {', '.join(builder.outputs)}")
+    tensors = {name: source.tensor for name, source in builder.sources.items()}
+    lines += _statements(builder.nodes, tensors, builder.outputs)
     if form := _form(builder):
         lines.append(f"with {form}")
     return lines
+
+
+def _statements(
+    nodes: Sequence[Node], tensors: Mapping[str, Tensor], outputs: list[str], is_body: bool = False
+) -> list[str]:
+    uses = [name for node in nodes for name in node.inputs]
+    named = {node.inputs[0] for node in nodes if is_subscript(node)}
+    named |= {name for node in nodes for name in node.inputs[len(own_inputs(node)) :]}
+    shared = [name for name in tensors if uses.count(name) > 1 or name in named]
+    lines = [f"{name} = {literal(tensors[name])}" for name in shared]
+    is_bare = not is_body and sum(len(node.outputs) for node in every_node(nodes)) == 1
+    for node in nodes:
+        call = _call(node, {name: t for name, t in tensors.items() if name not in shared})
+        if len(nodes) > 1 and node.op.endswith(".setitem"):
+            data = node.inputs[0]
+            call = f"{data}.copy(); {node.output}{call.removeprefix(data)}"
+        lines.append(call if is_bare else f"{', '.join(node.outputs)} = {call}")
+        for name, body in with_outer_names(node).items():
+            stored = {constant.name: constant.tensor for constant in body.constants}
+            inner = _statements(body.nodes, stored, [port.name for port in body.outputs], True)
+            lines.append(f"  {name}({', '.join(port.name for port in body.inputs)}):")
+            lines += [f"    {line}" for line in inner]
+    return lines if is_bare else [*lines, f"return {', '.join(outputs)}"]
 
 
 def is_subscript(node: Node) -> bool:
     return SPELLINGS[node.op].attributes.get("index") is Kind.TEXT
 
 
-def _call(node: Node, inline: dict[str, Source]) -> str:
+def _call(node: Node, inline: Mapping[str, Tensor]) -> str:
     operator, parts = SPELLINGS[node.op], []
-    values = [literal(inline[n].tensor) if n in inline else n or '""' for n in node.inputs]
+    values = [literal(inline[n]) if n in inline else n or '""' for n in own_inputs(node)]
     if is_subscript(node):
         arrays: Any = dict(zip(INDEX_NAMES, values[len(operator.required) :], strict=False))
         items = parse_index(dict(node.attributes).get("index", "..."), arrays)
@@ -119,7 +132,7 @@ def _call(node: Node, inline: dict[str, Source]) -> str:
             if operator.input(position).occurs == "many"
             else f"{operator.input(position).name}={value}"
         )
-    parts += [f"{name}={json.dumps(value)}" for name, value in node.attributes]
+    parts += [f"{k}={json.dumps(v)}" for k, v in node.attributes if k not in bodies_of(node)]
     return f"{node.op.partition('.')[2]}({', '.join(parts)})"
 
 

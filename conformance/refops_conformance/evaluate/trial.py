@@ -10,6 +10,7 @@ from refops_conformance.evaluate.verdict import SEVERITY, Verdict, judge, worst_
 from refops_conformance.graph import (
     DECLINED,
     BackendError,
+    Body,
     Case,
     ErrorKind,
     Graph,
@@ -19,13 +20,15 @@ from refops_conformance.graph import (
     Port,
     Tensor,
 )
-from refops_conformance.graph.tensors import to_array
+from refops_conformance.graph.tensors import Array, dtype_name, to_array
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.isolation.wire import WorkerCall
 from refops_conformance.operators import SPELLINGS
+from refops_conformance.spec.bodies import runs_of
 from refops_conformance.spec.builder import data_of
-from refops_conformance.spec.record import Role
+from refops_conformance.spec.record import Kind, Role
 
+_WITH_BODIES = {op for op, each in SPELLINGS.items() if Kind.BODY in each.attributes.values()}
 _INHERITED = BackendError(
     ErrorKind.UNSUPPORTED, "the case fails without the optimiser or converter, too"
 )
@@ -51,7 +54,30 @@ def declared(case: Case, expectation: Expectation) -> Graph:
     pairs = zip(graph.outputs, like, strict=True)
     ports = tuple(Port(port.name, t.dtype, (None,) * len(t.shape)) for port, t in pairs)
     nodes = tuple(_with_attributes(graph, node) for node in graph.nodes)
+    if isinstance(expectation, Returns) and any(node.op in _WITH_BODIES for node in nodes):
+        values: dict[str, Array] = {}
+        expect(case, values)
+        nodes = _with_typed_bodies(nodes, graph.opset, values)
     return graph._replace(nodes=nodes, outputs=ports)
+
+
+def _with_typed_bodies(
+    nodes: Iterable[Node], opset: int, values: Mapping[str, Array]
+) -> tuple[Node, ...]:
+    def typed(body: Body, inner: Mapping[str, Array]) -> Body:
+        inputs, outputs = (
+            tuple(Port(name, dtype_name(inner[name]), (None,) * inner[name].ndim) for name, *_ in p)
+            for p in (body.inputs, body.outputs)
+        )
+        nodes = _with_typed_bodies(body.nodes, opset, inner)
+        return body._replace(nodes=nodes, inputs=inputs, outputs=outputs)
+
+    def with_types(node: Node) -> Node:
+        runs = dict(runs_of(node, opset, values))
+        pairs = [(k, typed(v, runs[k]) if k in runs else v) for k, v in node.attributes]
+        return node._replace(attributes=tuple(pairs))
+
+    return tuple(with_types(node) if node.op in _WITH_BODIES else node for node in nodes)
 
 
 def _with_attributes(graph: Graph, node: Node) -> Node:

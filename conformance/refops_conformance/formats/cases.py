@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from refops.arguments import INT64_MAX, INT64_MIN
 from refops_conformance.backends.layouts import LAYOUTS
 from refops_conformance.evaluate.expectation import (
     Expectation,
@@ -25,33 +24,24 @@ from refops_conformance.formats.document import (
     read_document,
     versioned,
 )
+from refops_conformance.formats.nodes import MOST_NODES, Scope, operator_named, read_node
 from refops_conformance.formats.tensors import build_tensor, read_spec
 from refops_conformance.graph import (
     DEFAULT_OPSET,
     MOST_ELEMENTS,
     NEWEST_OPSET,
     Case,
-    Node,
     Port,
     UsageError,
 )
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.builder import GraphBuilder, Source
-from refops_conformance.spec.record import Kind, Precedence, require_size
+from refops_conformance.spec.record import Precedence, require_size
 
 _SUFFIXES = (".toml", ".json")
 _MOST_ELEMENTS_IN_ALL = 4 * MOST_ELEMENTS
 _OF_OUR_OTHER_FILES = {"known", "supported", "pins", "refops"}  # a baseline or report among cases
-_MOST_NODES = 200
 _MOST_RUNS = 1000
-
-
-class _NodeSpec(Struct, forbid_unknown_fields=True):
-    op: str
-    inputs: list[str]
-    output: str = ""
-    outputs: list[str] = []
-    attributes: dict[str, Any] = {}
 
 
 class _CaseSpec(Struct, forbid_unknown_fields=True):
@@ -123,9 +113,10 @@ class _Reader:
         if bool(spec.op) == bool(spec.node) or (spec.node and spec.attributes):
             raise UsageError(f"{where}: give either `op` and its `attributes`, or `node` tables")
         nodes = [_only_node(spec, builder, where)] if spec.op else spec.node
+        scope = Scope({*builder.sources}, lambda each, at: self._source(each, "constants", at))
         for number, node in enumerate(nodes, 1):
             place = where if spec.op else f"{where}: node {number}"
-            builder.nodes.append(_node(convert(node, _NodeSpec, place), builder, place))
+            builder.nodes.append(read_node(node, scope, place))
         computed = [name for node in builder.nodes for name in node.outputs]
         for name in set(spec.outputs) - set(computed):
             raise UsageError(f"{where}: outputs: no node has the output {name!r}")
@@ -167,19 +158,14 @@ def _require_limits(spec: _CaseSpec, where: str) -> None:
     for key, value, most in (("opset", spec.opset, NEWEST_OPSET), ("runs", spec.runs, _MOST_RUNS)):
         if not 1 <= value <= most:
             raise UsageError(f"{where}: `{key}` is {value}; it must be from 1 to {most:,}")
-    if len(spec.node) > _MOST_NODES:
+    if len(spec.node) > MOST_NODES:
         raise UsageError(
-            f"{where}: the graph has {len(spec.node):,} nodes; the limit is {_MOST_NODES}"
+            f"{where}: the graph has {len(spec.node):,} nodes; the limit is {MOST_NODES}"
         )
 
 
-def _operator(name: str, where: str) -> str:
-    """The dialect may be left out for ONNX."""
-    return one_of(name if "." in name else f"onnx.{name}", SPELLINGS, "op", where)
-
-
 def _only_node(spec: _CaseSpec, builder: GraphBuilder, where: str) -> dict[str, Any]:
-    op = _operator(spec.op or "", where)
+    op = operator_named(spec.op or "", where)
     spelling = SPELLINGS[op]
     count = max(len(builder.sources) * spelling.is_variadic, len(spelling.inputs))
     parameters = [spelling.key(position) for position in range(count)]
@@ -190,54 +176,6 @@ def _only_node(spec: _CaseSpec, builder: GraphBuilder, where: str) -> dict[str, 
         inputs.pop()
     outputs = (spelling.has_many_outputs and spec.outputs) or [builder.new_name("y")]
     return {"op": op, "inputs": inputs, "outputs": outputs, "attributes": spec.attributes}
-
-
-def _node(spec: _NodeSpec, builder: GraphBuilder, where: str) -> Node:
-    op = _operator(spec.op, where)
-    operator = SPELLINGS[op]
-    most = len(operator.parameters)
-    if len(spec.inputs) > most and not operator.is_variadic:
-        raise UsageError(f"{where}: inputs: {op} takes at most {most}, not {len(spec.inputs)}")
-    if operator.is_variadic and "" in spec.inputs:
-        raise UsageError(f"{where}: inputs: {op} cannot skip an input")
-    for position, parameter in enumerate(operator.required):
-        if not any(spec.inputs[position : position + 1]):
-            raise UsageError(f"{where}: {op} needs the input `{parameter}`")
-    defined = {"", *builder.sources, *(name for node in builder.nodes for name in node.outputs)}
-    for name in set(spec.inputs) - defined:
-        raise UsageError(f"{where}: inputs: {name!r} is no input, constant or earlier output")
-    outputs = spec.outputs or [spec.output]
-    if (spec.output and spec.outputs) or (len(outputs) > 1 and not operator.has_many_outputs):
-        raise UsageError(f"{where}: give one `output`, or `outputs` if {op} has several")
-    for position, name in enumerate(outputs):
-        if name in defined or name in outputs[:position]:
-            raise UsageError(f"{where}: output: the name {name!r} is empty, or already in use")
-    attributes = {}
-    for key, value in spec.attributes.items():
-        name = one_of(key, operator.attributes, f"attribute of {op},", where)
-        attributes[name] = _attribute(
-            operator.attributes[name], operator.words, value, f"{where}: attributes.{name}"
-        )
-    return Node(op, tuple(spec.inputs), tuple(outputs), tuple(sorted(attributes.items())))
-
-
-def _attribute(
-    kind: Kind, words: Iterable[str], value: Any, where: str
-) -> str | int | tuple[int, ...]:
-    if kind is Kind.TEXT:
-        return convert(value, str, where)
-    if kind is Kind.WORD:
-        word = convert(value, str, where).lower()
-        return next((each for each in words if each.lower() == word), word)
-    if kind in (Kind.INTEGERS, Kind.AXES) or (kind is Kind.MASK and isinstance(value, list)):
-        return tuple(_int64(each, where) for each in convert(value, list[int], where))
-    return int(value) if isinstance(value, bool) else _int64(convert(value, int, where), where)
-
-
-def _int64(value: int, where: str) -> int:
-    if not INT64_MIN <= value <= INT64_MAX:
-        raise UsageError(f"{where}: a number must fit in an int64, from -2^63 to 2^63 - 1")
-    return value
 
 
 def _hold_oracle_to(spec: _CaseSpec, case: Case, where: str) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.formats.document import FORMAT
 from refops_conformance.formats.tensors import MOST_LISTED, write_tensor
-from refops_conformance.graph import Case
+from refops_conformance.graph import Body, Case, Node
+from refops_conformance.graph.bodies import own_inputs, with_outer_names
 from refops_conformance.spec.builder import GraphBuilder
 
 
@@ -32,15 +33,7 @@ def _table(case: Case) -> dict[str, Any]:
         if default:
             extras["default"] = write_tensor(default)
         table["inputs" if form == "input" else "constants"][name] = write_tensor(tensor) | extras
-    table["node"] = [
-        {
-            "op": op,
-            "inputs": inputs,
-            **({"outputs": outputs} if outputs[1:] else {"output": outputs[0]}),
-            "attributes": dict(attributes),
-        }
-        for op, inputs, outputs, attributes in builder.nodes
-    ]
+    table["node"] = list(map(_node_table, builder.nodes))
     table["outputs"] = builder.outputs
     if case.runs > 1:
         table["runs"] = case.runs
@@ -56,3 +49,25 @@ def _table(case: Case) -> dict[str, Any]:
     elif isinstance(expectation, Invalid):
         table["rejects"] = expectation.rule
     return table
+
+
+def _node_table(node: Node) -> dict[str, Any]:
+    bodies = {name: _body_table(body) for name, body in with_outer_names(node).items()}
+    return {
+        "op": node.op,
+        "inputs": own_inputs(node),
+        **({"outputs": node.outputs} if node.outputs[1:] else {"output": node.output}),
+        "attributes": dict(node.attributes) | bodies,
+    }
+
+
+def _body_table(body: Body) -> dict[str, Any]:
+    return {
+        "inputs": [port.name for port in body.inputs],
+        "constants": {
+            name: write_tensor(tensor) | ({"node": True} if as_node else {})
+            for name, tensor, as_node in body.constants
+        },
+        "node": list(map(_node_table, body.nodes)),
+        "outputs": [port.name for port in body.outputs],
+    }

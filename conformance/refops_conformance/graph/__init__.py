@@ -68,6 +68,19 @@ class Node(NamedTuple):
         return self.outputs[0]
 
 
+class Body(NamedTuple):
+    """A graph that is an attribute: a branch, the body of a loop, or a local function.
+
+    What it reads from outside are the last inputs of its node, so a node lists all that it needs.
+    """
+
+    nodes: tuple[Node, ...]
+    inputs: tuple[Port, ...]  # that its operator gives it, such as the number of the iteration
+    captured: tuple[str, ...]  # its own names for those last inputs
+    constants: tuple[Constant, ...]
+    outputs: tuple[Port, ...]
+
+
 class Graph(NamedTuple):
     nodes: tuple[Node, ...]
     inputs: tuple[Port, ...]

@@ -15,7 +15,7 @@ from refops_conformance.models.pattern import (
     OtherUses,
     stand_in,
 )
-from refops_conformance.models.scope import Scope, call_of, data_input, op_of
+from refops_conformance.models.scope import READABLE, Scope, call_of, data_input, op_of
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.spec.record import Role
 
@@ -66,7 +66,7 @@ class GraphIndex:
         return None
 
     def _evaluable(self, node: onnx.NodeProto) -> ModelNode | None:
-        if op_of(node) not in SPELLINGS or len(node.input) > _MOST_INPUTS:
+        if op_of(node) not in READABLE or len(node.input) > _MOST_INPUTS:
             return None
         call, obstacle = call_of(node, self._scope, self._opset)
         return None if obstacle or call.outputs > 1 else call

@@ -27,6 +27,7 @@ Scope: TypeAlias = ChainMap[str, Operand]
 
 ONNX_DOMAINS = ("", "ai.onnx")
 _INDEX_DTYPES = ("int64", "int32", "bool")
+READABLE = frozenset(op for op, each in SPELLINGS.items() if each.in_models)
 CHECKED_IN_MODELS = [op for op, each in SPELLINGS.items() if each.is_onnx and each.generator]
 _TYPES = {Kind.INTEGER: int, Kind.AXIS: int, Kind.INTEGERS: tuple, Kind.AXES: tuple, Kind.WORD: str}
 
@@ -92,7 +93,7 @@ def _evaluated(node: onnx.NodeProto, scope: Scope, opset: int) -> Operand | None
             numbers = value.ints if value.ints or value.type == value.INTS else value.i
             return _known(tensor_of(numbers, "int64"), "node")
         return _stored(value.t, "node") if value.name == "value" else None
-    if op_of(node) not in SPELLINGS:
+    if op_of(node) not in READABLE:
         return None
     call, obstacle = call_of(node, scope, opset)
     first = next(iter(call.operands), None)

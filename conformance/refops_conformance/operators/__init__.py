@@ -7,6 +7,7 @@ from refops_conformance.operators import (
     center_crop_pad,
     compress,
     concat,
+    control_flow,
     elements,
     elementwise,
     expand,
@@ -16,6 +17,7 @@ from refops_conformance.operators import (
     non_zero,
     one_hot,
     pad,
+    quantize,
     range,
     reshape,
     reverse_sequence,
@@ -65,6 +67,8 @@ OPERATORS: list[Operator] = [
     blocks.OPERATOR,
     tensor_scatter.OPERATOR,
     elementwise.OPERATOR,
+    control_flow.OPERATOR,
+    quantize.OPERATOR,
 ]
 SPELLINGS = {each.name: each for operator in OPERATORS for each in operator.spellings}
 WRITTEN_CASES = sorted(Path(__file__).parent.glob("*/cases.toml"))

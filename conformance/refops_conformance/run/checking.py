@@ -17,7 +17,9 @@ from refops_conformance.run.plan import Unit, can_take
 from refops_conformance.run.prepared import PreparedCase
 from refops_conformance.run.previous import PreviousRun
 from refops_conformance.run.recording import place_of, recall, record_of
+from refops_conformance.run.reducing import reduced
 from refops_conformance.run.tally import Rules, Tally, judge_unit, tally_unit
+from refops_conformance.triage.confirm import Rerunner
 from refops_conformance.triage.shrink import EvaluatedCase
 from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
@@ -75,6 +77,10 @@ def check_unit(
     tally = tally_unit(
         prepared, results, verdicts, comparisons, rules, work.unit.family in ALL_PROBES
     )
+
+    if work.unit.is_grown and tally.failures:
+        rerunner = Rerunner(build.supervisor, work.deadline, work.backend.is_slow)
+        tally.failures = reduced(tally.failures, rerunner)
 
     passing = [n for n, each in enumerate(results) if each is not None and n not in verdicts]
     if before:

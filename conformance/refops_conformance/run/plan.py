@@ -31,6 +31,7 @@ class Unit(NamedTuple):
     most_graphs: int | None = None
     most_cases: int | None = None
     place: Place | None = None  # of its cases, if they are what is left of a unit
+    is_grown: bool = False
 
 
 def selected_ops(selection: Selection) -> list[str]:
@@ -72,7 +73,8 @@ def plan(selection: Selection) -> list[Unit]:
                 brief = None if level else family.smoke_cases
                 for n in range(count):
                     share = 1 + n / count if n and family.comes_last else n / count
-                    placed.append(((share, position), Unit(op, family.name, n, None, most, brief)))
+                    unit = Unit(op, family.name, n, None, most, brief, is_grown=family.is_grown)
+                    placed.append(((share, position), unit))
         units += [unit for _, unit in sorted(placed, key=lambda pair: (pair[0], pair[1][:3]))]
     shard, shards = selection.shard or (1, 1)
     return units[shard - 1 :: shards]

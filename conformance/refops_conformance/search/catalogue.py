@@ -6,6 +6,7 @@ from refops_conformance.graph import PROBES, UsageError
 from refops_conformance.operators import OPERATORS, SPELLINGS
 from refops_conformance.operators.shared.contexts import context_families
 from refops_conformance.search.drawn import drawn_family
+from refops_conformance.search.grower import grown_families
 from refops_conformance.search.narrow import narrow_families
 from refops_conformance.search.one_node import (
     LAID_OUT,
@@ -24,6 +25,7 @@ def _families(search: Search) -> dict[str, Family]:
     spelling = search.spelling
     families = [*search.families, *single_node_families(search)]
     families += context_families(spelling, search.contexts) if search.contexts else []
+    families += grown_families(spelling, 8 if spelling.is_onnx else 1) if search.contexts else []
     families.append(drawn_family(spelling, search.drawn))
     families += [opset_family(search)] if spelling.is_onnx else []
     named = {

@@ -71,6 +71,15 @@ class GraphBuilder:
         builder.outputs = list(self.outputs)
         return builder
 
+    def changed(self, sources: Mapping[str, Source] = {}, **fields: object) -> "GraphBuilder":
+        builder = self.copy()
+        builder.sources.update(sources)
+        vars(builder).update(fields)
+        return builder
+
+    def with_node(self, old: Node, new: Node) -> "GraphBuilder":
+        return self.changed(nodes=[new if node is old else node for node in self.nodes])
+
     def new_name(self, wanted: str) -> str:
         name, number = wanted, 1
         while name in self.sources or any(name in node.outputs for node in self.nodes):

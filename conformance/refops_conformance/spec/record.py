@@ -63,6 +63,7 @@ class Kind(Enum):
     MASK = auto()  # a bit field, or a list of 0 and 1
     WORD = auto()  # one of a few
     TEXT = auto()
+    BODY = auto()
 
 
 class Precedence(IntEnum):
@@ -117,6 +118,7 @@ class Spelling:
     tolerated_rules: tuple[str, ...] = ()
     reads_only_shape: bool = False
     changes_dtype: bool = False  # the result may have another than the data
+    in_models: bool = True  # a node of a user's model can be read by this record
 
     # How it is drawn.
     generator: Callable[[Random, Request], ArgumentGenerator] | None = None

@@ -15,8 +15,9 @@ from refops_conformance.graph import Case
 from refops_conformance.graph.tensors import ALL_DTYPES, DTYPES, NARROW
 from refops_conformance.isolation.supervisor import Supervisor
 from refops_conformance.spec.builder import GraphBuilder
-from refops_conformance.triage.moves import isolated, retyped
-from refops_conformance.triage.shrink import EvaluatedCase, shrink, size_in_bytes
+from refops_conformance.triage.fewer_nodes import fewer_nodes, isolated
+from refops_conformance.triage.moves import all_moves, retyped
+from refops_conformance.triage.shrink import EvaluatedCase, Moves, shrink, size_in_bytes
 from refops_conformance.triage.traits import case_dtype
 
 _TRIES = 700
@@ -129,6 +130,7 @@ class Rerunner:
         keep: frozenset[str] = frozenset(),
         briefly: bool = False,
         budget: int | None = None,
+        moves: Moves = all_moves,
     ) -> Example:
         """`tries` is how often a candidate must pass before it counts as passing.
 
@@ -158,8 +160,12 @@ class Rerunner:
 
         if budget is None:
             budget = (_BOLDEST if briefly else _FEW_TRIES) if self.is_slow else _TRIES
-        shrink(start, still_fails, budget, keep)
+        shrink(start, still_fails, budget, keep, moves)
         return Example(best.evaluated, best.judged._replace(modes=judged.modes))
+
+    def with_fewer_nodes(self, example: Example) -> Example:
+        budget = _FEW_TRIES // 2 if self.is_slow else _FEW_TRIES * 2
+        return self.shrunk(example, budget=budget, moves=fewer_nodes)
 
     def shrunk_before_lowering(self, origin: Case, judged: Judged) -> Case:
         """Return the plainest case in the dialect of `origin` whose ONNX nodes fail in this way."""

@@ -6,16 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from refops_conformance.graph import Case, Node, Tensor
+from refops_conformance.graph import Case, Tensor
 from refops_conformance.graph.tensors import NARROW, NUMPY_DTYPE, Array, to_array, to_tensor
 from refops_conformance.operators import SPELLINGS
-from refops_conformance.operators.shared.stand_ins import PLACEHOLDERS
-from refops_conformance.spec.builder import Form, GraphBuilder, Source, data_sources, inputs_of
+from refops_conformance.spec.builder import GraphBuilder, Source, data_sources
 from refops_conformance.spec.call import Call, edited, other_lengths, resized
-from refops_conformance.spec.random_builder import FORMS
-from refops_conformance.spec.record import Precedence, Role
 from refops_conformance.spec.values import distinct
 from refops_conformance.triage.edits import edits_by_role
+from refops_conformance.triage.fewer_nodes import fewer_nodes
 from refops_conformance.triage.formulas import MOST_SHORT, Count, Formula, filled, formula_of
 from refops_conformance.triage.traits import case_dtype, plainest_opset, subjects_of
 
@@ -23,15 +21,14 @@ _MOST_FILLS = 14
 _SHORT_PERIOD = 127  # a prime, which every dtype of numbers holds
 
 
-def moves(case: Case, values: dict[str, Array]) -> Iterator[GraphBuilder]:
+def all_moves(case: Case, values: dict[str, Array]) -> Iterator[GraphBuilder]:
     """The candidates need not be valid, or smaller; the shrinker checks."""
     builder = GraphBuilder.of(case)
     if builder.runs > 1:
-        yield _changed(builder, runs=1)
+        yield builder.changed(runs=1)
     if builder.layout:
-        yield _changed(builder, layout="")
-    if len(builder.nodes) > 1:
-        yield from _fewer_nodes(builder, values)
+        yield builder.changed(layout="")
+    yield from fewer_nodes(case, values)
     yield from _plainer_forms(builder)
     yield from _unshared(builder)
     yield from _plainer_values(builder, case_dtype(case.graph))
@@ -46,78 +43,6 @@ def moves(case: Case, values: dict[str, Array]) -> Iterator[GraphBuilder]:
         yield from _other_lengths(builder)
 
 
-def _changed(
-    builder: GraphBuilder, sources: dict[str, Source] | None = None, **fields: object
-) -> GraphBuilder:
-    builder = builder.copy()
-    builder.sources.update(sources or {})
-    vars(builder).update(fields)
-    return builder
-
-
-def _given(builder: GraphBuilder, node: Node, values: dict[str, Array], form: Form) -> GraphBuilder:
-    """Return the builder in which a node's values are handed in, not computed."""
-    sources = {name: Source(to_tensor(values[name]), form) for name in node.outputs}
-    outputs = [name for name in builder.outputs if name not in sources]
-    return _changed(
-        builder, sources, nodes=[n for n in builder.nodes if n is not node], outputs=outputs
-    )
-
-
-def isolated(
-    builder: GraphBuilder, values: dict[str, Array], open_dims: bool = False
-) -> Iterator[GraphBuilder]:
-    """Yield each node alone, with what other nodes computed for it as inputs."""
-    for node in sorted(
-        builder.nodes, key=lambda node: SPELLINGS[node.op].precedence > Precedence.LOOKUP
-    ):
-        given = {
-            name: Source(to_tensor(array), dims=(None,) * array.ndim if open_dims else None)
-            for name in node.inputs
-            if name and name not in builder.sources
-            for array in [values[name]]
-        }
-        yield _changed(builder, given, nodes=[node], outputs=list(node.outputs))
-
-
-def _fewer_nodes(builder: GraphBuilder, values: dict[str, Array]) -> Iterator[GraphBuilder]:
-    yield from isolated(builder, values)
-    for node in builder.nodes:
-        yield _changed(builder, outputs=list(node.outputs))
-    for dropped in builder.outputs if len(builder.outputs) > 1 else ():
-        yield _changed(builder, outputs=[name for name in builder.outputs if name != dropped])
-    for node in builder.nodes:
-        if SPELLINGS[node.op].reads_only_shape and node.attributes:
-            yield _replaced(builder, node, node._replace(attributes=()))
-        if node.output not in builder.outputs:
-            yield from (_given(builder, node, values, form) for form in FORMS[:2])
-        for name in inputs_of(node, Role.DATA) if len(node.outputs) == 1 else ():
-            yield _bypassed(builder, node, name)
-            if node.op not in PLACEHOLDERS:
-                yield from (
-                    _replaced(builder, node, Node(op, (name,), node.outputs)) for op in PLACEHOLDERS
-                )
-        if SPELLINGS[node.op].is_variadic and len(node.inputs) > 2:
-            for i in range(len(node.inputs)):
-                fewer = node.inputs[:i] + node.inputs[i + 1 :]
-                yield _replaced(builder, node, node._replace(inputs=fewer))
-
-
-def _replaced(builder: GraphBuilder, node: Node, new: Node) -> GraphBuilder:
-    return _changed(builder, nodes=[new if other is node else other for other in builder.nodes])
-
-
-def _bypassed(builder: GraphBuilder, node: Node, name: str) -> GraphBuilder:
-    def rename(old: str) -> str:
-        return name if old == node.output else old
-
-    nodes = [
-        n._replace(inputs=tuple(map(rename, n.inputs))) for n in builder.nodes if n is not node
-    ]
-    outputs = [new for new in map(rename, builder.outputs) if new not in builder.sources]
-    return _changed(builder, nodes=nodes, outputs=outputs)
-
-
 def _plainer_forms(builder: GraphBuilder) -> Iterator[GraphBuilder]:
     # The neighbours' own arguments, such as Squeeze's axes, are plainest as initializers.
     own = {name for node in subjects_of(builder.nodes) for name in node.inputs}
@@ -127,14 +52,14 @@ def _plainer_forms(builder: GraphBuilder) -> Iterator[GraphBuilder]:
         for name, source in builder.sources.items()
     }
     opset = plainest_opset(builder.nodes, (s.tensor.dtype for s in builder.sources.values()))
-    yield _changed(builder, plain, opset=opset)
-    yield _changed(builder, opset=opset)
+    yield builder.changed(plain, opset=opset)
+    yield builder.changed(opset=opset)
     stored = {
         n: Source(s.tensor, "initializer") for n, s in builder.sources.items() if s.form == "node"
     }
-    yield _changed(builder, stored)
-    yield _changed(builder, {name: s._replace(dims=None) for name, s in builder.sources.items()})
-    yield from (_changed(builder, {name: source}) for name, source in plain.items())
+    yield builder.changed(stored)
+    yield builder.changed({name: s._replace(dims=None) for name, s in builder.sources.items()})
+    yield from (builder.changed({name: source}) for name, source in plain.items())
 
 
 def _unshared(builder: GraphBuilder) -> Iterator[GraphBuilder]:
@@ -145,20 +70,18 @@ def _unshared(builder: GraphBuilder) -> Iterator[GraphBuilder]:
             if name in builder.sources and uses.count(name) > 1:
                 own = builder.new_name(SPELLINGS[node.op].input(position).name)
                 inputs = (*node.inputs[:position], own, *node.inputs[position + 1 :])
-                changed = _replaced(builder, node, node._replace(inputs=inputs))
-                yield _changed(changed, {own: builder.sources[name]})
+                rewired = builder.with_node(node, node._replace(inputs=inputs))
+                yield rewired.changed({own: builder.sources[name]})
 
 
 def retyped(builder: GraphBuilder, old: str, new: str) -> Iterator[GraphBuilder]:
     """Yield the builder in another dtype: with plain values, then with its own."""
     data = {n: s for n, s in data_sources(builder).items() if s.tensor.dtype == old}
     if new in NARROW:
-        builder = _changed(builder, opset=max(builder.opset, plainest_opset(builder.nodes, [new])))
-    yield _changed(builder, _refilled(data, new))
+        builder = builder.changed(opset=max(builder.opset, plainest_opset(builder.nodes, [new])))
+    yield builder.changed(_refilled(data, new))
     if "string" not in (old, new):
-        yield _changed(
-            builder, {n: s._replace(tensor=_cast(s.tensor, new)) for n, s in data.items()}
-        )
+        yield builder.changed({n: s._replace(tensor=_cast(s.tensor, new)) for n, s in data.items()})
 
 
 def _cast(tensor: Tensor, dtype: str) -> Tensor:
@@ -183,19 +106,19 @@ def _plainer_values(builder: GraphBuilder, dtype: str) -> Iterator[GraphBuilder]
         yield from retyped(builder, dtype, "float32")
     data = data_sources(builder)
     refilled = _refilled(data)
-    yield _changed(builder, refilled)
-    yield _changed(builder, _refilled(dict(reversed(data.items()))))
+    yield builder.changed(refilled)
+    yield builder.changed(_refilled(dict(reversed(data.items()))))
     for name, source in data.items():
         if source == refilled[name]:
             continue
-        yield _changed(builder, {name: refilled[name]})
+        yield builder.changed({name: refilled[name]})
         # One value everywhere, so that it survives whatever is cropped afterwards.
         array = to_array(source.tensor)
         flat = array.ravel()[:4096]
         kinds = {to_tensor(flat[i : i + 1]): i for i in np.flatnonzero(_is_unusual(flat))[:200]}
         for i in list(kinds.values())[:_MOST_FILLS]:
             uniform = to_tensor(np.broadcast_to(flat[i : i + 1].reshape(()), array.shape))
-            yield _changed(builder, {name: source._replace(tensor=uniform)})
+            yield builder.changed({name: source._replace(tensor=uniform)})
 
 
 def _is_unusual(flat: Array) -> Array:
@@ -217,7 +140,7 @@ def _other_lengths(builder: GraphBuilder) -> Iterator[GraphBuilder]:
                 for name, array in data.items()
                 if array.shape[axis : axis + 1] == (length,)
             }
-            yield _changed(builder, sources)
+            yield builder.changed(sources)
 
 
 def formula_moves(case: Case) -> Iterator[GraphBuilder]:
@@ -232,9 +155,9 @@ def formula_moves(case: Case) -> Iterator[GraphBuilder]:
         if math.prod(source.tensor.shape) > MOST_SHORT and formula_of(source.tensor) is None
     }
     if len(choices) > 1:
-        yield _changed(builder, {name: sources[0] for name, sources in choices.items()})
+        yield builder.changed({name: sources[0] for name, sources in choices.items()})
     for name, sources in choices.items():
-        yield from (_changed(builder, {name: source}) for source in sources)
+        yield from (builder.changed({name: source}) for source in sources)
 
 
 def _formulas_like(array: Array) -> Iterator[Formula]:

@@ -1,18 +1,22 @@
 """Make a failing case plainer and smaller for as long as it still fails."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from refops_conformance.evaluate.expectation import Expectation, Returns, expect
 from refops_conformance.graph import Case, UsageError
+from refops_conformance.graph.bodies import every_node
 from refops_conformance.graph.tensors import Array, dtype_name, narrow_dtypes_in
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.record import Precedence
-from refops_conformance.triage.moves import formula_moves, moves
+from refops_conformance.triage.moves import all_moves, formula_moves
 from refops_conformance.triage.traits import case_dtype, plainest_opset, traits_of
 
 # The budget counts small cases; one of this many bytes costs as much as another small case.
 _BYTES_PER_TRY = 20_000
+
+
+Moves: TypeAlias = Callable[[Case, dict[str, Array]], Iterable[GraphBuilder]]
 
 
 class EvaluatedCase(NamedTuple):
@@ -43,7 +47,7 @@ def _weight(evaluated: EvaluatedCase) -> tuple[float, ...]:
     small = [array for array in sources if array.size <= 64]
     numbers = [array for array in small if array.dtype.kind in "iuf" or dtype_name(array) in narrow]
     return (
-        len(graph.nodes),
+        len([*every_node(graph.nodes)]),
         len(evaluated.traits) + bool(narrow),  # it stands for the opset that it needs
         len(uses) - len(set(uses)),
         case_dtype(graph) != "float32",
@@ -58,6 +62,7 @@ def shrink(
     still_fails: Callable[[EvaluatedCase], bool | None],
     budget: int,
     keep: frozenset[str] = frozenset(),
+    moves: Moves = all_moves,
 ) -> EvaluatedCase:
     """Return the plainest case found. `still_fails` gives None to stop the search.
 
@@ -74,7 +79,7 @@ def shrink(
     def untried(builders: Iterable[GraphBuilder]) -> Iterator[Case]:
         for builder in builders:
             case = builder.case()._replace(earlier=start.case.earlier)
-            if case.graph.nodes and hash(case) not in tried:
+            if case.graph.nodes and hash(case) not in tried and _symbols_agree(case):
                 tried.add(hash(case))
                 yield case
 
@@ -102,6 +107,17 @@ def shrink(
         return filter(None, map(allowed, untried(formula_moves(best.case))))
 
     return _descend(_descend(start, lighter, still_fails), shorter_to_write, still_fails)
+
+
+def _symbols_agree(case: Case) -> bool:
+    """A runtime may count on it that dims of one name have one length."""
+    lengths = {
+        (dim, length)
+        for port, feed in zip(case.graph.inputs, case.feeds, strict=True)
+        for dim, length in zip(port.dims, feed.shape, strict=True)
+        if isinstance(dim, str)
+    }
+    return len(lengths) == len(dict(lengths))
 
 
 def _descend(

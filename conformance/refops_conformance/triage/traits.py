@@ -7,8 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from refops_conformance.evaluate.expectation import Expectation, Invalid
+from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Node, Tensor
+from refops_conformance.graph.bodies import bodies_of
 from refops_conformance.graph.tensors import (
     ALL_FLOATS,
     ALL_INTEGERS,
@@ -24,10 +25,11 @@ from refops_conformance.graph.tensors import (
 )
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.operators.shared.stand_ins import PLACEHOLDERS
-from refops_conformance.spec.builder import data_of, inputs_of
+from refops_conformance.spec.builder import GraphBuilder, data_of, inputs_of
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.record import Precedence, Role
 from refops_conformance.spec.traits import at_least, names_where_true
+from refops_conformance.triage.inlining import inlined
 from refops_conformance.triage.vocabulary import INVALID
 
 AFTER_EARLIER_RUNS = "after_earlier_runs"
@@ -108,7 +110,20 @@ def traits_of(
             for array in map(values.__getitem__, inputs_of(node, Role.DATA, Role.OPERAND)):
                 is_small = array.size < 200
                 found |= _small_value_traits(to_tensor(array)) if is_small else _value_traits(array)
+    if isinstance(expectation, Returns):
+        found |= _inner_traits(case, values, least)
     return frozenset(found | _context_traits(graph, least))
+
+
+def _inner_traits(case: Case, values: dict[str, Array], least: Precedence) -> set[str]:
+    """A body has the traits of its nodes. Those of a second body come with the first one's."""
+    found: set[str] = set()
+    if node := next(filter(bodies_of, case.graph.nodes), None):
+        for builder in inlined(GraphBuilder.of(case), node, values):
+            flat, inner = builder.case(), dict[str, Array]()
+            if isinstance(expectation := expect(flat, inner), Returns):
+                found |= traits_of(flat, expectation, inner, least)
+    return found
 
 
 def _has_partial_byte(array: Array) -> bool:

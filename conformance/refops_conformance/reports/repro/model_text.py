@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from refops_conformance.formats.tensors import packed
 from refops_conformance.graph import Graph, Port, Tensor
-from refops_conformance.graph.tensors import NARROW, to_array
+from refops_conformance.graph.tensors import DTYPE_OF_NUMBER, NARROW, to_array
 from refops_conformance.reports.repro.literals import array, escaped, listed, numbers, quoted
 from refops_conformance.triage.formulas import MOST_SHORT
 
@@ -21,11 +22,23 @@ _TYPE_NAMES |= {"float4_e2m1fn": "float4e2m1", "float8_e8m0fnu": "float8e8m0"}
 _LONGEST_LINE = 96
 
 
+class _NoText(Exception):
+    """A body has a tensor that the text cannot spell."""
+
+
 def model_lines(graph: Graph) -> list[str]:
     """Return statements that build `model`. What the text cannot spell is put in afterwards."""
     from refops_conformance.backends.onnx_model import to_model
 
     model = to_model(graph)
+    try:
+        return _as_text(graph, model)
+    except _NoText:
+        stored = packed(model.SerializeToString())
+        return [f'model = onnx.load_from_string(zlib.decompress(base64.b64decode("{stored}")))']
+
+
+def _as_text(graph: Graph, model: "onnx.ModelProto") -> list[str]:
     tensors = {name: tensor for name, tensor, _ in graph.constants} | dict(graph.defaults)
     initializers, nodes, additions = [], [], []
 
@@ -39,23 +52,63 @@ def model_lines(graph: Graph) -> list[str]:
             additions.append(f"model.graph.initializer.insert({position}, {proto(stored.name)})")
     for position, node in enumerate(model.graph.node):
         name = node.output[0]
-        if node.op_type != "Constant":
-            nodes.append(_node(node, map(_attribute, node.attribute)))
-        elif text := _tensor(name, tensors[name], " "):
-            nodes.append(_node(node, [f"value = {text}"]))
+        if node.op_type != "Constant" or _tensor(name, tensors[name], " "):
+            nodes.append(_node(node))
         else:
             given = f'"Constant", [], [{quoted(name)}], {quoted(node.name)}, value={proto(name)}'
             additions.append(f"model.graph.node.insert({position}, onnx.helper.make_node({given}))")
     inputs, outputs = (", ".join(map(_port, ports)) for ports in (graph.inputs, graph.outputs))
     lines = [
         f'<ir_version: {model.ir_version}, producer_name: "{model.producer_name}", '
-        f'opset_import: ["": {graph.opset}]>',
+        f"{_imports(model.opset_import)}>",
         *_filled(f"{model.graph.name} ({inputs})", f"=> ({outputs})"),
         *([f"<{', '.join(initializers)}>"] if initializers else []),
     ]
     lines[-1] += " {"
-    text = "\n".join(map(escaped, [*lines, *(f"  {node}" for node in nodes), "}"]))
+    lines += [*_indented(nodes), "}", *(line for f in model.functions for line in _function(f))]
+    text = "\n".join(map(escaped, lines))
     return [f'model = onnx.parser.parse_model("""\n{text}""")', *additions]
+
+
+def _imports(imports: Iterable["onnx.OperatorSetIdProto"]) -> str:
+    return f"opset_import: {listed(f'{_string(i.domain)}: {i.version}' for i in imports)}"
+
+
+def _indented(nodes: Iterable[list[str]]) -> list[str]:
+    return [f"  {line}" for lines in nodes for line in lines]
+
+
+def _function(function: "onnx.FunctionProto") -> list[str]:
+    defaults = (_attribute(each, with_type=True)[0] for each in function.attribute_proto)
+    parameters = ", ".join([*function.attribute, *defaults])
+    inputs, outputs = (", ".join(map(_name, names)) for names in (function.input, function.output))
+    return [
+        f"<domain: {_string(function.domain)}, {_imports(function.opset_import)}>",
+        f"{function.name} {f'<{parameters}> ' * bool(parameters)}({inputs}) => ({outputs}) {{",
+        *_indented(map(_node, function.node)),
+        "}",
+    ]
+
+
+def _body(graph: "onnx.GraphProto") -> list[str]:
+    def port(value: "onnx.ValueInfoProto") -> str:
+        kind = value.type.tensor_type
+        if not kind.elem_type:
+            return _name(value.name)
+        dims = (None,) * len(kind.shape.dim)
+        return _port(Port(value.name, DTYPE_OF_NUMBER[kind.elem_type], dims))
+
+    inputs, outputs = (", ".join(map(port, ports)) for ports in (graph.input, graph.output))
+    stored = ", ".join(_stored(tensor, " = ") for tensor in graph.initializer)
+    head = f"{_name(graph.name)} ({inputs}) => ({outputs}) {f'<{stored}> ' * bool(stored)}{{"
+    return [head, *_indented(map(_node, graph.node)), "}"]
+
+
+def _stored(proto: "onnx.TensorProto", separator: str) -> str:
+    tensor = Tensor(DTYPE_OF_NUMBER[proto.data_type], tuple(proto.dims), proto.raw_data)
+    if (text := _tensor(proto.name, tensor, separator)) is None:
+        raise _NoText
+    return text
 
 
 def _filled(start: str, end: str) -> Iterator[str]:
@@ -96,16 +149,29 @@ def _tensor(name: str, tensor: Tensor, separator: str) -> str | None:
     return None if texts is None else f"{declared}{separator}{{{', '.join(texts)}}}"
 
 
-def _node(node: "onnx.NodeProto", attributes: Iterable[str]) -> str:
-    given, inputs = ", ".join(attributes), ", ".join(map(_name, node.input))
-    call = f"{node.op_type}{f'<{given}>' if given else ''}({inputs})"
-    return f"[{_name(node.name)}] {', '.join(map(_name, node.output))} = {call}"
+def _node(node: "onnx.NodeProto") -> list[str]:
+    op = f"{node.domain}.{node.op_type}" if node.domain else node.op_type
+    lines = [f"[{_name(node.name)}] {', '.join(map(_name, node.output))} = {op}"]
+    for position, (first, *rest) in enumerate(map(_attribute, node.attribute)):
+        lines[-1] += f"{', ' if position else '<'}{first}"
+        lines += rest
+    lines[-1] += f"{'>' * bool(node.attribute)}({', '.join(map(_name, node.input))})"
+    return lines
 
 
-def _attribute(attribute: "onnx.AttributeProto") -> str:
-    if attribute.type == attribute.INTS:
-        return f"{attribute.name}{'' if attribute.ints else ': ints'} = {list(attribute.ints)}"
-    if attribute.type == attribute.FLOAT:
-        return f"{attribute.name} = {attribute.f:.9e}"
-    is_text = attribute.type == attribute.STRING
-    return f"{attribute.name} = {_string(attribute.s.decode()) if is_text else attribute.i}"
+def _attribute(attribute: "onnx.AttributeProto", with_type: bool = False) -> list[str]:
+    kind, rest = attribute.type, []
+    if attribute.ref_attr_name:
+        value, with_type = f"@{attribute.ref_attr_name}", True
+    elif kind == attribute.GRAPH:
+        value, *rest = _body(attribute.g)
+    elif kind == attribute.TENSOR:
+        value = _stored(attribute.t, " ")
+    elif kind == attribute.INTS:
+        value, with_type = str(list(attribute.ints)), with_type or not attribute.ints
+    elif kind == attribute.FLOAT:
+        value = f"{attribute.f:.9e}"
+    else:
+        value = _string(attribute.s.decode()) if kind == attribute.STRING else str(attribute.i)
+    declared = f": {attribute.AttributeType.Name(kind).lower()}" * with_type
+    return [f"{attribute.name}{declared} = {value}", *rest]

@@ -1,0 +1,196 @@
+"""A node before it is added, and the small changes that make it coincide with the graph."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from refops_conformance.graph import Node, Tensor
+from refops_conformance.graph.tensors import NUMPY_DTYPE, to_array, to_tensor
+from refops_conformance.search.grower.computed import computed
+from refops_conformance.search.grower.growth import Growth
+from refops_conformance.spec.builder import attributes_of
+from refops_conformance.spec.random_builder import Redraw
+from refops_conformance.spec.record import Kind, Role, Spelling
+from refops_conformance.spec.table import spelling_of
+
+_INDEX_DTYPES = ("int64", "int32")
+_MOST_NUMBERS = 12
+
+
+class Draft(NamedTuple):
+    spelling: Spelling
+    # The inputs other than the data, by parameter: a new tensor, or a value of the graph.
+    arguments: dict[str, Tensor | str | None]
+    attributes: dict[str, Any]
+
+    @classmethod
+    def of(cls, node: Node) -> "Draft":
+        spelling = spelling_of(node.op)
+        others = [(i, name) for i, name in enumerate(node.inputs) if i != spelling.data_position]
+        return cls(spelling, {spelling.key(i): n or None for i, n in others}, attributes_of(node))
+
+    def with_argument(self, key: str, argument: Tensor | str | None) -> "Draft":
+        return self._replace(arguments=self.arguments | {key: argument})
+
+
+def drawn(growth: Growth, spelling: Spelling, data: str) -> Draft:
+    """Ask the operator's own generator."""
+    shape, dtype = growth.shape(data), growth.dtype(data)
+    if spelling.near_rank(len(shape)) != len(shape) or not spelling.takes(dtype, growth.opset):
+        raise Redraw
+    if spelling.generator is None or dtype not in spelling.dtypes:
+        raise Redraw
+    generator = spelling.generator_for(growth.random, len(shape), dtype, growth.opset)
+    arguments = generator.draw(growth.random, shape, "plain")
+    if arguments is None:
+        raise Redraw
+    return Draft(spelling, {**arguments}, {**generator.attributes})
+
+
+def emit(growth: Growth, data: str, draft: Draft) -> str:
+    spelling, inputs = draft.spelling, []
+    for key, argument in draft.arguments.items():
+        if isinstance(argument, Tensor):
+            argument = _given(growth, spelling, key, argument, data)
+        if key == "data":  # the operator needs particular values, as Range does
+            data = argument or data
+        else:
+            inputs.append(argument or "")
+    return growth.add(spelling.name, *spelling.with_data(data, inputs), **draft.attributes)
+
+
+def _role(spelling: Spelling, key: str) -> Role:
+    return spelling.role(spelling.data if key == "data" else key)
+
+
+def _given(growth: Growth, spelling: Spelling, key: str, tensor: Tensor, data: str) -> str:
+    name = "start" if key == "data" and spelling.data != key else key.rstrip("0123456789")
+    is_attribute = growth.opset < spelling.attributes_before
+    if _role(spelling, key) is Role.DATA and tensor.shape and not is_attribute:
+        return growth.stored("data", tensor)
+    if tensor.dtype == "int64" and len(tensor.shape) < 2 and len(tensor.data) <= 8 * _MOST_NUMBERS:
+        growth.numbers += to_array(tensor).ravel().tolist()
+        may_compute = spelling.is_onnx and growth.opset >= 11 and not is_attribute
+        percent = growth.computed_percent // (6 if key in ("axes", "steps") else 1)
+        if may_compute and tensor.data and growth.random.chance(percent):
+            return growth.attempt(computed, data, to_array(tensor)) or growth.argument(name, tensor)
+    return growth.argument(name, tensor, is_attribute)
+
+
+def _tensor(growth: Growth, argument: Tensor | str) -> Tensor:
+    return argument if isinstance(argument, Tensor) else to_tensor(growth.value(argument))
+
+
+def _some_argument(growth: Growth, draft: Draft) -> tuple[str, Tensor]:
+    given = [(key, argument) for key, argument in draft.arguments.items() if argument]
+    if not given:
+        raise Redraw
+    key, argument = growth.random.pick(given)
+    return key, _tensor(growth, argument)
+
+
+def other_number(growth: Growth, data: str, draft: Draft) -> Draft:
+    """Change one number to one that the graph has, or to a neighbour of it."""
+    key, tensor = _some_argument(growth, draft)
+    if tensor.dtype not in _INDEX_DTYPES or not tensor.data:
+        raise Redraw
+    numbers = to_array(tensor).copy()
+    at, limits = growth.random.below(numbers.size), np.iinfo(numbers.dtype)
+    number = growth.number(growth.shape(data), int(numbers.flat[at]))
+    numbers.flat[at] = max(limits.min, min(number, limits.max))
+    return draft.with_argument(key, to_tensor(numbers))
+
+
+def other_order(growth: Growth, _data: str, draft: Draft) -> Draft:
+    """Reverse an argument, or sort it. The inputs of a Concat change places."""
+    if draft.spelling.is_variadic:
+        parts = growth.random.shuffled(list(draft.arguments.values()))
+        return draft._replace(arguments=dict(zip(draft.arguments, parts, strict=True)))
+    key, tensor = _some_argument(growth, draft)
+    if not tensor.shape or tensor.shape[0] < 2:
+        raise Redraw
+    array = to_array(tensor)
+    is_sorted = tensor.dtype in _INDEX_DTYPES and growth.random.chance(40)
+    return draft.with_argument(key, to_tensor(np.sort(array, 0) if is_sorted else array[::-1]))
+
+
+def uniform(growth: Growth, _data: str, draft: Draft) -> Draft:
+    """Fill an argument with 0 or 1, with which many operators do nothing."""
+    key, (dtype, shape, _) = _some_argument(growth, draft)
+    filled = np.full(shape, growth.random.below(2), NUMPY_DTYPE[dtype])
+    return draft.with_argument(key, to_tensor(filled))
+
+
+def shared(growth: Growth, data: str, draft: Draft) -> Draft:
+    """Take a value of the graph for an argument: one of its shape, or else of its rank."""
+    key, (dtype, shape, _) = _some_argument(growth, draft)
+    names = [*growth.pool, data]
+    if _role(draft.spelling, key) is not Role.DATA:
+        names += [n for node in growth.nodes for n in node.inputs[1:] if n and n not in names]
+    alike = [n for n in names if growth.value(n).ndim == len(shape) and growth.dtype(n) == dtype]
+    same = [name for name in alike if growth.shape(name) == shape]
+    if not alike:
+        raise Redraw
+    chosen = growth.random.pick(same if same and growth.random.chance(80) else alike)
+    return draft.with_argument(key, chosen)
+
+
+def other_attribute(growth: Growth, data: str, draft: Draft) -> Draft:
+    kinds = {
+        name: kind for name, kind in draft.spelling.attributes.items() if kind is not Kind.BODY
+    }
+    if not kinds:
+        raise Redraw
+    name, rank = growth.random.pick(list(kinds)), len(growth.shape(data))
+    value: Any
+    if kinds[name] is Kind.AXIS and rank:
+        value = growth.axis(growth.random.below(rank), rank)
+    else:
+        value = drawn(growth, draft.spelling, data).attributes.get(name)
+    if value == draft.attributes.get(name):
+        raise Redraw
+    return draft._replace(attributes=draft.attributes | {name: value})
+
+
+def redrawn_argument(growth: Growth, data: str, draft: Draft) -> Draft:
+    key = _some_argument(growth, draft)[0]
+    if not (tensor := drawn(growth, draft.spelling, data).arguments.get(key)):
+        raise Redraw
+    return draft.with_argument(key, tensor)
+
+
+def shorter(_growth: Growth, _data: str, draft: Draft) -> Draft:
+    """Leave out the last input."""
+    if not draft.arguments or draft.spelling.input(len(draft.arguments)).occurs == "one":
+        raise Redraw
+    return draft._replace(arguments=dict(list(draft.arguments.items())[:-1]))
+
+
+_CHANGES = (
+    *(other_number,) * 4,
+    *(shared,) * 3,
+    *(other_attribute,) * 3,
+    *(other_order, uniform, redrawn_argument, shorter),
+)
+
+
+def changed(growth: Growth, data: str, draft: Draft) -> Draft:
+    """Change one thing. The result need not be valid."""
+    for _ in range(4):
+        try:
+            return growth.random.pick(_CHANGES)(growth, data, draft)
+        except Redraw:
+            continue
+    raise Redraw
+
+
+def emit_changed(growth: Growth, data: str, draft: Draft) -> str:
+    return emit(growth, data, changed(growth, data, draft))
+
+
+def emit_nearly(growth: Growth, data: str, draft: Draft, percent: int) -> str:
+    """Add the node, this often with one thing changed if that can be done."""
+    for _ in range(2 * (draft.spelling.is_onnx and growth.random.chance(percent))):
+        if result := growth.attempt(emit_changed, data, draft):
+            return result
+    return emit(growth, data, draft)

@@ -1,0 +1,263 @@
+"""The steps by which a graph grows. Each takes a value of the graph, and returns a new one."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from refops_conformance.graph import Node, Tensor
+from refops_conformance.graph.bodies import bodies_of
+from refops_conformance.graph.tensors import NUMPY_DTYPE, ONNX_TYPE, index_scalar, to_tensor
+from refops_conformance.operators.shared import neighbours
+from refops_conformance.operators.shared.indices import regular_places, to_tuples
+from refops_conformance.operators.shared.stand_ins import ARITHMETIC
+from refops_conformance.search.grower.drafts import Draft, drawn, emit, emit_changed, emit_nearly
+from refops_conformance.search.grower.growth import Growth
+from refops_conformance.search.grower.targets import (
+    TO_TARGET,
+    draft,
+    joining,
+    nearby_shape,
+    slice_of,
+)
+from refops_conformance.spec.builder import data_of
+from refops_conformance.spec.random_builder import Redraw
+from refops_conformance.spec.record import Role, Spelling
+from refops_conformance.spec.values import Shape, distinct
+
+Step: TypeAlias = Callable[[Growth, str], str]
+
+
+def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str:
+    """Add an operator: with any arguments, or with some that suit what the graph has."""
+    random = growth.random
+    spelling, style = spelling or random.pick(growth.palette), random.below(10)
+    if style < 6 and spelling.name in TO_TARGET:
+        shape, dtype = growth.shape(value), growth.dtype(value)
+        for _ in range(5):
+            try:
+                made = TO_TARGET[spelling.name](growth, dtype, shape, _target(growth, value))
+            except Redraw:
+                continue
+            return emit_nearly(growth, value, made, 25)
+    elif style < 4 and spelling.is_onnx and "indices" in spelling.parameters[1:]:
+        if result := growth.attempt(_with_indices, value, spelling):
+            return result
+    elif style < 4:
+        for _ in range(3):
+            if result := growth.attempt(_to_a_known_shape, value, spelling):
+                return result
+    return emit_nearly(growth, value, drawn(growth, spelling, value), 30)
+
+
+def _target(growth: Growth, value: str) -> Shape:
+    style = growth.random.below(10)
+    if style < 3 and value not in growth.sources:
+        return growth.shape(data_of(growth.maker(value)))
+    if style == 3:
+        return growth.shape(growth.random.pick(growth.pool))
+    return growth.shape(value) if style == 4 else nearby_shape(growth, growth.shape(value))
+
+
+def _to_a_known_shape(growth: Growth, value: str, spelling: Spelling) -> str:
+    result = emit(growth, value, drawn(growth, spelling, value))
+    if growth.shape(result) not in map(growth.shape, growth.pool):
+        raise Redraw
+    return result
+
+
+def _with_indices(growth: Growth, value: str, spelling: Spelling) -> str:
+    """Take the indices of an earlier node, or some that count through the data."""
+    random, shape = growth.random, growth.shape(value)
+    if not shape or 0 in shape or growth.dtype(value) not in spelling.dtypes:
+        raise Redraw
+    role, axis = spelling.role("indices"), random.below(len(shape))
+    earlier = [each for each in map(Draft.of, growth.nodes) if each.arguments.get("indices")]
+    indices: Tensor | str | None
+    if earlier and random.chance(60):
+        other = random.pick(earlier)
+        indices, axis = other.arguments["indices"], other.attributes.get("axis") or 0
+    elif role is Role.TUPLES:
+        axes = shape[: random.pick((1, 1, 2))]
+        places = regular_places(random, math.prod(axes))
+        is_whole = len(places) == math.prod(axes) and random.chance(50)
+        indices = to_tuples(random, places, axes, axes if is_whole else places.shape)
+    else:
+        places = regular_places(random, shape[axis]).reshape(-1, *[1] * (len(shape) - 1 - axis))
+        counts = (*shape[:axis], len(places), *shape[axis + 1 :])
+        indices = to_tensor(np.broadcast_to(places, counts))
+    own = drawn(growth, spelling, value).with_argument("indices", indices)
+    own = own._replace(
+        attributes=own.attributes | ({"axis": axis} if "axis" in own.attributes else {})
+    )
+    if "updates" in own.arguments:
+        dims = indices.shape if isinstance(indices, Tensor) else growth.shape(indices or "")
+        dims = (*dims[:-1], *shape[dims[-1] :]) if dims and role is Role.TUPLES else dims
+        fitting = [name for name in growth.pool if growth.shape(name) == dims]
+        is_old = fitting and random.chance(60)
+        updates = random.pick(fitting) if is_old else distinct(growth.dtype(value), dims, 60)
+        own = own.with_argument("updates", updates)
+    return emit_nearly(growth, value, own, 20)
+
+
+def _some_node(growth: Growth) -> Node:
+    nodes = [node for node in growth.nodes if node.output in growth.pool and not bodies_of(node)]
+    if not nodes:
+        raise Redraw
+    return nodes[-1] if growth.random.chance(55) else growth.random.pick(nodes)
+
+
+def repeat(growth: Growth, value: str) -> str:
+    """Repeat a node: beside itself, after itself or on other data, mostly with one change."""
+    random, node = growth.random, _some_node(growth)
+    data, style = data_of(node), random.below(10)
+    if style < 4:
+        result = emit_changed(growth, data, Draft.of(node))
+    elif style < 8:
+        return emit_nearly(growth, value, Draft.of(node), 50)
+    else:
+        other = growth.more_data(growth.dtype(data), growth.shape(data))
+        result = emit_nearly(growth, random.pick((other, other, data)), Draft.of(node), 40)
+    if random.chance(45):
+        return growth.attempt(_combined, growth.keep(result), node.output) or result
+    return result
+
+
+def _combined(growth: Growth, one: str, other: str) -> str:
+    both, rank = growth.random.shuffled((one, other)), len(growth.shape(one))
+    if growth.random.chance(40) or not rank:
+        return growth.add(growth.random.pick(ARITHMETIC), *both)
+    return growth.add("onnx.Concat", *both, axis=growth.axis(growth.random.below(rank), rank))
+
+
+def undo(growth: Growth, value: str) -> str:
+    """Add the near inverse of a node: just after it, or after others that stand between."""
+    random, node = growth.random, _some_node(growth)
+    data = data_of(node)
+    value = value if random.chance(60) else node.output
+    if growth.dtype(data) != growth.dtype(node.output):
+        return growth.add("onnx.Cast", value, to=ONNX_TYPE[growth.dtype(data)])
+    shapes = growth.shape(node.output), growth.shape(data)
+    for op in [node.op] * random.chance(50) + random.shuffled(list(TO_TARGET)):
+        if op in TO_TARGET and (op == node.op or shapes[0] != shapes[1]):
+            try:
+                inverse = TO_TARGET[op](growth, growth.dtype(value), *shapes)
+            except Redraw:
+                continue
+            return emit_nearly(growth, value, inverse, 25)
+    raise Redraw
+
+
+def _lengths(growth: Growth, value: str, axis: int) -> list[int]:
+    """Cut an axis where it was joined, evenly, or anywhere."""
+    random, shape = growth.random, growth.shape(value)
+    length, inputs = shape[axis], () if value in growth.sources else growth.maker(value).inputs
+    joined = [dims[axis] for dims in map(growth.shape, filter(None, inputs)) if len(dims) > axis]
+    if len(joined) > 1 and sum(joined) == length and random.chance(80):
+        return joined
+    count = min(length, random.pick((2, 2, 3, 4)))
+    if random.chance(60):
+        edges = list(range(0, length, -(-length // count)))[1:]
+    else:
+        edges = sorted(random.sample(range(1, length), count - 1))
+    return np.diff([0, *edges, length]).tolist()  # type: ignore[no-any-return]
+
+
+def _parts(growth: Growth, value: str, axis: int) -> list[str]:
+    random, shape, lengths = growth.random, growth.shape(value), _lengths(growth, value, axis)
+    spelled, style = growth.axis(axis, len(shape)), random.below(10)
+    if style < 3:
+        is_even = growth.opset >= 18 and len({*lengths[:-1]}) == 1 and random.chance(40)
+        given, count = ({}, len(lengths)) if is_even else ({"split": lengths}, None)
+        split = draft("Split", given, axis=spelled, num_outputs=count, outputs=len(lengths))
+        return list(growth.maker(emit(growth, value, split)).outputs)
+    edges = [0, *itertools.accumulate(lengths)]
+    ranges = [(first, end, 1) for first, end in itertools.pairwise(edges)]
+    if random.chance(12):  # interleaved
+        ranges = [(first, edges[-1], len(lengths)) for first in range(len(lengths))]
+    if style < 5:
+        as_scalars = max(lengths) == 1 and random.chance(70)
+        picks = [index_scalar(each[0]) if as_scalars else [*range(*each)] for each in ranges]
+        drafts = [draft("Gather", {"indices": each}, axis=spelled) for each in picks]
+    else:
+        brief = random.chance(30)
+        drafts = [slice_of(growth, shape, {axis: each}, brief) for each in ranges]
+    odd = random.below(3 * len(drafts))
+    order = random.pick((drafts, drafts, random.shuffled(drafts)))
+    parts = {id(d): emit_nearly(growth, value, d, 100 * (n == odd)) for n, d in enumerate(order)}
+    return [parts[id(each)] for each in drafts]
+
+
+def cut(growth: Growth, value: str) -> str:
+    """Cut a value into parts that nearly tile it. Treat them alike, or join them again."""
+    random, shape = growth.random, growth.shape(value)
+    axes = [axis for axis, length in enumerate(shape) if length > 1]
+    if not axes:
+        raise Redraw
+    axis = random.pick(axes)
+    if value not in growth.sources and (maker := growth.maker(value)).op == "onnx.Concat":
+        axis = random.pick((dict(maker.attributes)["axis"] % len(shape),) * 4 + (axis,))
+    parts = _parts(growth, value, axis) if shape[axis] > 1 else [value]
+    if random.chance(25):
+        node = growth.maker(random.pick((operate, elementwise))(growth, parts[0]))
+        parts = [node.output, *(emit_nearly(growth, p, Draft.of(node), 15) for p in parts[1:])]
+    near = (parts[::-1], random.shuffled(parts), parts[1:], parts[:-1], [*parts, parts[0]])
+    first, *others = random.pick((parts, random.pick(near))) or parts
+    if random.chance(45) or not (rank := len(growth.shape(first))):
+        return [growth.keep(part) for part in (first, *others)][-1]
+    onto = axis if axis < rank and random.chance(70) else random.below(rank)
+    return emit(growth, first, joining(others, growth.axis(onto, rank)))
+
+
+def elementwise(growth: Growth, value: str) -> str:
+    """Its other side may be a value of the graph, may broadcast, and may change nothing."""
+    random, shape, style = growth.random, growth.shape(value), growth.random.below(10)
+    if style < 3:
+        return neighbours.unary(growth, value)
+    if style < 5:
+        return neighbours.cast(growth, value)
+    if style < 7:
+        return _combined(growth, value, random.pick(growth.pool))
+    shape = growth.shape(random.pick((value, value, *growth.pool[-2:])))
+    kept = random.pick((shape, shape, (), (1, *shape), shape[random.below(len(shape) + 1) :]))
+    dims = tuple(random.pick((n, n, 1) if n != 1 else (1, 1, 3)) for n in kept)
+    op, dtype = random.pick(ARITHMETIC), growth.dtype(value)
+    if random.chance(30):
+        neutral = np.full(dims, op == "onnx.Mul", NUMPY_DTYPE[dtype])
+        other = growth.constant("operand", to_tensor(neutral))
+    else:
+        other = growth.more_data(dtype, dims, constant=60)
+    return growth.add(op, *((other, value) if random.chance(30) else (value, other)))
+
+
+def measure(growth: Growth, value: str) -> str:
+    """A shape is folded from what inference says. It is then data, or an argument, like any."""
+    return neighbours.shape_of(growth, value)
+
+
+STEPS: tuple[Step, ...] = (
+    *(operate,) * 8,
+    *(repeat,) * 4,
+    *(undo,) * 3,
+    *(elementwise,) * 4,
+    *(cut, cut, measure),
+)
+
+
+def _keeping_enough(growth: Growth, step: Step, value: str) -> str:
+    """A result of one element hides most of what went wrong before it."""
+    result = step(growth, value)
+    if growth.value(result).size < 2 < growth.value(value).size and growth.random.chance(50):
+        raise Redraw
+    return result
+
+
+def grow(growth: Growth, steps: tuple[Step, ...] = STEPS, value: str = "") -> str:
+    """Take one step, on this value or on any."""
+    for _ in range(6):
+        step, data = growth.random.pick(steps), value or growth.some_value()
+        if result := growth.attempt(_keeping_enough, step, data):
+            return growth.keep(result)
+    raise Redraw

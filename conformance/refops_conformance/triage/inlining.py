@@ -1,0 +1,33 @@
+"""A graph with one of its bodies laid flat, which tells whether a fault needs the body."""
+
+from collections.abc import Iterator, Mapping
+
+from refops_conformance.graph import Node
+from refops_conformance.graph.bodies import local_names, renamed, with_outer_names
+from refops_conformance.graph.tensors import Array, to_tensor
+from refops_conformance.spec.bodies import runs_of
+from refops_conformance.spec.builder import GraphBuilder, Source
+
+_MOST_RUNS = 6
+
+
+def inlined(
+    builder: GraphBuilder, node: Node, values: Mapping[str, Array]
+) -> Iterator[GraphBuilder]:
+    """A branch or function takes the node's place. An iteration becomes the end of the graph."""
+    bodies, at = with_outer_names(node), builder.nodes.index(node)
+    for attribute, inner in runs_of(node, builder.opset, values)[::-1][:_MOST_RUNS]:
+        body, flat = bodies[attribute], builder.copy()
+        names = {name: builder.new_name(f"{node.output}_{name}") for name in local_names(body)}
+        outputs = [port.name for port in body.outputs]
+        if body.inputs:
+            flat.outputs = [names[name] for name in outputs]
+            del flat.nodes[at + 1 :]
+        else:
+            names |= dict(zip(outputs, node.outputs, strict=True))
+        for name, *_ in body.inputs:
+            flat.sources[names[name]] = Source(to_tensor(inner[name]))
+        for name, tensor, as_node in body.constants:
+            flat.sources[names[name]] = Source(tensor, "node" if as_node else "initializer")
+        flat.nodes[at : at + 1] = renamed(body.nodes, names)
+        yield flat
