@@ -6,8 +6,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from planted.graph import Array, Graph, Node
-from planted.kernels import KERNELS, OPERATORS
+from planted.functions import Binder, bind_attributes, inline_functions
+from planted.graph import Array, Graph, Node, Shape
+from planted.kernels import CONTROL_OPERATORS, KERNELS, OPERATORS
 from planted.signature import signature_of
 
 OPSETS = range(1, 30)
@@ -19,32 +20,43 @@ _CONSTANT_FORMS = {
 }
 
 
-def load(model: onnx.ModelProto) -> Graph:
-    opset = next((o.version for o in model.opset_import if o.domain in _DEFAULT_DOMAIN), None)
+def load(model: onnx.ModelProto, bind: Binder = bind_attributes) -> Graph:
+    # A model that only calls functions need not import the default domain itself.
+    imports = [*model.opset_import, *(o for each in model.functions for o in each.opset_import)]
+    opset = next((o.version for o in imports if o.domain in _DEFAULT_DOMAIN), None)
     if opset is None or opset not in OPSETS:
         raise NotImplementedError(f"opset is {opset}; {OPSETS[0]} to {OPSETS[-1]} are supported")
-    graph = Graph(outputs=[value.name for value in model.graph.output])
-    for value in model.graph.input:
-        _declare_input(graph, value)
-    for tensor in model.graph.initializer:
-        store = graph.defaults if tensor.name in graph.inputs else graph.constants
-        store[tensor.name] = _array(tensor)
-    for proto in model.graph.node:
-        _add_node(graph, proto, opset)
-    graph.shapes.update((name, array.shape) for name, array in graph.constants.items())
-    _check_definitions(graph)
+    graph = _graph(inline_functions(model, bind), opset)
+    for name, dtype in graph.inputs.items():
+        if dtype is None:
+            raise ValueError(f"input {name!r} is not a tensor with an element type")
+    if graph.captures:
+        raise ValueError(f"nothing computes {graph.captures} before they are read")
     return graph
 
 
-def _declare_input(graph: Graph, value: onnx.ValueInfoProto) -> None:
+def _graph(proto: onnx.GraphProto, opset: int) -> Graph:
+    graph = Graph(outputs=[value.name for value in proto.output])
+    graph.output_types = {value.name: _declared(value) for value in proto.output}
+    for value in proto.input:
+        graph.inputs[value.name], shape = _declared(value)
+        if shape is not None:
+            graph.shapes[value.name] = shape
+    for tensor in proto.initializer:
+        store = graph.defaults if tensor.name in graph.inputs else graph.constants
+        store[tensor.name] = _array(tensor)
+    for node in proto.node:
+        _add_node(graph, node, opset)
+    graph.shapes.update((name, array.shape) for name, array in graph.constants.items())
+    graph.captures = _undefined(graph)
+    return graph
+
+
+def _declared(value: onnx.ValueInfoProto) -> tuple[np.dtype[Any] | None, Shape | None]:
     tensor = value.type.tensor_type
-    if not tensor.elem_type:
-        raise ValueError(f"input {value.name!r} is not a tensor with an element type")
-    graph.inputs[value.name] = helper.tensor_dtype_to_np_dtype(tensor.elem_type)
-    if tensor.HasField("shape"):
-        graph.shapes[value.name] = tuple(
-            dim.dim_value if dim.HasField("dim_value") else None for dim in tensor.shape.dim
-        )
+    dtype = helper.tensor_dtype_to_np_dtype(tensor.elem_type) if tensor.elem_type else None
+    shape = tuple(dim.dim_value if dim.HasField("dim_value") else None for dim in tensor.shape.dim)
+    return dtype, shape if tensor.HasField("shape") else None
 
 
 def _add_node(graph: Graph, proto: onnx.NodeProto, opset: int) -> None:
@@ -53,7 +65,7 @@ def _add_node(graph: Graph, proto: onnx.NodeProto, opset: int) -> None:
         raise NotImplementedError(f"operator {op} of domain {proto.domain!r} is not supported")
     if not proto.output:
         raise ValueError(f"{op} must have an output")
-    attributes = {attribute.name: _attribute(attribute) for attribute in proto.attribute}
+    attributes = {attribute.name: _attribute(attribute, opset) for attribute in proto.attribute}
     if op == "Constant":
         graph.constants[proto.output[0]] = _constant(attributes)
         graph.from_constant_nodes.add(proto.output[0])
@@ -61,6 +73,10 @@ def _add_node(graph: Graph, proto: onnx.NodeProto, opset: int) -> None:
     node = Node(op, list(proto.input), proto.output[0], attributes, opset, tuple(proto.output[1:]))
     if op in OPERATORS:
         OPERATORS[op].check(node)
+    elif op in CONTROL_OPERATORS:
+        # Their variadic inputs differ in type, which a signature cannot check.
+        signature_of(op, opset).check_form(proto)
+        node.captures = tuple(sorted({n for body in node.bodies.values() for n in body.captures}))
     else:
         node.signature = signature_of(op, opset)
         node.signature.check_form(proto)
@@ -74,10 +90,12 @@ def _constant(attributes: dict[str, Any]) -> Array:
     raise NotImplementedError(f"Constant is not supported with the attributes {list(attributes)}")
 
 
-def _attribute(attribute: onnx.AttributeProto) -> Any:
+def _attribute(attribute: onnx.AttributeProto, opset: int) -> Any:
     value = helper.get_attribute_value(attribute)
     if isinstance(value, onnx.TensorProto):
         return _array(value)
+    if isinstance(value, onnx.GraphProto):
+        return _graph(value, opset)
     return value.decode() if isinstance(value, bytes) else value
 
 
@@ -86,11 +104,10 @@ def _array(tensor: onnx.TensorProto) -> Array:
     return np.array(numpy_helper.to_array(tensor))
 
 
-def _check_definitions(graph: Graph) -> None:
-    defined = {"", *graph.inputs, *graph.constants}
+def _undefined(graph: Graph) -> list[str]:
+    """Return the names that a graph reads before it defines them."""
+    defined, missing = {"", *graph.inputs, *graph.constants}, set[str]()
     for node in graph.nodes:
-        if not defined.issuperset(node.inputs):
-            raise ValueError(f"{node.op} reads undefined {sorted(set(node.inputs) - defined)}")
+        missing.update(set(node.reads) - defined)
         defined.update(node.outputs)
-    if not defined.issuperset(graph.outputs):
-        raise ValueError(f"nothing computes the outputs {sorted(set(graph.outputs) - defined)}")
+    return sorted(missing | (set(graph.outputs) - defined))

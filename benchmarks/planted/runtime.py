@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import onnx
 
-from planted.graph import Array, Shape, Site
+from planted.functions import Binder, bind_attributes
+from planted.graph import Array, Graph, Shape, Site
 from planted.kernels import KERNELS, Kernel
 from planted.loader import load
 from planted.passes import SOUND_REWRITES, Rewrite, apply_rewrites
@@ -15,24 +16,28 @@ from planted.shapes import SHAPE_RULES, ShapeRule, propagate_shapes
 
 @dataclass(frozen=True)
 class Hooks:
-    """Parts to swap into the runtime, each keyed by the type of node that it handles."""
+    """Parts to swap into the runtime, most keyed by the type of node that they handle."""
 
     kernels: Mapping[str, Kernel] = field(default_factory=dict)
     shape_rules: Mapping[str, ShapeRule] = field(default_factory=dict)
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)
+    bind_attributes: Binder = bind_attributes
 
 
-class CompiledModel:
-    def __init__(self, model: onnx.ModelProto, hooks: Hooks) -> None:
-        graph = self._graph = load(model)
+class Program:
+    """One compiled graph: a model's own, or a body. Bodies get the same passes and hooks."""
+
+    def __init__(self, graph: Graph, hooks: Hooks) -> None:
         propagate_shapes(graph, {**SHAPE_RULES, **hooks.shape_rules})
         apply_rewrites(graph, hooks.rewrites)
         apply_rewrites(graph, SOUND_REWRITES)
-        self._steps = [
-            (hooks.kernels.get(node.op, KERNELS[node.op]), Site(graph, node))
-            for node in graph.nodes
-        ]
-        self._required = [name for name in graph.inputs if name not in graph.defaults]
+        self._steps = []
+        for node in graph.nodes:
+            site = Site(graph, node)
+            for name, body in node.bodies.items():
+                graph.share_with(body)
+                site.runners[name] = Program(body, hooks).run
+            self._steps.append((hooks.kernels.get(node.op, KERNELS[node.op]), site, node.reads))
         self._stored: dict[str, Array] = {**graph.constants, **graph.defaults}
         # Kernels return new arrays, so only feeds, constants and repeats need a copy.
         computed = {name for node in graph.nodes for name in node.outputs}
@@ -41,19 +46,29 @@ class CompiledModel:
             for position, name in enumerate(graph.outputs)
         ]
 
-    @np.errstate(all="ignore")
-    def run(self, inputs: Sequence[Array] | Mapping[str, Array]) -> list[Array]:
-        """Run on arrays in graph-input order, or by name. Inputs with a default may be left out."""
-        values = self._bind(inputs)
-        for kernel, site in self._steps:
+    def run(self, given: dict[str, Array]) -> list[Array]:
+        values = self._stored | given
+        for kernel, site, reads in self._steps:
             node = site.node
-            result = kernel(site, *map(values.get, node.inputs))
+            result = kernel(site, *map(values.get, reads))
             if isinstance(result, list):
                 # An output with an empty name must not pass for a skipped input.
                 values.update(pair for pair in zip(node.outputs, result, strict=True) if pair[0])
             else:
                 values[node.output] = result
         return [values[name] if fresh else values[name].copy() for name, fresh in self._outputs]
+
+
+class CompiledModel:
+    def __init__(self, model: onnx.ModelProto, hooks: Hooks) -> None:
+        graph = self._graph = load(model, hooks.bind_attributes)
+        self._program = Program(graph, hooks)
+        self._required = [name for name in graph.inputs if name not in graph.defaults]
+
+    @np.errstate(all="ignore")
+    def run(self, inputs: Sequence[Array] | Mapping[str, Array]) -> list[Array]:
+        """Run on arrays in graph-input order, or by name. Inputs with a default may be left out."""
+        return self._program.run(self._bind(inputs))
 
     def _bind(self, inputs: Sequence[Array] | Mapping[str, Array]) -> dict[str, Array]:
         declared, shapes = self._graph.inputs, self._graph.shapes
@@ -62,7 +77,7 @@ class CompiledModel:
             if len(inputs) != len(names):
                 raise ValueError(f"{len(inputs)} arrays were given for the inputs {list(names)}")
             inputs = dict(zip(names, inputs, strict=True))
-        values = self._stored.copy()
+        values: dict[str, Array] = {}
         for name, given in inputs.items():
             if name not in declared:
                 raise ValueError(f"{name!r} is not among the inputs {list(declared)}")

@@ -126,6 +126,8 @@ SHAPE_RULES: dict[str, ShapeRule] = {
     **dict.fromkeys(("CenterCropPad", "DepthToSpace", "SpaceToDepth", "Tile"), _same_rank),
     **dict.fromkeys(("Identity", "Cast", "Neg", "Abs", "Relu"), _same),
     **dict.fromkeys(("Add", "Sub", "Mul"), _broadcast),
+    **dict.fromkeys(("Div", "Mod", "And", "Or", "Equal", "Less", "Greater"), _broadcast),
+    **dict.fromkeys(("Not", "QuantizeLinear", "DequantizeLinear"), _same),
     "Slice": slice_shape,
     "Gather": _gather,
     "GatherND": _gather_nd,

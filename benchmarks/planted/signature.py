@@ -55,5 +55,6 @@ def signature_of(op: str, opset: int) -> Signature:
 
 
 def _dtypes(formal: defs.OpSchema.FormalParameter) -> frozenset[np.dtype[Any]]:
-    names = (text.removeprefix("tensor(").removesuffix(")").upper() for text in formal.types)
+    tensors = (text for text in formal.types if text.startswith("tensor("))
+    names = (text.removeprefix("tensor(").removesuffix(")").upper() for text in tensors)
     return frozenset(helper.tensor_dtype_to_np_dtype(getattr(TensorProto, name)) for name in names)

@@ -13,11 +13,13 @@ import numpy as np
 from planted.graph import Node
 from planted.kernels import (
     blocks,
+    control,
     elementwise,
     generators,
     layout,
     padding,
     pieces,
+    quantization,
     selection,
     sequences,
 )
@@ -104,7 +106,32 @@ SCHEMA_OPERATORS: dict[str, Callable[[Call], Result]] = {
     "Where": selection.where,
 }
 
+# These are held to their schemas too. They surround the operators above and carry no faults.
+SUPPORTING_OPERATORS: dict[str, Callable[[Call], Result]] = {
+    "And": elementwise.folded(np.logical_and),
+    "DequantizeLinear": quantization.dequantize,
+    "Div": elementwise.folded(elementwise.divide),
+    "Equal": elementwise.folded(np.equal),
+    "Greater": elementwise.folded(np.greater),
+    "Less": elementwise.folded(np.less),
+    "Max": elementwise.folded(np.maximum),
+    "Min": elementwise.folded(np.minimum),
+    "Mod": elementwise.modulo,
+    "Not": elementwise.logical_not,
+    "Or": elementwise.folded(np.logical_or),
+    "QuantizeLinear": quantization.quantize,
+}
+
+# Their kernels get the outer values that the bodies read after the node's own inputs.
+CONTROL_OPERATORS: dict[str, Callable[[Call], Result]] = {
+    "If": control.branch,
+    "Loop": control.loop,
+    "Scan": control.scan,
+}
+
 KERNELS: dict[str, Kernel] = {
     **{op: operator.kernel for op, operator in OPERATORS.items()},
     **{op: call_kernel(compute) for op, compute in SCHEMA_OPERATORS.items()},
+    **{op: call_kernel(compute) for op, compute in SUPPORTING_OPERATORS.items()},
+    **{op: call_kernel(compute) for op, compute in CONTROL_OPERATORS.items()},
 }

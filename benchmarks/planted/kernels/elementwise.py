@@ -1,5 +1,6 @@
 """Supporting operators that compute each element on its own."""
 
+import functools
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 
@@ -8,6 +9,7 @@ from onnx import TensorProto, helper
 
 from planted.graph import Array, Site
 from planted.kernels.arguments import require_one_dtype
+from planted.kernels.call import Call
 
 
 def _require_real(site: Site, array: Array) -> None:
@@ -15,15 +17,52 @@ def _require_real(site: Site, array: Array) -> None:
         raise ValueError(f"{site.node.op} takes real numbers, not {array.dtype}")
 
 
+def _refuse_axis(site: Site) -> None:
+    if "axis" in site.node.attributes:
+        raise NotImplementedError("broadcasting from an axis, before opset 7, is not supported")
+
+
 def arithmetic(function: np.ufunc) -> Callable[..., Array]:
     def kernel(site: Site, *operands: Array) -> Array:
-        if "axis" in site.node.attributes:
-            raise NotImplementedError("broadcasting from an axis, before opset 7, is not supported")
+        _refuse_axis(site)
         require_one_dtype(*operands)
         _require_real(site, operands[0])
         return np.asarray(function(*operands))
 
     return kernel
+
+
+def folded(function: Callable[[Array, Array], Array]) -> Callable[[Call], Array]:
+    """Apply a function of two tensors to all inputs, from left to right."""
+
+    def compute(call: Call) -> Array:
+        _refuse_axis(call.site)
+        # The copy is for Max and Min of one input.
+        return np.array(functools.reduce(function, call.tensors()), order="C")
+
+    return compute
+
+
+def _require_divisor(divisor: Array) -> None:
+    if divisor.dtype.kind in "iu" and not divisor.all():
+        raise ValueError("an integer divisor must not be 0")
+
+
+def divide(dividend: Array, divisor: Array) -> Array:
+    _require_divisor(divisor)
+    if dividend.dtype.kind not in "iu":
+        return np.asarray(dividend / divisor)
+    # ONNX rounds towards zero and NumPy down, so the division is made exact first.
+    return np.asarray((dividend - np.fmod(dividend, divisor)) // divisor)
+
+
+def modulo(call: Call) -> Array:
+    _require_divisor(call.tensor(1))
+    return folded(np.fmod if call.attributes.get("fmod") else np.mod)(call)
+
+
+def logical_not(call: Call) -> Array:
+    return np.asarray(~call.data)
 
 
 def relu(site: Site, data: Array) -> Array:
