@@ -16,6 +16,7 @@ from planted.kernels.slice import SliceCall, slice_kernel
 from planted.kernels.trilu import TriluCall, trilu_kernel
 from planted.passes import Rewrite
 from planted.runtime import Hooks
+from planted.script import Script
 from planted.shapes import ShapeRule
 from planted.witness import Op, Value, Witness, build_witness
 
@@ -103,9 +104,19 @@ class Planter:
         return self.hooks(op, lambda f: Hooks(shape_rules={op: f}), outputs, opset)
 
     def hooks(
-        self, op: str, install: Callable[[Part], Hooks], outputs: tuple[Value, ...], opset: int
+        self,
+        op: str,
+        install: Callable[[Part], Hooks],
+        outputs: tuple[Value, ...] | Script,
+        opset: int,
     ) -> Callable[[Part], Fault]:
         """The general form: `install` says where in the runtime the function goes."""
+
+        witness = (
+            partial(outputs.build, opset)
+            if isinstance(outputs, Script)
+            else partial(build_witness, outputs, opset)
+        )
 
         def record(part: Part) -> Fault:
             return Fault(
@@ -115,7 +126,7 @@ class Planter:
                 set_name=self.set_name,
                 summary=part.__doc__ or "",
                 hooks=install(part),
-                witness=partial(build_witness, outputs, opset),
+                witness=witness,
             )
 
         return record
