@@ -1,0 +1,1 @@
+"""The sixth set: faults that need two or more nodes, written blind to the checkers."""

@@ -1,0 +1,42 @@
+"""The sixth set holds graph faults only. `test_planted_witnesses.py` checks each one as well."""
+
+import numpy as np
+import onnx
+import pytest
+
+import planted
+from planted.loader import load
+from planted.shapes import SHAPE_RULES, propagate_shapes
+from planted.sixth_set.inference import FULLER_RULES
+
+SIXTH_SET = {name: f for name, f in planted.FAULTS.items() if f.set_name == "sixth_set"}
+
+
+def node_count(nodes):
+    bodies = [a.g for node in nodes for a in node.attribute if a.HasField("g")]
+    return len(nodes) + sum(node_count(body.node) for body in bodies)
+
+
+def test_set_is_complete():
+    assert len(SIXTH_SET) == 44
+    assert {fault.kind for fault in SIXTH_SET.values()} == {"context"}
+
+
+@pytest.mark.parametrize("name", SIXTH_SET)
+def test_witness_is_a_small_graph(name):
+    model = SIXTH_SET[name].witness().model
+    nodes = [*model.graph.node, *(node for each in model.functions for node in each.node)]
+    assert 2 <= node_count(nodes) <= 6
+
+
+def test_fuller_shape_rules_are_sound_on_every_witness():
+    for fault in planted.FAULTS.values():
+        model, feeds = fault.witness()
+        graph = load(model)
+        propagate_shapes(graph, SHAPE_RULES | FULLER_RULES)
+        names = [n for node in model.graph.node for n in node.output if n in graph.shapes]
+        del model.graph.output[:]
+        model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+        for name, result in zip(names, planted.prepare(model).run(feeds[0]), strict=True):
+            sizes = zip(graph.shapes[name], np.shape(result), strict=True)
+            assert all(inferred in (None, actual) for inferred, actual in sizes), fault.name
