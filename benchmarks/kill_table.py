@@ -2,8 +2,9 @@
 
     python benchmarks/kill_table.py [--seed N] [--causes] [--baselines] [SET, KIND OR FAULT ...]
 
-A fault meets the part of `standard` that belongs to its operator. The cases are generated once
-for all faults; otherwise this is `refops-check --backend planted -o fault=NAME --op OP`.
+A fault meets the part of `standard` that belongs to its operator, as in `refops-check --backend
+planted -o fault=NAME --op OP`. If that misses a fault of several nodes, it also meets the graphs
+that `standard` grows for the other operators. The cases are generated once for all faults.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -38,6 +39,7 @@ from refops_conformance.run.totals import RunTotals
 from refops_conformance.triage.confirm import Rerunner
 
 COLUMNS = ("faults", "node tests", "refops", "1 or 2 findings")
+Units: TypeAlias = Sequence[tuple[Unit, list[PreparedCase]]]
 
 
 class Row(NamedTuple):
@@ -61,13 +63,20 @@ def node_tests_catch(fault: str, op: str) -> bool:
 
 
 @cache
-def standard(op: str, seed: int) -> list[tuple[Unit, list[PreparedCase]]]:
-    return [
-        (unit, list(prepared_cases(unit, seed))) for unit in plan(Selection(ops=[op], seed=seed))
-    ]
+def standard(op: str, seed: int) -> Units:
+    units = plan(Selection(ops=[op], seed=seed))
+    return [(unit, list(prepared_cases(unit, seed))) for unit in units]
 
 
-def check(fault: str, op: str, seed: int, baseline: Sequence[BaselineEntry] = ()) -> Report:
+@cache
+def grown(seed: int) -> Units:
+    units = plan(Selection(seed=seed))
+    return [(unit, list(prepared_cases(unit, seed))) for unit in units if unit.is_grown]
+
+
+def check(
+    fault: str, op: str, seed: int, baseline: Sequence[BaselineEntry] = (), units: Units = ()
+) -> Report:
     backend = LaunchSpec("planted", (("fault", fault),), (str(Path(__file__).parent),))
     with (
         closing(Build(backend, Limits())) as build,
@@ -75,14 +84,16 @@ def check(fault: str, op: str, seed: int, baseline: Sequence[BaselineEntry] = ()
     ):
         gate = Gate(Rerunner(rerunner, math.inf), Baseline([*baseline]))
         totals = RunTotals(Selection(ops=[op], seed=seed), gate)
-        for unit, cases in standard(op, seed):
+        for unit, cases in units or standard(op, seed):
             totals.enter(unit, check_unit(WorkItem(unit, seed, Rules()), cases, build, Pins()))
     return totals.result([], backend=BackendInfo("planted", "")).report
 
 
 def score(op: str, seed: int, baselines: bool, fault: str) -> Row:
     report, holds = check(fault, op, seed), None
-    if baselines and report.findings:
+    if fault and not report.findings and planted.FAULTS[fault].kind == "context":
+        report = check(fault, op, seed, units=grown(seed))
+    elif baselines and report.findings:
         holds = not check(fault, op, seed + 1, [f.cause for f in report.findings]).new_findings
     return Row(node_tests_catch(fault, op), report, holds)
 
@@ -114,6 +125,8 @@ def main() -> int:
     ]
     sums: Counter[tuple[str, str]] = Counter()
     false_alarms = 0
+    if any(fault.kind == "context" for fault in faults):
+        grown(asked.seed)
     print(f"{'fault':50} {'kind':8} {'node tests':10} {'findings':>8} {'failed cases':>12}")
     for op in sorted({fault.op for fault in faults}, reverse=True):
         standard.cache_clear()

@@ -44,10 +44,9 @@ def prepared_cases(
     if unit.cases is not None:
         return _prepared(unit.cases, True, opset, default_opset, facts)
     random = Random.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
-    cases = families_of(unit.op, facts)[unit.family].unit(random, unit.number)
-    prepared = _prepared(
-        itertools.islice(cases, unit.most_cases), False, opset, default_opset, facts
-    )
+    family = families_of(unit.op, facts)[unit.family]
+    cases = itertools.islice(family.unit(random, unit.number), unit.most_cases)
+    prepared = _prepared(cases, not family.is_valid, opset, default_opset, facts)
     if facts.most_graphs is None:
         return prepared
     if unit.family in ALL_PROBES:

@@ -4,9 +4,10 @@ from functools import cache
 
 from refops_conformance.graph import PROBES, UsageError
 from refops_conformance.operators import OPERATORS, SPELLINGS
-from refops_conformance.operators.shared.contexts import context_families
+from refops_conformance.operators.shared.contexts import cast_family
 from refops_conformance.search.drawn import drawn_family
 from refops_conformance.search.grower import grown_families
+from refops_conformance.search.invalid import invalid_family
 from refops_conformance.search.narrow import narrow_families
 from refops_conformance.search.one_node import (
     LAID_OUT,
@@ -24,10 +25,10 @@ def _families(search: Search) -> dict[str, Family]:
     """Add the shared families to an operator's own."""
     spelling = search.spelling
     families = [*search.families, *single_node_families(search)]
-    families += context_families(spelling, search.contexts) if search.contexts else []
-    families += grown_families(spelling, 8 if spelling.is_onnx else 1) if search.contexts else []
+    families += [cast_family(spelling, search.contexts)] if search.contexts else []
+    families += grown_families(spelling, search.graphs) if search.graphs else []
     families.append(drawn_family(spelling, search.drawn))
-    families += [opset_family(search)] if spelling.is_onnx else []
+    families += [opset_family(search), invalid_family(spelling)] if spelling.is_onnx else []
     named = {
         family.name: _for_smoke(search, family)
         for family in families
@@ -59,7 +60,7 @@ def native_families(op: str, with_layouts: bool) -> dict[str, Family]:
     own = {
         name: family
         for name, family in SEARCHED[op].items()
-        if _is_native(search) or not family.is_context
+        if _is_native(search) or (family.is_valid and not family.is_context)
     }
     return own | ({LAID_OUT: _for_smoke(search, layout_family(search))} if with_layouts else {})
 

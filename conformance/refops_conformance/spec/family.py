@@ -20,6 +20,7 @@ class Family(NamedTuple):
     comes_last: bool = False
     is_bulk: bool = True  # many of its cases share one graph
     is_context: bool = False  # it may put other operators around the one that it tests
+    is_valid: bool = True  # or else its cases are meant to be invalid
     is_grown: bool = False  # its graphs are large, so a failure is cut down before it is described
     smoke_cases: int | None = None  # the most in `smoke`, if that is less than a unit
 

@@ -13,7 +13,8 @@ class Search(NamedTuple):
     spelling: Spelling
     families: Sequence[Family]
     single: float = 0.3  # scales the families of one node; Slice has 1
-    contexts: float = 0  # scales those among other nodes
+    contexts: float = 0  # scales the family `casts`
+    graphs: int = 0  # units of grown graphs, of which it needs more the more rules it has
     drawn: int = 1  # units in which Hypothesis chooses
     is_brief: bool = True  # few cases per family in `smoke`
     in_smoke: Collection[str] = ()  # if `smoke` has only these families

@@ -117,14 +117,14 @@ OPERATOR = Operator(
             probes(DEPTH_TO_SPACE, {}, (1, 8, 1, 2), blocksize=2),
             partial(_corners, True),
             context_family("undone", _undone, 1),
-            inverses=[SPACE_TO_DEPTH.name, "onnx.Transpose"],
+            is_merged=True,
         ),
         searched(
             SPACE_TO_DEPTH,
             probes(SPACE_TO_DEPTH, {}, (1, 2, 2, 4), blocksize=2),
             partial(_corners, False),
             context_family("undone", _undone, 1),
-            inverses=[DEPTH_TO_SPACE.name, "onnx.Transpose"],
+            is_merged=True,
         ),
     ]
 )

@@ -73,7 +73,7 @@ OPERATOR = Operator(
             CENTER_CROP_PAD,
             probes(CENTER_CROP_PAD, {"shape": index_list((1, 2))}),
             _corners,
-            inverses=[CENTER_CROP_PAD.name],
+            is_merged=True,
         )
     ]
 )

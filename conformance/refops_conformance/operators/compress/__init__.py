@@ -76,7 +76,7 @@ OPERATOR = Operator(
             COMPRESS,
             probes(COMPRESS, {"condition": tensor_of([1, 0, 1], "bool")}, axis=1),
             _corners,
-            inverses=["onnx.Concat"],
+            is_merged=True,
         )
     ]
 )

@@ -11,7 +11,6 @@ from refops_conformance.operators.shared.axes import draw_axis_in, with_length
 from refops_conformance.operators.shared.contexts import context_family, finish, start
 from refops_conformance.operators.shared.corners import Corner, other_data
 from refops_conformance.operators.shared.moving import moving, searched
-from refops_conformance.operators.shared.rejoining import REJOINED
 from refops_conformance.spec.call import Call
 from refops_conformance.spec.cases import probes
 from refops_conformance.spec.operator import Operator
@@ -108,8 +107,8 @@ OPERATOR = Operator(
             probes(CONCAT, lambda dtype: {_key(1): distinct(dtype, (2, 1))}, axis=1),
             _corners,
             context_family("nested", _nested, 2),
-            REJOINED,
-            inverses=["onnx.Split", "onnx.Slice"],
+            is_merged=True,
+            graphs=16,
         )
     ]
 )

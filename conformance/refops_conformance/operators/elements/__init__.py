@@ -15,8 +15,8 @@ from refops_conformance.spec.operator import Operator, Search
 
 OPERATOR = Operator(
     [
-        Search(GATHER_ELEMENTS, families.GATHER_FAMILIES, 0.15, 0.1),
-        Search(SCATTER_ELEMENTS, families.SCATTER_FAMILIES, 0.15, 0.1),
+        Search(GATHER_ELEMENTS, families.GATHER_FAMILIES, 0.15, 0.1, 8),
+        Search(SCATTER_ELEMENTS, families.SCATTER_FAMILIES, 0.15, 0.1, 10),
         searched(SCATTER, probes(SCATTER, families.one_row), families.deprecated_corners),
         searched_natively(
             OPENVINO_GATHER,

@@ -86,7 +86,8 @@ OPERATOR = Operator(
             EXPAND,
             probes(EXPAND, {"shape": index_list((2, 3))}, (2, 1)),
             _corners,
-            inverses=["onnx.Slice", "onnx.Expand"],
+            is_merged=True,
+            graphs=10,
         )
     ]
 )

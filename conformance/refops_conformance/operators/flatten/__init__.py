@@ -42,7 +42,7 @@ OPERATOR = Operator(
             FLATTEN,
             probes(FLATTEN, {}, (2, 3, 2)),
             _corners,
-            inverses=["onnx.Reshape", "onnx.Unsqueeze"],
+            is_merged=True,
         )
     ]
 )

@@ -26,7 +26,6 @@ from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.request import Arguments, Request
-from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape, small_shape
 
 
@@ -81,18 +80,6 @@ def _regular_tuples(random: Random) -> Case:
     return finish(builder, maybe_inner(builder, value, 60))
 
 
-def _read_back(random: Random) -> Case:
-    """A GatherND of what a ScatterND wrote, which a rule may replace by the updates."""
-    scatter = spelling_of("onnx.ScatterND")
-    builder, data = start(scatter, random)
-    written = builder.apply(scatter, data)
-    indices = builder.nodes[-1].inputs[1]
-    if random.chance(25):
-        indices = builder.argument("indices", to_tensor(builder.value(indices)[::-1]))
-    value = builder.add(GATHER_ND.name, written, indices)
-    return finish(builder, maybe_inner(builder, value, 25))
-
-
 def _unstacked(random: Random) -> Case:
     """One Gather for each element of an axis, which become a Split."""
     builder, data = start(GATHER, random)
@@ -135,6 +122,5 @@ GATHER_ND_FAMILIES = [
     index_sweep(GATHER_ND.name, _in_batches, index_types=("int64",)),
     Family("depths", _depths, (1, 4, 5)),
     context_family("regular_indices", _regular_tuples, 3),
-    context_family("read_back", _read_back, 1),
     *index_families(GATHER_ND),
 ]

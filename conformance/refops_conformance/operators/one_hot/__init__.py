@@ -141,7 +141,6 @@ OPERATOR = Operator(
             probes(ONE_HOT, _PLAIN, (2,)),
             _corners,
             Family("index_types", _index_types, (1, 1, 2)),
-            takes_any_data=False,
         )._replace(single=0.1)
     ]
 )

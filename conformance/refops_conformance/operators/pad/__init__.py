@@ -19,7 +19,8 @@ OPERATOR = Operator(
             PAD,
             probes(PAD, {"pads": index_list((0, 1, 1, 0))}),
             families.corners,
-            inverses=["onnx.Pad", "onnx.Slice"],
+            is_merged=True,
+            graphs=12,
         )._replace(single=0.12),
         searched_natively(
             OPENVINO, probes(OPENVINO, _PADS, pad_mode="constant"), families.openvino_corners

@@ -104,7 +104,6 @@ OPERATOR = Operator(
             RANGE,
             probes(RANGE, lambda dtype: _arguments(dtype, 1, 8, 2)),
             _corners,
-            takes_any_data=False,
         )
     ]
 )

@@ -136,7 +136,8 @@ OPERATOR = Operator(
             RESHAPE,
             probes(RESHAPE, {"shape": index_list((3, 2))}),
             _corners,
-            inverses=[RESHAPE.name, "onnx.Transpose"],
+            is_merged=True,
+            graphs=16,
         )
     ]
 )

@@ -81,7 +81,7 @@ OPERATOR = Operator(
             REVERSE_SEQUENCE,
             probes(REVERSE_SEQUENCE, {"sequence_lens": index_list((2, 1, 2))}),
             _corners,
-            inverses=[REVERSE_SEQUENCE.name],
+            is_merged=True,
         )
     ]
 )

@@ -5,11 +5,11 @@ from functools import partial
 
 from refops_conformance.graph import Case
 from refops_conformance.operators.shared import neighbours
-from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
+from refops_conformance.operators.shared.contexts import context_family, finish, start
 from refops_conformance.spec.cases import stream
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, Redraw
+from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder
 from refops_conformance.spec.record import Spelling
 from refops_conformance.spec.values import small_shape
 
@@ -29,21 +29,6 @@ def _index_widths(subject: Spelling, random: Random) -> Case:
     return builder.case(builder.apply(subject, builder.data("float32", shape, 0, 0)))
 
 
-def _twins(subject: Spelling, random: Random) -> Case:
-    """Two nodes that differ only in their attributes, on a cube where both are valid."""
-    rank = random.between(2, 3)
-    builder, data = start(subject, random, (random.between(2, 3),) * rank)
-    first = builder.apply(subject, data)
-    node, other = (
-        builder.nodes[-1],
-        subject.generator_for(random, rank, builder.dtype(data), builder.opset),
-    )
-    second = builder.add(node.op, *node.inputs, **other.attributes)
-    if builder.nodes[-1].attributes == node.attributes:
-        raise Redraw
-    return finish(builder, *(maybe_inner(builder, value, 25) for value in (first, second)))
-
-
 def _cropped(subject: Spelling, random: Random) -> Case:
     """Beside a Slice that drops an end of one axis, which a rule may move across the node."""
     builder, data = start(subject, random, small_shape(random, random.pick((1, 1, 2))))
@@ -60,6 +45,5 @@ def index_families(subject: Spelling) -> list[Family]:
     return [
         Family("values_by_rank", partial(_dtypes_by_rank, subject), (1, 2, 4)),
         context_family("index_widths", partial(_index_widths, subject), 1),
-        context_family("twins", partial(_twins, subject), 1),
         context_family("cropped", partial(_cropped, subject), 3),
     ]

@@ -1,6 +1,6 @@
 """What the operators that only move data have in common, so that each says just what is its own."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from refops_conformance.graph import PROBES
@@ -15,7 +15,7 @@ from refops_conformance.spec.random import Random
 from refops_conformance.spec.record import Precedence, Result, Spelling
 from refops_conformance.spec.request import ArgumentGenerator
 
-_IN_SMOKE = (PROBES, "corners", "arguments", "forms", "pairs")
+_IN_SMOKE = (PROBES, "corners", "arguments", "forms", "grown")
 
 
 def moving(
@@ -41,16 +41,21 @@ def searched(
     plain: Family,
     corners: Callable[[], Iterable[Corner]],
     *own: Family,
-    inverses: Sequence[str] = (),
-    takes_any_data: bool = True,
+    is_merged: bool = False,
+    graphs: int = 5,
 ) -> Search:
-    """`plain` are its probes, and `inverses` the operators that can undo it."""
+    """`plain` are its probes. It `is_merged` if a rule could make one node of two."""
     families = [plain, *corner_families(spelling, corners), *own]
-    families += coincidence_families(spelling, inverses) + short_cut_families(spelling)
-    without = ["hypothesis", "chains", *(() if takes_any_data else ("sandwiches", "siblings"))]
-    without += ["shared_arguments"] if len(spelling.inputs) == 1 else []
+    families += coincidence_families(spelling) * is_merged + short_cut_families(spelling)
     return Search(
-        spelling, families, 0.05, 0.03, in_smoke=_IN_SMOKE, without=without, feed_divisor=2
+        spelling,
+        families,
+        0.05,
+        0.03,
+        graphs,
+        in_smoke=_IN_SMOKE,
+        without=["hypothesis"],
+        feed_divisor=2,
     )
 
 

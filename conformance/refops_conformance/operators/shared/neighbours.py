@@ -1,8 +1,5 @@
 """Nodes to put before and after an operator. Each takes a value and returns the next."""
 
-import math
-from collections.abc import Callable
-
 from refops_conformance.graph.tensors import ONNX_TYPE, SIGNED, tensor_of
 from refops_conformance.spec.random_builder import RandomGraphBuilder, Redraw
 from refops_conformance.spec.values import Shape, distinct
@@ -10,49 +7,10 @@ from refops_conformance.spec.values import Shape, distinct
 _CASTS = ("float32", "int64", "int32", "float64", "float16", "bool", "uint8", "int8")
 
 
-def transpose(builder: RandomGraphBuilder, value: str) -> str:
-    rank = len(builder.shape(value))
-    if rank < 2:
-        raise Redraw
-    *front, rows, columns = range(rank)
-    perms = [(*front, columns, rows), None, *(tuple(builder.random.shuffled(range(rank))),) * 2]
-    return builder.add("onnx.Transpose", value, perm=builder.random.pick(perms))
-
-
-def reshape(builder: RandomGraphBuilder, value: str) -> str:
-    shape = builder.shape(value)
-    if not shape:
-        raise Redraw
-    targets = [(-1,), (-1, shape[-1]), (0, -1), shape[::-1], (1, *shape), shape, (*shape[:-1], -1)]
-    targets += [(*shape[:-2], *shape[-2:][::-1]), (math.prod(shape[:2]), *shape[2:])]
-    if shape[-1] % 2 == 0:
-        targets += [(*shape[:-1], 2, -1), (*shape[:-1], -1, 2)]
-    return builder.add(
-        "onnx.Reshape", value, builder.integers("shape", builder.random.pick(targets))
-    )
-
-
-def concat(builder: RandomGraphBuilder, value: str) -> str:
-    random, shape = builder.random, builder.shape(value)
-    if not shape:
-        raise Redraw
-    axis, parts = random.below(len(shape)), [value]
-    for _ in range(random.pick((1, 1, 2))):
-        other = (*shape[:axis], random.between(1, 3), *shape[axis + 1 :])
-        part = value if random.chance(15) else companion(builder, value, other)
-        parts.insert(random.below(len(parts) + 1), part)
-    return builder.add("onnx.Concat", *parts, axis=builder.axis(axis, len(shape)))
-
-
 def companion(builder: RandomGraphBuilder, value: str, shape: Shape) -> str:
     """Add more data of the same dtype, with other values."""
     after = builder.value(value).size + 1
     return builder.data(builder.dtype(value), shape, constant=50, open_dims=0, after=after)
-
-
-def pad(builder: RandomGraphBuilder, value: str) -> str:
-    widths = [builder.random.pick((0, 0, 1, 2)) for _ in range(2 * len(builder.shape(value)))]
-    return builder.add("onnx.Pad", value, builder.integers("pads", widths))
 
 
 def cast(builder: RandomGraphBuilder, value: str) -> str:
@@ -74,15 +32,6 @@ def unsqueeze(builder: RandomGraphBuilder, value: str) -> str:
     rank = len(builder.shape(value)) + count
     axes = [builder.axis(axis, rank) for axis in sorted(builder.random.sample(range(rank), count))]
     return builder.add("onnx.Unsqueeze", value, builder.integers("axes", axes))
-
-
-def expand(builder: RandomGraphBuilder, value: str) -> str:
-    shape = [
-        builder.random.between(2, 4) if length == 1 else length for length in builder.shape(value)
-    ]
-    if tuple(shape) == builder.shape(value) or builder.random.chance(30):
-        shape.insert(0, 2)
-    return builder.add("onnx.Expand", value, builder.integers("shape", shape))
 
 
 def gather(builder: RandomGraphBuilder, value: str) -> str:
@@ -125,11 +74,6 @@ def _slice(builder: RandomGraphBuilder, value: str, **lists: int) -> str:
     return builder.add("onnx.Slice", value, *(builder.integers(n, [v]) for n, v in lists.items()))
 
 
-def triangle(builder: RandomGraphBuilder, value: str) -> str:
-    k = builder.constant("k", tensor_of(builder.random.between(-1, 1), "int64"))
-    return builder.add("onnx.Trilu", value, k, upper=builder.random.below(2))
-
-
 def shape_of(builder: RandomGraphBuilder, value: str) -> str:
     random, rank = builder.random, len(builder.shape(value))
     start, end = (
@@ -150,21 +94,6 @@ def unary(builder: RandomGraphBuilder, value: str) -> str:
     return builder.add(f"onnx.{op}", value)
 
 
-def binary(builder: RandomGraphBuilder, value: str) -> str:
-    """Combine with a scalar, an equal shape, or a shape that broadcasts either way."""
-    random, shape = builder.random, builder.shape(value)
-    op, style = random.pick(("Add", "Mul", "Add", "Sub")), random.below(5)
-    if style == 0:
-        other = _scalar(builder, value, random.between(2, 5))
-    elif style == 1:
-        other = companion(builder, value, shape)
-    else:
-        kept = shape[random.below(len(shape) + 1) :] if style < 4 else shape
-        stretched = tuple(random.pick((n, n, 1) if n != 1 else (1, 3)) for n in kept)
-        other = builder.constant("operand", distinct(builder.dtype(value), stretched, 2))
-    return builder.add(f"onnx.{op}", *((other, value) if random.chance(30) else (value, other)))
-
-
 def elementwise(builder: RandomGraphBuilder, value: str) -> str:
     """Add a node that keeps the shape."""
     return (unary if builder.random.chance(50) else arithmetic)(builder, value)
@@ -179,10 +108,3 @@ def arithmetic(builder: RandomGraphBuilder, value: str) -> str:
 
 def _scalar(builder: RandomGraphBuilder, like: str, number: int) -> str:
     return builder.constant("operand", distinct(builder.dtype(like), (), number))
-
-
-NEIGHBOURS: tuple[Callable[[RandomGraphBuilder, str], str], ...] = (
-    *(transpose, transpose, transpose, reshape, reshape, concat, concat, pad, pad, cast, cast),
-    *(squeeze, squeeze, squeeze, unsqueeze, unsqueeze, unary, unary, binary, binary, binary),
-    *(expand, gather, cut, cut, cut, triangle),
-)

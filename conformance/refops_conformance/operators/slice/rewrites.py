@@ -1,7 +1,7 @@
 """Graphs that match the rules which optimisers have for Slice, and graphs that just miss them.
 
-The rules are those of ONNX Runtime (no-op elimination, Concat with Slice, Slices to Split, space
-to depth), onnxscript (collapsing slices) and onnxoptimizer (Slice after Shape, chained slices).
+The rules are those of ONNX Runtime (no-op elimination, Concat with Slice, space to depth),
+onnxscript (collapsing slices) and onnxoptimizer (Slice after Shape, chained slices).
 """
 
 import itertools
@@ -114,34 +114,6 @@ def _pieces(random: Random, lengths: Sequence[int], miss: int) -> list[Span]:
         odd = random.below(len(spans))
         spans[odd] = _near_miss(random, spans[odd]) if random.chance(85) else spans[odd - 1]
     return [_respelled(random, span, edges[-1]) for span in spans]
-
-
-def _tiles(random: Random) -> Case:
-    """Siblings that look like a Split, at times joined again."""
-    count, each, style = random.pick((2, 2, 3, 4)), random.between(1, 3), random.below(5)
-    lengths = [each] * count if style < 3 else [random.between(1, 3) for _ in range(count)]
-    if style == 2:  # an odd length cut in halves
-        lengths[random.pick((0, -1))] += 1
-    shape = list(small_shape(random, random.pick((1, 2, 2, 3))))
-    axis = random.pick((len(shape) - 1, random.below(len(shape))))
-    shape[axis] = sum(lengths) + random.chance(10)
-    builder, data = start(SLICE, random, tuple(shape))
-    data, brief = maybe_inner(builder, data), random.chance(25)
-    spans = _pieces(random, lengths, 35)
-    if random.chance(10):  # interleaved
-        spans = [Span(i, INT64_MAX, count) for i in range(count)]
-    cuts = [{axis: span} for span in (random.shuffled(spans) if random.chance(35) else spans)]
-    if len(shape) > 1 and random.chance(15):  # one sibling cuts another axis, too or instead
-        odd, other = random.pick(cuts), (axis + 1) % len(shape)
-        odd[other] = odd.pop(axis) if random.chance(50) else Span(0, shape[other] - 1, 1)
-    values = [_cut(builder, data, cut, brief) for cut in cuts]
-    if random.chance(50):
-        onto = axis if random.chance(55) else random.below(len(shape))
-        order = values[::-1] if random.chance(20) else values
-        joined = builder.add("onnx.Concat", *order, axis=builder.axis(onto, len(shape)))
-        return finish(builder, maybe_inner(builder, joined))
-    inner = random.pick((0, 100))
-    return finish(builder, *(maybe_inner(builder, value, inner) for value in values))
 
 
 def _space_to_depth(random: Random) -> Case:
@@ -280,7 +252,6 @@ def _same_axis_twice(random: Random) -> Case:
 FAMILIES = [
     enumerated("lookalikes", _lookalike_rows, _lookalikes, 24, is_bulk=False),
     context_family("mostly_whole", _mostly_whole, 14),
-    context_family("tiles", _tiles, 22),
     context_family("space_to_depth", _space_to_depth, 4),
     context_family("concat_undone", _concat_undone, 16),
     context_family("pad_undone", _pad_undone, 8),

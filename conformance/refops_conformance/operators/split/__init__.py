@@ -2,7 +2,6 @@
 
 from refops_conformance.graph.tensors import index_list
 from refops_conformance.operators.shared.moving import searched, searched_natively
-from refops_conformance.operators.shared.rejoining import REJOINED
 from refops_conformance.operators.split import families
 from refops_conformance.operators.split.spellings import OPENVINO, SPLIT
 from refops_conformance.spec.cases import probes
@@ -14,8 +13,8 @@ OPERATOR = Operator(
             SPLIT,
             probes(SPLIT, {"split": index_list((1, 2))}, axis=1, outputs=2),
             families.corners,
-            REJOINED,
-            inverses=["onnx.Concat"],
+            is_merged=True,
+            graphs=10,
         ),
         searched_natively(
             OPENVINO,

@@ -108,10 +108,15 @@ OPERATOR = Operator(
             SQUEEZE,
             probes(SQUEEZE, _SECOND, (2, 1, 3)),
             _squeeze_corners,
-            inverses=[UNSQUEEZE.name],
+            is_merged=True,
+            graphs=10,
         ),
         searched(
-            UNSQUEEZE, probes(UNSQUEEZE, _SECOND), _unsqueeze_corners, inverses=[SQUEEZE.name]
+            UNSQUEEZE,
+            probes(UNSQUEEZE, _SECOND),
+            _unsqueeze_corners,
+            is_merged=True,
+            graphs=10,
         ),
     ]
 )

@@ -30,9 +30,9 @@ _OWN = _families(STRIDED_SLICE, EVERY_MASK)
 
 OPERATOR = Operator(
     [
-        Search(STRIDED_SLICE, _OWN[:-1], 0.15, 0.1),  # lowered, its bounds are those of Slice
+        Search(STRIDED_SLICE, _OWN[:-1], 0.15, 0.1, 2),  # lowered, its bounds are those of Slice
         Search(STRIDED_SLICE, _OWN, 1, drawn=3, is_brief=False, route="native"),
-        Search(UPDATE, [_WRITTEN], 0.02, 0.01, feed_divisor=6),
+        Search(UPDATE, [_WRITTEN], 0.02, 0.01, 1, feed_divisor=6),
         native(UPDATE, _WRITTEN),
         *(native(each, *_families(each)) for each in (OPENVINO, MINDSPORE)),
     ],

@@ -8,7 +8,7 @@ from refops_conformance.spec.operator import Operator, Search, native
 OPERATOR = Operator(
     [
         *(
-            Search(each, subscript_families(each, share=4), 0.04, 0.02, drawn=3, feed_divisor=5)
+            Search(each, subscript_families(each, share=4), 0.04, 0.02, 1, drawn=3, feed_divisor=5)
             for each in (GETITEM, SETITEM)
         ),
         *(native(each, *subscript_families(each)) for each in MINDSPORE),

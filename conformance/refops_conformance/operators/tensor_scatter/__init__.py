@@ -115,7 +115,7 @@ OPERATOR = Operator(
             TENSOR_SCATTER,
             probes(TENSOR_SCATTER, _plain, (2, 3, 3)),
             _corners,
-            inverses=[TENSOR_SCATTER.name],
+            is_merged=True,
         )
     ]
 )

@@ -69,7 +69,8 @@ OPERATOR = Operator(
             TILE,
             probes(TILE, {"repeats": index_list((1, 2))}),
             _corners,
-            inverses=["onnx.Slice", "onnx.Tile"],
+            is_merged=True,
+            graphs=8,
         )
     ]
 )

@@ -68,7 +68,8 @@ OPERATOR = Operator(
             TRANSPOSE,
             probes(TRANSPOSE, {}, perm=(1, 0)),
             _corners,
-            inverses=[TRANSPOSE.name, "onnx.Reshape"],
+            is_merged=True,
+            graphs=16,
         )._replace(single=0.1)
     ]
 )

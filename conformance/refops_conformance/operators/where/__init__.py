@@ -102,7 +102,7 @@ WHERE = moving(
 )
 OPERATOR = Operator(
     [
-        searched(WHERE, probes(WHERE, _plain), _corners, inverses=[WHERE.name])._replace(
+        searched(WHERE, probes(WHERE, _plain), _corners, is_merged=True, graphs=8)._replace(
             contexts=0.04
         )
     ]

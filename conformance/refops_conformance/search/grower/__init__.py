@@ -4,49 +4,36 @@ That is when an optimiser rewrites a graph. No step here knows of any rule: each
 of coincidence common, and the oracle says whether the result is valid.
 """
 
-import contextlib
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 
 from refops_conformance.graph import DEFAULT_OPSET, Case
 from refops_conformance.graph.bodies import every_node
-from refops_conformance.search.grower.growth import MOST_NODES, NOT_VALID, Growth
+from refops_conformance.search.grower.growth import MOST_NODES, NOT_VALID, Growth, partners
 from refops_conformance.search.grower.quantised import grow_quantised
 from refops_conformance.search.grower.scopes import SCOPES
 from refops_conformance.search.grower.sizes import at_other_sizes
-from refops_conformance.search.grower.steps import STEPS, grow, operate
+from refops_conformance.search.grower.steps import (
+    STEPS,
+    Step,
+    cut,
+    elementwise,
+    grow,
+    measure,
+    operate,
+)
 from refops_conformance.spec.builder import Form
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.record import Spelling
-from refops_conformance.spec.table import spelling_of
-from refops_conformance.spec.values import Shape, small_shape
+from refops_conformance.spec.values import Shape
 
-# A fixed list, so that a new operator does not change the cases of the others. Those for which
-# optimisers have the most rules come most often.
-_PARTNERS = {
-    6: "Slice Transpose Reshape Concat",
-    4: "Gather Unsqueeze Squeeze",
-    3: "Pad Expand Split",
-    2: "Tile Flatten Where ScatterND GatherND",
-    1: "GatherElements ScatterElements Trilu Shape Size Range NonZero Compress CenterCropPad "
-    "DepthToSpace SpaceToDepth ReverseSequence OneHot EyeLike",
-}
 _DTYPES = ("float32",) * 10 + ("int64", "int64", "int32", "int32", "float64", "float16", "uint8")
 # Most rewrite rules wait for constant arguments.
 _FORMS: tuple[Form | None, ...] = (*("initializer",) * 8, "node", "node", "input", None, None)
-_SIZES = (2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7, 9, 13, MOST_NODES)
+_SIZES = (2, 2, 2, 3, 4, 4, 5, 5, 6, 6, 7, 8, 9, 12, 17)  # at which a graph stops growing
 _ATTEMPTS = 30
 _WITH_BODIES_SINCE = 13
-
-
-@cache
-def partners(opset: int) -> list[Spelling]:
-    every = [
-        spelling_of(f"onnx.{name}") for n, names in _PARTNERS.items() for name in names.split() * n
-    ]
-    return [each for each in every if each.since <= opset <= each.last_opset]
 
 
 def begin(subject: Spelling, random: Random, opset: int) -> Growth:
@@ -57,30 +44,70 @@ def begin(subject: Spelling, random: Random, opset: int) -> Growth:
 def _first_shape(subject: Spelling, random: Random) -> Shape:
     """Its axes are mostly of one length, or of few."""
     rank, length = subject.near_rank(random.pick((2, 2, 2, 3, 3, 3, 1, 4))), random.between(2, 4)
-    lengths = random.pick(((length,), (length, length, 1), (length, 2, 3, 1), (2, 4, 6), ()))
-    shape = (
-        tuple(random.pick(lengths) for _ in range(rank)) if lengths else small_shape(random, rank)
+    lengths = random.pick(
+        ((length,), (length, length, 1), (length, 2, 3, 1), (2, 4, 6), (2, 3, 4, 5))
     )
-    return subject.generator_for(random, rank, "float32", subject.usual_opsets[0]).fit(
-        random, shape
-    )
+    shape = [random.pick(lengths) for _ in range(rank)]
+    if rank and random.chance(25 + 40 * (rank == 1)):  # room for a second cut
+        shape[random.below(rank)] = random.between(5, 9)
+    if rank and random.chance(2):
+        shape[random.below(rank)] = 0
+    generator = subject.generator_for(random, rank, "float32", subject.usual_opsets[0])
+    return generator.fit(random, tuple(shape))
 
 
 def _with_data(subject: Spelling, random: Random, opset: int) -> Growth:
-    growth, dtype = begin(subject, random, opset), random.pick(_DTYPES)
+    growth = begin(subject, random, opset)
     growth.value_kind = random.pick(("plain",) * 8 + ("signed", "special"))
-    growth.keep(growth.more_data(dtype, _first_shape(subject, random), constant=10))
+    _new_data(growth)
     return growth
+
+
+def _new_data(growth: Growth) -> str:
+    shape = _first_shape(growth.palette[0], growth.random)
+    return growth.keep(growth.more_data(growth.random.pick(_DTYPES), shape, constant=8))
+
+
+def _partner(growth: Growth, value: str) -> str:
+    return operate(growth, value, growth.random.pick(partners(growth.opset)))
+
+
+_BEFORE: tuple[Step, ...] = (
+    *(_partner,) * 8,
+    operate,
+    operate,
+    elementwise,
+    elementwise,
+    measure,
+    cut,
+)
+_AFTER: tuple[Step, ...] = (*(_partner,) * 4, *STEPS[5:])
+
+
+def _around_subject(growth: Growth, value: str) -> str:
+    """Most rules look at a node and its nearest neighbours, so add the three together."""
+    random = growth.random
+    before, after = random.pick(((1, 0), (1, 0), (0, 1), (0, 1), (1, 1), (1, 1), (1, 2), (2, 1)))
+    for _ in range(before):
+        value = grow(growth, _BEFORE, value)
+    value = grow(growth, (partial(operate, spelling=growth.palette[0]),), value)
+    for _ in range(after):
+        value = grow(growth, _AFTER, value)
+    return value
 
 
 def _flat(subject: Spelling, random: Random) -> Growth:
     growth, size = _with_data(subject, random, subject.draw_opset(random, 25)), random.pick(_SIZES)
-    for _ in range(random.between(0, min(size - 1, 3))):
-        grow(growth)
-    grow(growth, (partial(operate, spelling=subject),))
-    with contextlib.suppress(Redraw):
-        while len(growth.nodes) < size:
-            grow(growth)
+    _around_subject(growth, growth.pool[0])
+    for _ in range(size):
+        if len(growth.nodes) >= size:
+            break
+        if random.chance(45):
+            growth.attempt(grow)
+        else:
+            growth.attempt(
+                _around_subject, _new_data(growth) if random.chance(65) else growth.some_value()
+            )
     return growth
 
 

@@ -159,6 +159,15 @@ def redrawn_argument(growth: Growth, data: str, draft: Draft) -> Draft:
     return draft.with_argument(key, tensor)
 
 
+def with_other_lists(growth: Growth, data: str, draft: Draft) -> Draft:
+    """Keep the attributes, the axes and the values, and draw the rest again."""
+    again = drawn(growth, draft.spelling, data).arguments
+    for key, argument in draft.arguments.items():
+        if argument and again.get(key) and _role(draft.spelling, key) not in (Role.DATA, Role.AXES):
+            draft = draft.with_argument(key, again[key])
+    return draft
+
+
 def shorter(_growth: Growth, _data: str, draft: Draft) -> Draft:
     """Leave out the last input."""
     if not draft.arguments or draft.spelling.input(len(draft.arguments)).occurs == "one":

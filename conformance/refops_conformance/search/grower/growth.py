@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from refops import InvalidArgument, UnspecifiedResult
@@ -12,12 +13,31 @@ from refops_conformance.spec.builder import Form, GraphBuilder, Source, make_nod
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, Redraw
 from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape
 
 MOST_NODES = 20
 _MOST_ELEMENTS, _MOST_RANK = 800, 6
 _INT64_MAX = 2**63 - 1
 NOT_VALID = (Redraw, InvalidArgument, UnspecifiedResult, UsageError)
+# A fixed list, so that a new operator does not change the cases of the others. Those for which
+# optimisers have the most rules come most often.
+_PARTNERS = {
+    6: "Slice Transpose Reshape Concat",
+    4: "Gather Unsqueeze Squeeze",
+    3: "Pad Expand Split",
+    2: "Tile Flatten Where ScatterND GatherND",
+    1: "GatherElements ScatterElements Trilu Shape Size Range NonZero Compress CenterCropPad "
+    "DepthToSpace SpaceToDepth ReverseSequence OneHot EyeLike",
+}
+
+
+@cache
+def partners(opset: int) -> list[Spelling]:
+    every = [
+        spelling_of(f"onnx.{name}") for n, names in _PARTNERS.items() for name in names.split() * n
+    ]
+    return [each for each in every if each.since <= opset <= each.last_opset]
 
 
 class Growth(RandomGraphBuilder):
@@ -29,7 +49,7 @@ class Growth(RandomGraphBuilder):
         self.palette = palette
         self.pool: list[str] = []  # the values to build on, oldest first
         self.numbers: list[int] = []  # that its arguments have
-        self.is_dynamic = random.chance(40)
+        self.is_dynamic = random.chance(33)
         self.may_be_empty = random.chance(8)
         self.computed_percent = random.pick((0, 0, 0, 0, 20, 60))  # of the arguments
         self._symbols: dict[int, list[str]] = {}  # by length

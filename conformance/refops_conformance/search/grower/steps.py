@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -11,15 +12,24 @@ from refops_conformance.graph import Node, Tensor
 from refops_conformance.graph.bodies import bodies_of
 from refops_conformance.graph.tensors import NUMPY_DTYPE, ONNX_TYPE, index_scalar, to_tensor
 from refops_conformance.operators.shared import neighbours
+from refops_conformance.operators.shared.axes import with_length
 from refops_conformance.operators.shared.indices import regular_places, to_tuples
 from refops_conformance.operators.shared.stand_ins import ARITHMETIC
-from refops_conformance.search.grower.drafts import Draft, drawn, emit, emit_changed, emit_nearly
-from refops_conformance.search.grower.growth import Growth
+from refops_conformance.search.grower.drafts import (
+    Draft,
+    drawn,
+    emit,
+    emit_changed,
+    emit_nearly,
+    with_other_lists,
+)
+from refops_conformance.search.grower.growth import Growth, partners
 from refops_conformance.search.grower.targets import (
     TO_TARGET,
     draft,
     joining,
     nearby_shape,
+    other_length,
     slice_of,
 )
 from refops_conformance.spec.builder import data_of
@@ -43,7 +53,7 @@ def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str
                 continue
             return emit_nearly(growth, value, made, 25)
     elif style < 4 and spelling.is_onnx and "indices" in spelling.parameters[1:]:
-        if result := growth.attempt(_with_indices, value, spelling):
+        if result := growth.attempt(_counting_indices, value, spelling):
             return result
     elif style < 4:
         for _ in range(3):
@@ -53,12 +63,22 @@ def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str
 
 
 def _target(growth: Growth, value: str) -> Shape:
-    style = growth.random.below(10)
-    if style < 3 and value not in growth.sources:
-        return growth.shape(data_of(growth.maker(value)))
-    if style == 3:
-        return growth.shape(growth.random.pick(growth.pool))
-    return growth.shape(value) if style == 4 else nearby_shape(growth, growth.shape(value))
+    """Back to the shape before the last node, further on the same axis, or anywhere near."""
+    random, shape, style = growth.random, growth.shape(value), growth.random.below(20)
+    before = shape if value in growth.sources else growth.shape(data_of(growth.maker(value)))
+    axes = [a for a, n in enumerate(shape) if len(before) == len(shape) and before[a] != n]
+    if style < 6 and value not in growth.sources:
+        return _nearly(growth, before)
+    if style < 11 and axes:
+        axis = random.pick(axes)
+        return with_length(shape, axis, other_length(growth, shape[axis]))
+    if style < 2 or style == 11:
+        return growth.shape(random.pick(growth.pool))
+    return shape if style < 13 and style % 2 == 0 else nearby_shape(growth, shape)
+
+
+def _nearly(growth: Growth, shape: Shape) -> Shape:
+    return tuple(growth.random.shuffled(shape)) if growth.random.chance(25) else shape
 
 
 def _to_a_known_shape(growth: Growth, value: str, spelling: Spelling) -> str:
@@ -68,45 +88,77 @@ def _to_a_known_shape(growth: Growth, value: str, spelling: Spelling) -> str:
     return result
 
 
-def _with_indices(growth: Growth, value: str, spelling: Spelling) -> str:
-    """Take the indices of an earlier node, or some that count through the data."""
+def _counting_indices(growth: Growth, value: str, spelling: Spelling) -> str:
+    """They go through the data in order, or nearly so."""
     random, shape = growth.random, growth.shape(value)
-    if not shape or 0 in shape or growth.dtype(value) not in spelling.dtypes:
+    if not shape or 0 in shape:
         raise Redraw
-    role, axis = spelling.role("indices"), random.below(len(shape))
-    earlier = [each for each in map(Draft.of, growth.nodes) if each.arguments.get("indices")]
-    indices: Tensor | str | None
-    if earlier and random.chance(60):
-        other = random.pick(earlier)
-        indices, axis = other.arguments["indices"], other.attributes.get("axis") or 0
-    elif role is Role.TUPLES:
+    own, axis = drawn(growth, spelling, value), random.below(len(shape))
+    if spelling.role("indices") is Role.TUPLES:
         axes = shape[: random.pick((1, 1, 2))]
         places = regular_places(random, math.prod(axes))
         is_whole = len(places) == math.prod(axes) and random.chance(50)
         indices = to_tuples(random, places, axes, axes if is_whole else places.shape)
     else:
         places = regular_places(random, shape[axis]).reshape(-1, *[1] * (len(shape) - 1 - axis))
-        counts = (*shape[:axis], len(places), *shape[axis + 1 :])
-        indices = to_tensor(np.broadcast_to(places, counts))
-    own = drawn(growth, spelling, value).with_argument("indices", indices)
+        indices = to_tensor(np.broadcast_to(places, with_length(shape, axis, len(places))))
     own = own._replace(
-        attributes=own.attributes | ({"axis": axis} if "axis" in own.attributes else {})
+        attributes=own.attributes | {"axis": axis} if "axis" in own.attributes else own.attributes
     )
-    if "updates" in own.arguments:
-        dims = indices.shape if isinstance(indices, Tensor) else growth.shape(indices or "")
-        dims = (*dims[:-1], *shape[dims[-1] :]) if dims and role is Role.TUPLES else dims
-        fitting = [name for name in growth.pool if growth.shape(name) == dims]
-        is_old = fitting and random.chance(60)
-        updates = random.pick(fitting) if is_old else distinct(growth.dtype(value), dims, 60)
-        own = own.with_argument("updates", updates)
-    return emit_nearly(growth, value, own, 20)
+    return emit_nearly(
+        growth, value, _with_updates(growth, value, own.with_argument("indices", indices)), 20
+    )
+
+
+def _with_updates(growth: Growth, value: str, own: Draft) -> Draft:
+    """Give a scatter updates that fit its indices: new ones, or a value of the graph."""
+    if "updates" not in own.arguments or not (indices := own.arguments.get("indices")):
+        return own
+    dims = indices.shape if isinstance(indices, Tensor) else growth.shape(indices)
+    if dims and own.spelling.role("indices") is Role.TUPLES:
+        dims = (*dims[:-1], *growth.shape(value)[dims[-1] :])
+    fitting = [name for name in growth.pool if growth.shape(name) == dims]
+    is_old = fitting and growth.random.chance(60)
+    updates = growth.random.pick(fitting) if is_old else distinct(growth.dtype(value), dims, 60)
+    return own.with_argument("updates", updates)
+
+
+@cache
+def _relatives(spelling: Spelling, opset: int) -> list[Spelling]:
+    """Return the other operators that take an argument or attribute of its own kind."""
+
+    def own(each: Spelling) -> set[object]:
+        inputs = {i[:2] for i in each.inputs if i.role not in (Role.DATA, Role.AXES)}
+        return inputs | each.attributes.keys() - {"axis", "mode"}
+
+    others = dict.fromkeys(partners(opset))
+    return [each for each in others if each is not spelling and own(each) & own(spelling)]
+
+
+def relate(growth: Growth, value: str) -> str:
+    """Give a node's arguments to a related operator, as a gather's indices to a scatter."""
+    random, node = growth.random, _some_node(growth)
+    first = Draft.of(node)
+    if not (relatives := _relatives(first.spelling, growth.opset)):
+        raise Redraw
+    data = random.pick((value, node.output, data_of(node)))
+    own = drawn(growth, random.pick(relatives), data)
+    arguments = {
+        k: first.arguments.get(k, v) if k != "updates" else v for k, v in own.arguments.items()
+    }
+    attributes = {
+        k: first.attributes.get(k) if k in first.spelling.attributes else v
+        for k, v in own.attributes.items()
+    }
+    related = _with_updates(growth, data, Draft(own.spelling, arguments, attributes))
+    return emit_nearly(growth, data, related, 35)
 
 
 def _some_node(growth: Growth) -> Node:
     nodes = [node for node in growth.nodes if node.output in growth.pool and not bodies_of(node)]
     if not nodes:
         raise Redraw
-    return nodes[-1] if growth.random.chance(55) else growth.random.pick(nodes)
+    return nodes[-1] if growth.random.chance(65) else growth.random.pick(nodes)
 
 
 def repeat(growth: Growth, value: str) -> str:
@@ -115,8 +167,10 @@ def repeat(growth: Growth, value: str) -> str:
     data, style = data_of(node), random.below(10)
     if style < 4:
         result = emit_changed(growth, data, Draft.of(node))
-    elif style < 8:
+    elif style < 6:
         return emit_nearly(growth, value, Draft.of(node), 50)
+    elif style < 8:
+        return emit_nearly(growth, value, with_other_lists(growth, value, Draft.of(node)), 20)
     else:
         other = growth.more_data(growth.dtype(data), growth.shape(data))
         result = emit_nearly(growth, random.pick((other, other, data)), Draft.of(node), 40)
@@ -139,8 +193,9 @@ def undo(growth: Growth, value: str) -> str:
     value = value if random.chance(60) else node.output
     if growth.dtype(data) != growth.dtype(node.output):
         return growth.add("onnx.Cast", value, to=ONNX_TYPE[growth.dtype(data)])
-    shapes = growth.shape(node.output), growth.shape(data)
-    for op in [node.op] * random.chance(50) + random.shuffled(list(TO_TARGET)):
+    shapes = growth.shape(node.output), _nearly(growth, growth.shape(data))
+    others = (random.pick(partners(growth.opset)).name for _ in range(30))
+    for op in itertools.chain([node.op] * random.chance(40), others):
         if op in TO_TARGET and (op == node.op or shapes[0] != shapes[1]):
             try:
                 inverse = TO_TARGET[op](growth, growth.dtype(value), *shapes)
@@ -234,7 +289,13 @@ def elementwise(growth: Growth, value: str) -> str:
 
 def measure(growth: Growth, value: str) -> str:
     """A shape is folded from what inference says. It is then data, or an argument, like any."""
-    return neighbours.shape_of(growth, value)
+    rank, random = len(growth.shape(value)), growth.random
+    start, end = (
+        random.between(-rank - 1, rank + 1) if growth.opset >= 15 and random.chance(35) else None
+        for _ in range(2)
+    )
+    start = growth.axis(random.below(rank), rank) if rank and start is not None else start
+    return growth.add("onnx.Shape", value, start=start, end=end)
 
 
 STEPS: tuple[Step, ...] = (
@@ -242,7 +303,7 @@ STEPS: tuple[Step, ...] = (
     *(repeat,) * 4,
     *(undo,) * 3,
     *(elementwise,) * 4,
-    *(cut, cut, measure),
+    *(cut, cut, relate, relate, measure),
 )
 
 

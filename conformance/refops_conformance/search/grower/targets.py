@@ -83,7 +83,7 @@ def _slice(growth: Growth, _dtype: str, shape: Shape, target: Shape) -> Draft:
         length, count = shape[axis], target[axis]
         _need(count <= length)
         most = (length - 1) // (count - 1) if count > 1 else 2
-        step = random.between(1, most) if random.chance(30) else 1
+        step = random.between(1, most) if random.chance(45) else 1
         reach = max((count - 1) * step + 1, 0)
         start = _offset(growth, length - reach)
         end = min(start + count * step, length)
@@ -250,6 +250,10 @@ def nearby_shape(growth: Growth, shape: Shape) -> Shape:
     elif style == 4 and not dims[axis] % 2:
         dims[axis : axis + 1] = random.shuffled((2, dims[axis] // 2))
     else:
-        n = dims[axis]
-        dims[axis] = random.pick((1, max(n - 1, 1), max(n // 2, 1), n + 1, n + 2, 2 * n, 2 * n))
+        dims[axis] = other_length(growth, dims[axis])
     return tuple(dims)
+
+
+def other_length(growth: Growth, n: int) -> int:
+    shorter = (n - 1, n - 1, n - 2, (n + 1) // 2, n // 2, 1)
+    return max(growth.random.pick((*shorter, n + 1, n + 2, n + 3, 2 * n, 2 * n, 3 * n)), 1)
