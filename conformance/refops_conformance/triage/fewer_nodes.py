@@ -65,9 +65,9 @@ def _smaller_bodies(
             graph = smaller.case().graph
             if len(graph.outputs) == len(body.outputs) and all(p[0] in given for p in graph.inputs):
                 new = Body(graph.nodes, body.inputs, (), graph.constants, graph.outputs)
-                yield builder.with_node(
-                    node, capturing(node, own_inputs(node), bodies | {name: new})
-                )
+                changed = capturing(node, own_inputs(node), bodies | {name: new})
+                if changed.inputs[SPELLINGS[node.op].data_position :]:
+                    yield builder.with_node(node, changed)
 
 
 def _at_one_level(builder: GraphBuilder, values: dict[str, Array]) -> Iterator[GraphBuilder]:

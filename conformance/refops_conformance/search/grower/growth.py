@@ -85,7 +85,8 @@ class Growth(RandomGraphBuilder):
         node = make_node(op, inputs, attributes, self.new_name("y"))
         results = exact_results(node, self.opset, {n: self.value(n) for n in inputs if n})
         for result in results:
-            is_modest = result.size <= _MOST_ELEMENTS and result.ndim <= _MOST_RANK
+            size = result.size or math.prod(filter(None, result.shape))
+            is_modest = size <= _MOST_ELEMENTS and result.ndim <= _MOST_RANK
             if not (is_modest and (result.size or self.may_be_empty)):
                 raise Redraw
         self._values.update(zip(node.outputs, results, strict=True))
