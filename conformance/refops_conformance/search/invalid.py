@@ -41,7 +41,7 @@ def _with_other_numbers(random: Random, array: Array, shape: Shape) -> Iterator[
         for number in (*_numbers(int(array.flat[at]), shape), array.flat[at - 1]):
             changed = array.copy()
             with contextlib.suppress(OverflowError):
-                changed.flat[at] = number
+                changed.reshape(-1)[at] = number
                 yield changed
 
 
