@@ -40,7 +40,7 @@ def _with_other_numbers(random: Random, array: Array, shape: Shape) -> Iterator[
     for at in {0, array.size - 1, random.below(array.size)}:
         for number in (*_numbers(int(array.flat[at]), shape), array.flat[at - 1]):
             changed = array.copy()
-            with contextlib.suppress(OverflowError):
+            with contextlib.suppress(OverflowError), np.errstate(over="ignore"):
                 changed.reshape(-1)[at] = number
                 yield changed
 

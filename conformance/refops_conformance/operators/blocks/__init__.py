@@ -118,6 +118,7 @@ OPERATOR = Operator(
             partial(_corners, True),
             context_family("undone", _undone, 1),
             is_merged=True,
+            graphs=7,
         ),
         searched(
             SPACE_TO_DEPTH,
@@ -125,6 +126,7 @@ OPERATOR = Operator(
             partial(_corners, False),
             context_family("undone", _undone, 1),
             is_merged=True,
+            graphs=7,
         ),
     ]
 )

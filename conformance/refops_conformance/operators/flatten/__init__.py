@@ -43,6 +43,7 @@ OPERATOR = Operator(
             probes(FLATTEN, {}, (2, 3, 2)),
             _corners,
             is_merged=True,
+            graphs=6,
         )
     ]
 )

@@ -20,8 +20,8 @@ _TUPLE: Arguments = {"indices": tensor_of([[1, 0]], "int32")}
 
 OPERATOR = Operator(
     [
-        Search(GATHER, families.GATHER_FAMILIES, 0.17, 0.15, 18),
-        Search(GATHER_ND, families.GATHER_ND_FAMILIES, 0.15, 0.1, 10),
+        Search(GATHER, families.GATHER_FAMILIES, 0.17, 0.15, 16),
+        Search(GATHER_ND, families.GATHER_ND_FAMILIES, 0.15, 0.1, 8),
         native(TENSORFLOW, probes(TENSORFLOW, _ROWS), batches.BATCH_DIMS),
         native(TENSORFLOW_ND, probes(TENSORFLOW_ND, _TUPLE)),
         searched_natively(OPENVINO, probes(OPENVINO, _ROWS, axis=0), batches.corners),

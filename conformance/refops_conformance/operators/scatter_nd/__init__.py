@@ -16,7 +16,7 @@ def _one_row(dtype: str) -> Arguments:
 
 OPERATOR = Operator(
     [
-        Search(SCATTER_ND, FAMILIES, 0.55, 0.6, 24, is_brief=False),
+        Search(SCATTER_ND, FAMILIES, 0.55, 0.6, 16, is_brief=False),
         *(native(each, probes(each, _one_row)) for each in OTHER_DIALECTS),
         on_axis.SEARCH,
     ]

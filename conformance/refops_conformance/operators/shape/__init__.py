@@ -90,7 +90,9 @@ SIZE = moving(
 )
 OPERATOR = Operator(
     [
-        searched(SHAPE, probes(SHAPE, {}), _corners, context_family("picked_dims", _picked, 2)),
+        searched(
+            SHAPE, probes(SHAPE, {}), _corners, context_family("picked_dims", _picked, 2), graphs=6
+        ),
         searched(SIZE, probes(SIZE, {}), _size_corners),
     ]
 )

@@ -42,7 +42,7 @@ def searched(
     corners: Callable[[], Iterable[Corner]],
     *own: Family,
     is_merged: bool = False,
-    graphs: int = 5,
+    graphs: int = 3,
 ) -> Search:
     """`plain` are its probes. It `is_merged` if a rule could make one node of two."""
     families = [plain, *corner_families(spelling, corners), *own]

@@ -22,7 +22,7 @@ _WRITTEN = probes(SLICE_SCATTER, second_row("updates", *_ROW))
 
 OPERATOR = Operator(
     [
-        Search(SLICE, families.FAMILIES + rewrites.FAMILIES, 1, 1, 50, is_brief=False),
+        Search(SLICE, families.FAMILIES + rewrites.FAMILIES, 1, 1, 32, is_brief=False),
         Search(SLICE_SCATTER, [_WRITTEN], 0.02, 0.01, 1, feed_divisor=6),
         native(SLICE_SCATTER, _WRITTEN),
         native(TENSORFLOW, probes(TENSORFLOW, _SIZES)),

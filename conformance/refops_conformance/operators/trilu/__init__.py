@@ -8,7 +8,7 @@ from refops_conformance.spec.operator import Operator, Search, native
 
 OPERATOR = Operator(
     [
-        Search(TRILU, FAMILIES, 0.5, 0.55, 16, is_brief=False),
+        Search(TRILU, FAMILIES, 0.5, 0.55, 10, is_brief=False),
         *(native(each, probes(each, {"diagonal": index_scalar(0)})) for each in BY_DIAGONAL),
     ]
 )

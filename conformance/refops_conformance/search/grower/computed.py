@@ -1,5 +1,7 @@
 """Integer arguments that the graph works out from shapes, as exporters write them."""
 
+import itertools
+
 import numpy as np
 
 from refops_conformance.graph.tensors import ONNX_TYPE, Array, index_list, index_scalar
@@ -21,15 +23,16 @@ def computed(growth: Growth, data: str, numbers: Array) -> str:
         first, delta = (growth.constant("entry", index_scalar(n)) for n in (listed[0], step))
         limit = _number(growth, data, listed[-1] + (1 if step > 0 else -1), is_list=False)
         return growth.add("onnx.Range", first, limit, delta)
-    if len(listed) > 4:
+    if len(listed) > 6:
         raise Redraw
-    own = random.below(len(listed))
-    parts = [
-        _number(growth, data, number, is_list=True)
-        if at == own or (number in growth.shape(data) and random.chance(50))
-        else growth.integers("entry", [number])
-        for at, number in enumerate(listed)
-    ]
+    edges = [0, *(at for at in range(1, len(listed)) if random.chance(65)), len(listed)]
+    runs = [listed[first:end] for first, end in itertools.pairwise(edges)]
+    own, parts = random.below(len(runs)), []
+    for at, run in enumerate(runs):
+        part = None
+        if at == own or ({*run} <= {*growth.shape(data)} and random.chance(60)):
+            part = _from_one_shape(growth, run) if run[1:] else _number(growth, data, run[0], True)
+        parts.append(part or growth.integers("entry", run))
     return growth.add("onnx.Concat", *parts, axis=0) if len(parts) > 1 else parts[0]
 
 
@@ -43,6 +46,8 @@ def _from_one_shape(growth: Growth, listed: list[int]) -> str | None:
     """Find the numbers among the dims of one value: all of them, a run, or any."""
     random = growth.random
     fitting = [name for name in growth.pool if {*listed} <= {*growth.shape(name)}]
+    if all(0 < n < 9 for n in listed) and len(listed) < 5 and random.chance(25):
+        fitting = [growth.more_data("float32", tuple(listed), constant=0)]  # of dims of its own
     if not fitting:
         return None
     value = random.pick(fitting)

@@ -1,6 +1,9 @@
 """A node before it is added, and the small changes that make it coincide with the graph."""
 
-from typing import Any, NamedTuple
+import contextlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -48,11 +51,11 @@ def drawn(growth: Growth, spelling: Spelling, data: str) -> Draft:
 
 
 def emit(growth: Growth, data: str, draft: Draft) -> str:
-    spelling, inputs = draft.spelling, []
+    spelling, inputs, own = draft.spelling, [], data
     for key, argument in draft.arguments.items():
         if isinstance(argument, Tensor):
-            argument = _given(growth, spelling, key, argument, data)
-        if key == "data":  # the operator needs particular values, as Range does
+            argument = _given(growth, spelling, key, argument, own)
+        if key == "data":  # the operator needs particular values, or the value is another input
             data = argument or data
         else:
             inputs.append(argument or "")
@@ -98,20 +101,34 @@ def other_number(growth: Growth, data: str, draft: Draft) -> Draft:
     at, limits = growth.random.below(numbers.size), np.iinfo(numbers.dtype)
     number = growth.number(growth.shape(data), int(numbers.flat[at]))
     numbers.flat[at] = max(limits.min, min(number, limits.max))
-    return draft.with_argument(key, to_tensor(numbers))
+    is_reshaped = numbers.size == 1 and growth.random.chance(15)  # a scalar for a list of one
+    return draft.with_argument(
+        key,
+        to_tensor(to_array(tensor).reshape([1] * (not numbers.ndim)) if is_reshaped else numbers),
+    )
 
 
 def other_order(growth: Growth, _data: str, draft: Draft) -> Draft:
-    """Reverse an argument, or sort it. The inputs of a Concat change places."""
-    if draft.spelling.is_variadic:
-        parts = growth.random.shuffled(list(draft.arguments.values()))
-        return draft._replace(arguments=dict(zip(draft.arguments, parts, strict=True)))
+    """Reverse an argument, or sort it."""
     key, tensor = _some_argument(growth, draft)
     if not tensor.shape or tensor.shape[0] < 2:
         raise Redraw
     array = to_array(tensor)
     is_sorted = tensor.dtype in _INDEX_DTYPES and growth.random.chance(40)
     return draft.with_argument(key, to_tensor(np.sort(array, 0) if is_sorted else array[::-1]))
+
+
+def swapped(growth: Growth, data: str, draft: Draft) -> Draft:
+    """The value becomes another input: a later part, the other arm, or the updates."""
+    keys = [
+        key
+        for key, given in draft.arguments.items()
+        if given and _role(draft.spelling, key) is Role.DATA
+    ]
+    if not keys or "data" in keys:
+        raise Redraw
+    key = growth.random.pick(keys)
+    return draft.with_argument("data", draft.arguments[key]).with_argument(key, data)
 
 
 def uniform(growth: Growth, _data: str, draft: Draft) -> Draft:
@@ -175,21 +192,26 @@ def shorter(_growth: Growth, _data: str, draft: Draft) -> Draft:
     return draft._replace(arguments=dict(list(draft.arguments.items())[:-1]))
 
 
-_CHANGES = (
-    *(other_number,) * 4,
-    *(shared,) * 3,
-    *(other_attribute,) * 3,
-    *(other_order, uniform, redrawn_argument, shorter),
-)
+_Change: TypeAlias = Callable[[Growth, str, Draft], Draft]
+
+
+@cache
+def _changes(spelling: Spelling) -> list[_Change]:
+    """Each attribute changes about as often as an input."""
+    found: list[_Change] = [other_attribute for _ in range(3 * len(spelling.attributes))]
+    roles = {each.role for each in spelling.inputs if each.name != spelling.data}
+    if roles - {Role.DATA}:
+        found += [*(other_number,) * 4, shared, other_order, uniform, redrawn_argument]
+    if Role.DATA in roles or spelling.is_variadic:
+        found += [shared, shared, swapped, swapped, uniform, redrawn_argument]
+    return found + [shorter] * (spelling.inputs[-1].occurs != "one")
 
 
 def changed(growth: Growth, data: str, draft: Draft) -> Draft:
     """Change one thing. The result need not be valid."""
-    for _ in range(4):
-        try:
-            return growth.random.pick(_CHANGES)(growth, data, draft)
-        except Redraw:
-            continue
+    for _ in range(4 * bool(changes := _changes(draft.spelling))):
+        with contextlib.suppress(Redraw):
+            return growth.random.pick(changes)(growth, data, draft)
     raise Redraw
 
 

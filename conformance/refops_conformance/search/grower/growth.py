@@ -23,12 +23,13 @@ NOT_VALID = (Redraw, InvalidArgument, UnspecifiedResult, UsageError)
 # A fixed list, so that a new operator does not change the cases of the others. Those for which
 # optimisers have the most rules come most often.
 _PARTNERS = {
-    6: "Slice Transpose Reshape Concat",
-    4: "Gather Unsqueeze Squeeze",
-    3: "Pad Expand Split",
-    2: "Tile Flatten Where ScatterND GatherND",
-    1: "GatherElements ScatterElements Trilu Shape Size Range NonZero Compress CenterCropPad "
-    "DepthToSpace SpaceToDepth ReverseSequence OneHot EyeLike",
+    16: "Slice Transpose",
+    10: "Reshape Concat Gather",
+    8: "Unsqueeze Squeeze Pad Expand",
+    5: "Split Tile",
+    3: "Flatten Where ScatterND",
+    2: "GatherND GatherElements ScatterElements Trilu DepthToSpace SpaceToDepth",
+    1: "Shape Size Range NonZero Compress CenterCropPad ReverseSequence OneHot EyeLike",
 }
 
 
@@ -50,8 +51,10 @@ class Growth(RandomGraphBuilder):
         self.pool: list[str] = []  # the values to build on, oldest first
         self.numbers: list[int] = []  # that its arguments have
         self.is_dynamic = random.chance(33)
-        self.may_be_empty = random.chance(8)
-        self.computed_percent = random.pick((0, 0, 0, 0, 20, 60))  # of the arguments
+        self.may_be_empty = random.chance(6)
+        self.computed_percent = random.pick(
+            (0, 0, 25, 60) if self.is_dynamic else (0,) * 7 + (30,)
+        )  # of the arguments
         self._symbols: dict[int, list[str]] = {}  # by length
         self._names: set[str] = set()
         self._elements = 0
@@ -140,9 +143,9 @@ class Growth(RandomGraphBuilder):
         dims: list[int | str | None] = []
         for length in shape:
             symbols = self._symbols.get(length)
-            if symbols and random.chance(70):
+            if symbols and random.chance(60):
                 dims.append(random.pick(symbols))
-            elif random.chance(percent if is_first else 25):
+            elif random.chance(percent if is_first else 40):
                 dims.append(None if random.chance(15) else self._taken("n"))
             else:
                 dims.append(length)
@@ -160,14 +163,6 @@ class Growth(RandomGraphBuilder):
         nearby = (near + 1, near - 1, -near, near - length, known + random.pick((1, -1)))
         number = random.pick((known, known, other, other, random.pick(ends), *nearby[:2], *nearby))
         return max(-_INT64_MAX - 1, min(number, _INT64_MAX))
-
-    def finished(self) -> Case:
-        """Each value that no node takes is an output, and at times another is too."""
-        random, taken = self.random, {name for node in self.nodes for name in node.inputs}
-        made = [name for name in self.pool if name not in self.sources]
-        also = random.pick((0, 0, 0, 15, 50))
-        outputs = [name for name in made if name not in taken or random.chance(also)]
-        return GraphBuilder.case(self, *(outputs[::-1] if random.chance(25) else outputs))
 
 
 def _inner_names(graph: Graph) -> list[str]:

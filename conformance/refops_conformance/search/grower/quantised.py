@@ -6,6 +6,7 @@ import numpy as np
 
 from refops_conformance.graph.tensors import Array, to_tensor
 from refops_conformance.search.grower.growth import Growth
+from refops_conformance.search.grower.start import first_shape
 from refops_conformance.search.grower.steps import grow, operate, undo
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.values import Shape, distinct_array
@@ -23,11 +24,11 @@ class _Parameters(NamedTuple):
 
 def _drawn(random: Random, shape: Shape, dtype: str, unit: float) -> _Parameters:
     axes = [axis for axis, length in enumerate(shape) if length > 1]
-    axis = random.pick(axes) if axes and random.chance(45) else None
+    axis = random.pick(axes + [1] * (1 in axes)) if axes and random.chance(45) else None
     dims = () if axis is None else (shape[axis],)
     scale = unit * random.bulk.integers(1, 3, dims)
-    zero_point = 2 * random.bulk.integers(0, 6, dims) * random.chance(70)
-    if axis is not None and random.chance(30):
+    zero_point = 2 * random.bulk.integers(0, 6, dims) * random.chance(80)
+    if axis is not None and random.chance(25):
         axis -= len(shape)
     return _Parameters(np.asarray(scale, np.float32), np.asarray(zero_point, dtype), axis)
 
@@ -38,7 +39,7 @@ def _convert(growth: Growth, op: str, value: str, parameters: _Parameters) -> st
     is_implied = not zero_point.any() and (op == _DEQUANTIZE or zero_point.dtype == np.uint8)
     if not (is_implied and random.chance(40)):
         inputs.append(growth.constant("zero_point", to_tensor(zero_point)))
-    spelled = None if axis == 1 and random.chance(50) else axis
+    spelled = None if axis == 1 and random.chance(65) else axis
     return growth.keep(growth.add(op, value, *inputs, axis=spelled))
 
 
@@ -63,9 +64,10 @@ def _nearly(random: Random, first: _Parameters, shape: Shape, unit: float) -> _P
     return _Parameters(scale, zero_point, axis)
 
 
-def grow_quantised(growth: Growth, shape: Shape) -> None:
+def quantised_chain(growth: Growth) -> str:
     """Start from integers or from floats, and convert around the graph's operator."""
     random, unit = growth.random, growth.random.pick((1, 0.5, 0.125))
+    shape = first_shape(growth)
     dtype = random.pick(("uint8", "int8") * 2 + ("uint16", "int16") * (growth.opset >= 21))
     even = 2 * (distinct_array("int64", shape, 1 + random.below(20)) % 53)
     parameters, style = _drawn(random, shape, dtype, unit), random.below(10)
@@ -88,4 +90,5 @@ def grow_quantised(growth: Growth, shape: Shape) -> None:
     if growth.dtype(value) == "float32" and (style == 9 or random.chance(85)):
         value = _convert(growth, _QUANTIZE, value, last)
     if growth.dtype(value) == last.zero_point.dtype.name and random.chance(50):
-        _convert(growth, _DEQUANTIZE, value, last)
+        return _convert(growth, _DEQUANTIZE, value, last)
+    return value

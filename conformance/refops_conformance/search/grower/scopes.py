@@ -1,6 +1,7 @@
 """Steps that put nodes into a branch, a loop or a local function."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -71,8 +72,9 @@ def _add(growth: Growth, op: str, inputs: Sequence[str], outputs: int, **attribu
 
 
 def _chain(growth: Growth, value: str) -> str:
-    """The operator that the graph is for comes first."""
-    value = growth.keep(operate(growth, value, growth.palette[0]))
+    """The operator that the graph is for mostly comes first."""
+    first = growth.random.pick((growth.palette[0],) * 4 + (growth.palette[-1],))
+    value = grow(growth, (partial(operate, spelling=first),), value)
     for _ in range(growth.random.pick((0, 0, 1, 1, 2))):
         value = grow(growth, _INSIDE, value)
     return value

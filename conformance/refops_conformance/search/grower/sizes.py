@@ -10,7 +10,7 @@ from refops_conformance.spec.random import Random
 
 
 def at_other_sizes(random: Random, case: Case) -> Iterator[Case]:
-    """Change all the open dims of its data, then one, then one to length 1. Or only the values.
+    """Change all the open dims of its data, then single ones, also to 1. Or only the values.
 
     The graph may not be valid at another size; the engine leaves such cases out.
     """
@@ -27,8 +27,9 @@ def at_other_sizes(random: Random, case: Case) -> Iterator[Case]:
     symbols = [*dict.fromkeys(d for own in dims.values() for d in own if not isinstance(d, int))]
     changes: list[dict[object, int]] = [{}] if dims and random.chance(20) else []
     if symbols:
-        changes = [dict.fromkeys(symbols, random.pick((1, 2, -1))), {random.pick(symbols): -99}]
-        changes += [{random.pick(symbols): random.pick((1, 2, -1))}] * (len(symbols) > 1)
+        changes = [dict.fromkeys(symbols, random.pick((1, 2, 3)))]
+        changes += [{symbol: -99} for symbol in random.shuffled(symbols)[:2]]
+        changes.append({random.pick(symbols): random.pick((1, -1, -1))})
     for change in changes:
         feeds = list(case.feeds)
         for at, own in dims.items():

@@ -24,12 +24,14 @@ from refops_conformance.search.grower.drafts import (
     with_other_lists,
 )
 from refops_conformance.search.grower.growth import Growth, partners
+from refops_conformance.search.grower.operands import with_made_operand
 from refops_conformance.search.grower.targets import (
     TO_TARGET,
     draft,
     joining,
     nearby_shape,
     other_length,
+    reaching,
     slice_of,
 )
 from refops_conformance.spec.builder import data_of
@@ -44,14 +46,14 @@ def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str
     """Add an operator: with any arguments, or with some that suit what the graph has."""
     random = growth.random
     spelling, style = spelling or random.pick(growth.palette), random.below(10)
-    if style < 6 and spelling.name in TO_TARGET:
+    if style < 5 and spelling.name in TO_TARGET:
         shape, dtype = growth.shape(value), growth.dtype(value)
         for _ in range(5):
             try:
                 made = TO_TARGET[spelling.name](growth, dtype, shape, _target(growth, value))
             except Redraw:
                 continue
-            return emit_nearly(growth, value, made, 25)
+            return _emit_any_way(growth, value, made)
     elif style < 4 and spelling.is_onnx and "indices" in spelling.parameters[1:]:
         if result := growth.attempt(_counting_indices, value, spelling):
             return result
@@ -59,7 +61,16 @@ def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str
         for _ in range(3):
             if result := growth.attempt(_to_a_known_shape, value, spelling):
                 return result
-    return emit_nearly(growth, value, drawn(growth, spelling, value), 30)
+    return _emit_any_way(growth, value, drawn(growth, spelling, value))
+
+
+def _emit_any_way(growth: Growth, value: str, made: Draft) -> str:
+    has_tensors = made.spelling.is_variadic or Role.LIST not in {
+        i.role for i in made.spelling.inputs
+    }
+    if made.spelling.is_onnx and growth.random.chance(22 if has_tensors else 3):
+        made = with_made_operand(growth, value, made)
+    return emit_nearly(growth, value, made, 27)
 
 
 def _target(growth: Growth, value: str) -> Shape:
@@ -105,9 +116,8 @@ def _counting_indices(growth: Growth, value: str, spelling: Spelling) -> str:
     own = own._replace(
         attributes=own.attributes | {"axis": axis} if "axis" in own.attributes else own.attributes
     )
-    return emit_nearly(
-        growth, value, _with_updates(growth, value, own.with_argument("indices", indices)), 20
-    )
+    own = _with_updates(growth, value, own.with_argument("indices", indices))
+    return _emit_any_way(growth, value, own)
 
 
 def _with_updates(growth: Growth, value: str, own: Draft) -> Draft:
@@ -118,8 +128,12 @@ def _with_updates(growth: Growth, value: str, own: Draft) -> Draft:
     if dims and own.spelling.role("indices") is Role.TUPLES:
         dims = (*dims[:-1], *growth.shape(value)[dims[-1] :])
     fitting = [name for name in growth.pool if growth.shape(name) == dims]
-    is_old = fitting and growth.random.chance(60)
-    updates = growth.random.pick(fitting) if is_old else distinct(growth.dtype(value), dims, 60)
+    is_old = fitting and growth.random.chance(70)
+    updates = (
+        growth.random.pick(fitting + fitting[-1:])
+        if is_old
+        else distinct(growth.dtype(value), dims, 60)
+    )
     return own.with_argument("updates", updates)
 
 
@@ -132,7 +146,15 @@ def _relatives(spelling: Spelling, opset: int) -> list[Spelling]:
         return inputs | each.attributes.keys() - {"axis", "mode"}
 
     others = dict.fromkeys(partners(opset))
-    return [each for each in others if each is not spelling and own(each) & own(spelling)]
+    shares = {each: len(own(each) & own(spelling)) for each in others if each is not spelling}
+    return [
+        each for each, n in shares.items() for _ in range(n * (1 + 2 * _is_inverse(each, spelling)))
+    ]
+
+
+def _is_inverse(one: Spelling, other: Spelling) -> bool:
+    """One writes where the other reads."""
+    return ("updates" in one.parameters) != ("updates" in other.parameters)
 
 
 def relate(growth: Growth, value: str) -> str:
@@ -140,9 +162,11 @@ def relate(growth: Growth, value: str) -> str:
     random, node = growth.random, _some_node(growth)
     first = Draft.of(node)
     if not (relatives := _relatives(first.spelling, growth.opset)):
-        raise Redraw
-    data = random.pick((value, node.output, data_of(node)))
-    own = drawn(growth, random.pick(relatives), data)
+        return undo(growth, value)
+    relative = random.pick(relatives)
+    usual = data_of(node) if "updates" in relative.parameters else node.output
+    data = random.pick((value, usual, usual, usual, data_of(node)))
+    own = drawn(growth, relative, data)
     arguments = {
         k: first.arguments.get(k, v) if k != "updates" else v for k, v in own.arguments.items()
     }
@@ -151,7 +175,7 @@ def relate(growth: Growth, value: str) -> str:
         for k, v in own.attributes.items()
     }
     related = _with_updates(growth, data, Draft(own.spelling, arguments, attributes))
-    return emit_nearly(growth, data, related, 35)
+    return emit_nearly(growth, data, related, 50)
 
 
 def _some_node(growth: Growth) -> Node:
@@ -194,15 +218,8 @@ def undo(growth: Growth, value: str) -> str:
     if growth.dtype(data) != growth.dtype(node.output):
         return growth.add("onnx.Cast", value, to=ONNX_TYPE[growth.dtype(data)])
     shapes = growth.shape(node.output), _nearly(growth, growth.shape(data))
-    others = (random.pick(partners(growth.opset)).name for _ in range(30))
-    for op in itertools.chain([node.op] * random.chance(40), others):
-        if op in TO_TARGET and (op == node.op or shapes[0] != shapes[1]):
-            try:
-                inverse = TO_TARGET[op](growth, growth.dtype(value), *shapes)
-            except Redraw:
-                continue
-            return emit_nearly(growth, value, inverse, 25)
-    raise Redraw
+    same = node.op if shapes[0] == shapes[1] or random.chance(40) else ""
+    return emit_nearly(growth, value, reaching(growth, growth.dtype(value), *shapes, same), 25)
 
 
 def _lengths(growth: Growth, value: str, axis: int) -> list[int]:
@@ -308,9 +325,10 @@ STEPS: tuple[Step, ...] = (
 
 
 def _keeping_enough(growth: Growth, step: Step, value: str) -> str:
-    """A result of one element hides most of what went wrong before it."""
-    result = step(growth, value)
-    if growth.value(result).size < 2 < growth.value(value).size and growth.random.chance(50):
+    """A result of one element hides most of what went wrong, and a no-op can do little wrong."""
+    before, after = growth.value(value), growth.value(result := step(growth, value))
+    is_same = before.shape == after.shape and before.tobytes() == after.tobytes()
+    if (is_same or after.size < 2 < before.size) and growth.random.chance(60):
         raise Redraw
     return result
 

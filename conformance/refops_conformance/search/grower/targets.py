@@ -3,6 +3,8 @@
 With the shape of an earlier value that makes a near inverse, and with the value's own a near no-op.
 """
 
+import contextlib
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -14,7 +16,7 @@ from refops_conformance.graph.tensors import index_list, index_scalar
 from refops_conformance.operators.shared.axes import with_length
 from refops_conformance.operators.shared.indices import regular_places, to_indices
 from refops_conformance.search.grower.drafts import Draft
-from refops_conformance.search.grower.growth import Growth
+from refops_conformance.search.grower.growth import Growth, partners
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape, distinct
@@ -233,6 +235,20 @@ TO_TARGET: dict[str, Callable[[Growth, str, Shape, Shape], Draft]] = {
     "onnx.Gather": _gather,
     "onnx.Split": _split,
 }
+
+
+def reaching(growth: Growth, dtype: str, shape: Shape, target: Shape, preferred: str = "") -> Draft:
+    """Use any operator that can."""
+    others = (
+        growth.random.pick(partners(growth.opset)).name for _ in range(20 * (shape != target))
+    )
+    tried = set()
+    for op in itertools.chain([preferred], others):
+        if op in TO_TARGET and op not in tried:
+            tried.add(op)
+            with contextlib.suppress(Redraw):
+                return TO_TARGET[op](growth, dtype, shape, target)
+    raise Redraw
 
 
 def nearby_shape(growth: Growth, shape: Shape) -> Shape:

@@ -1,0 +1,96 @@
+"""How a graph begins: with data, and its operator between nearest neighbours."""
+
+from functools import partial
+
+import numpy as np
+
+from refops_conformance.graph.tensors import NUMPY_DTYPE, to_tensor
+from refops_conformance.search.grower.computed import computed
+from refops_conformance.search.grower.growth import Growth, partners
+from refops_conformance.search.grower.steps import (
+    Step,
+    cut,
+    elementwise,
+    grow,
+    measure,
+    operate,
+    relate,
+    repeat,
+    undo,
+)
+from refops_conformance.spec.builder import Form
+from refops_conformance.spec.random import Random
+from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.values import Shape
+
+_DTYPES = ("float32",) * 12 + ("int64", "int64", "int32", "int32", "float64", "float16", "uint8")
+# Most rewrite rules wait for constant arguments.
+_FORMS: tuple[Form | None, ...] = (*("initializer",) * 12, "node", "node", "input", None, None)
+
+
+def begin(subject: Spelling, random: Random, opset: int) -> Growth:
+    others = [random.pick(partners(opset)) for _ in range(random.pick((1, 2, 2, 3, 5)))]
+    growth = Growth(random, random.pick(_FORMS), opset, [subject, *others])
+    growth.value_kind = random.pick(("plain",) * 7 + ("signed", "signed", "special"))
+    return growth
+
+
+def first_shape(growth: Growth, *others: Spelling) -> Shape:
+    """Its axes are mostly of one length, or of few. It suits the operators, if it can."""
+    random, spellings = growth.random, (growth.palette[0], *others)
+    rank, length = random.pick((2, 2, 2, 3, 3, 3, 1, 4)), random.between(2, 4)
+    for spelling in reversed(spellings):
+        rank = spelling.near_rank(rank)
+    lengths = random.pick(
+        ((length,), (length, length, 1), (length, 2, 3, 1), (2, 4, 6), (2, 3, 4, 5))
+    )
+    dims = [random.pick(lengths) for _ in range(rank)]
+    if rank and random.chance(25 + 40 * (rank == 1)):  # room for a second cut
+        dims[random.below(rank)] = random.between(5, 9)
+    if rank and growth.may_be_empty and random.chance(60):
+        dims[random.below(rank)] = 0
+    shape = tuple(dims)
+    for each in spellings:
+        if each.near_rank(rank) == rank:
+            shape = each.generator_for(random, rank, "float32", each.usual_opsets[0]).fit(
+                random, shape
+            )
+    return shape
+
+
+def new_data(growth: Growth, *others: Spelling) -> str:
+    """At times it is all zeros, or a list of dims that the graph has put together."""
+    random, dtype, shape = growth.random, growth.random.pick(_DTYPES), first_shape(growth, *others)
+    if random.chance(4):
+        return growth.keep(growth.constant("zeros", to_tensor(np.zeros(shape, NUMPY_DTYPE[dtype]))))
+    data = growth.keep(growth.more_data(dtype, shape, constant=6))
+    if shape and growth.palette[0].least_rank < 2 and growth.opset >= 11 and random.chance(8):
+        dims = [*shape[random.below(len(shape)) :], random.pick((*shape, 1, 7))]
+        listed = np.array(dims[:: random.pick((1, 1, -1))])
+        return growth.keep(growth.attempt(computed, data, listed) or data)
+    return data
+
+
+def _partner(growth: Growth, value: str) -> str:
+    return operate(growth, value, growth.random.pick(partners(growth.opset)))
+
+
+_BEFORE: tuple[Step, ...] = (*(elementwise,) * 4, operate, measure, cut)
+_AFTER: tuple[Step, ...] = (*(_partner,) * 9, *(repeat, undo, elementwise) * 4, relate, relate, cut)
+_AROUND = ((1, 0), (1, 0), (0, 1), (0, 1), (1, 1), (1, 1), (1, 1), (0, 2), (1, 2), (2, 1))
+
+
+def around_subject(growth: Growth, value: str = "") -> str:
+    """Most rules look at a node and its nearest neighbours, so add them together."""
+    random, (before, after) = growth.random, growth.random.pick(_AROUND)
+    first = [random.pick(partners(growth.opset)) for _ in range(before) if random.chance(75)]
+    value = value or new_data(growth, *first[:1])
+    if value not in growth.sources and growth.dtype(value) == "int64" and random.chance(70):
+        before, first = 0, []
+    for _ in range(before - len(first)):
+        value = grow(growth, _BEFORE, value)
+    for spelling in (*first, growth.palette[0]):
+        value = grow(growth, (partial(operate, spelling=spelling),), value)
+    for _ in range(after):
+        value = growth.attempt(grow, _AFTER, value) or value
+    return value
