@@ -5,6 +5,7 @@ from pathlib import Path
 __all__: list[str] = []
 
 WRITTEN = Path(__file__).parent / "written"
+HUGE = Path(__file__).parent / "huge.toml"
 
 
 def baseline_for(backend: str) -> Path | None:

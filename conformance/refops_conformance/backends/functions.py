@@ -1,12 +1,14 @@
 """The local functions of a model. Calls that differ only in attributes share one, if they may."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from refops_conformance.graph import Body, Constant, Node, Port
 from refops_conformance.graph.bodies import FUNCTION, bodies_of, every_node, local_names, renamed
 
 LOCAL = "local"  # their domain
+
+Attributes: TypeAlias = tuple[tuple[str, Any], ...]
 
 
 class Parameter(NamedTuple):
@@ -26,16 +28,19 @@ class LocalFunction(NamedTuple):
 
 class LocalCall(NamedTuple):
     name: str
-    attributes: tuple[tuple[str, Any], ...]
+    attributes: Attributes
 
 
-def local_functions(nodes: Iterable[Node]) -> tuple[list[LocalFunction], dict[Node, LocalCall]]:
-    groups: dict[tuple[Body, str], dict[Node, dict[str, Parameter]]] = {}
+def local_functions(
+    nodes: Iterable[Node],
+) -> tuple[list[LocalFunction], dict[Attributes, LocalCall]]:
+    """Return the functions, and what stands in the model for each call's attributes."""
+    groups: dict[tuple[Body, str], dict[Attributes, dict[str, Parameter]]] = {}
     for node in every_node(nodes):
         if node.op == FUNCTION:
             references = dict(node.attributes).get("references", "")
             body, given = _without_attributes(bodies_of(node)["body"], bool(references))
-            groups.setdefault((body, references), {})[node] = given
+            groups.setdefault((body, references), {})[node.attributes] = given
     functions, calls = [], {}
     for number, ((body, references), group) in enumerate(groups.items(), 1):
         parameters = {k: v for given in reversed(group.values()) for k, v in given.items()}
@@ -43,9 +48,9 @@ def local_functions(nodes: Iterable[Node]) -> tuple[list[LocalFunction], dict[No
         in_all = {name for name in parameters if all(name in given for given in group.values())}
         defaults = in_all if references == "defaults" else set()
         functions.append(LocalFunction(f"Function{number}", body, parameters, defaults))
-        for node, given in group.items():
+        for call, given in group.items():
             own = [(k, v) for k, v in given.items() if k not in defaults or v != parameters[k]]
-            calls[node] = LocalCall(functions[-1].name, tuple((k, v.first_value) for k, v in own))
+            calls[call] = LocalCall(functions[-1].name, tuple((k, v.first_value) for k, v in own))
     return functions, calls
 
 

@@ -57,6 +57,7 @@ class BackendSpec(NamedTuple):
     # How many graphs to compile as one model.
     graphs_per_model: int = 1
     is_slow: bool = False  # to compile, so that failures are shrunk less far
+    baseline: str = ""  # the name of its shipped one, if that is not the backend's
 
     def lacking(self, graph: Graph) -> list[str]:
         """Return the graph's dtypes that it lacks."""

@@ -10,7 +10,13 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from refops_conformance.backends.functions import LOCAL, LocalCall, LocalFunction, local_functions
+from refops_conformance.backends.functions import (
+    LOCAL,
+    Attributes,
+    LocalCall,
+    LocalFunction,
+    local_functions,
+)
 from refops_conformance.graph import Body, Graph, Node, Port, Tensor, UsageError
 from refops_conformance.graph.bodies import FUNCTION, every_node, own_inputs, with_outer_names
 from refops_conformance.graph.packing import pack
@@ -38,7 +44,7 @@ def _model(graph: Graph) -> onnx.ModelProto:
 class _Writer:
     def __init__(self, model: onnx.ModelProto, graph: Graph) -> None:
         self._model, self._graph = model, graph
-        self._functions: dict[Node, LocalCall] = {}
+        self._functions: dict[Attributes, LocalCall] = {}
 
     def write(self, proto: onnx.GraphProto, title: str, graph: Graph | Body) -> None:
         proto.name = title
@@ -79,7 +85,7 @@ class _Writer:
             functions, self._functions = local_functions(self._graph.nodes)
             for function in functions:
                 self._define(function)
-        return self._functions[node]
+        return self._functions[node.attributes]
 
     def _define(self, function: LocalFunction) -> None:
         body, model = function.body, self._model

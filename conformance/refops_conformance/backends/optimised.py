@@ -9,6 +9,7 @@ from collections.abc import Callable
 from refops_conformance.backends.asking import ask, of_type, require_overrides
 from refops_conformance.backends.interface import Model, Modes, Run
 from refops_conformance.backends.ort_session import open_session
+from refops_conformance.backends.rewrites import showing
 
 # The mode without the optimiser. A case that goes wrong there is not held against it.
 CONTROL = "control"
@@ -23,6 +24,8 @@ def with_control(optimise: Callable[[Model], Model]) -> Modes:
         used = {port.name for port in optimised.graph.input}
         require_overrides(model, used)
         run = open_session(optimised, optimise=False)
-        return lambda feeds: run({name: feeds[name] for name in feeds if name in used})
+        return showing(
+            lambda feeds: run({k: feeds[k] for k in feeds if k in used}), lambda: optimised
+        )
 
     return {CONTROL: lambda model, _: open_session(model, optimise=False), "": prepare}

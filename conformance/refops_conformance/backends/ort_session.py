@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import ctypes
 import math
+import tempfile
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from refops_conformance.backends.asking import Declined, as_list, ask, of_type
 from refops_conformance.backends.interface import Feeds, Model, Run
+from refops_conformance.backends.ort_providers import CPU, Provider
 from refops_conformance.backends.raw_memory import array_from
 from refops_conformance.graph.packing import pack, stored_size
 from refops_conformance.graph.tensors import (
@@ -31,13 +34,14 @@ ORT_REFUSALS = (
     r"|No corresponding Numpy type for Tensor Type"
     r"|fallback to CPU EP has been explicitly disabled"
 )
-CPU = "CPUExecutionProvider"
+_ON_CPU = Provider()
 _RAW = {ONNX_TYPE[dtype]: dtype for dtype in FROM_ML_DTYPES}
 
 
-def open_session(model: Model, optimise: bool, threads: int = 1, provider: str = CPU) -> Run:
-    options = _session_options(optimise, threads, provider)
-    session = ask(_session_type(), model.SerializeToString(), options, [provider])
+def open_session(
+    model: Model, optimise: bool, threads: int = 1, provider: Provider = _ON_CPU
+) -> Run:
+    session = _session(model, _shared_options(optimise, threads, provider), provider)
     outputs = model.graph.output
     names = [port.name for port in outputs]
     if any(port.type.tensor_type.elem_type in _RAW for port in (*model.graph.input, *outputs)):
@@ -45,6 +49,24 @@ def open_session(model: Model, optimise: bool, threads: int = 1, provider: str =
     # The native session, since the checks in the Python wrapper add half to a small run.
     native_run = session._sess.run
     return lambda feeds: ask(native_run, names, feeds, None)
+
+
+def optimised_model(model: Model, provider: Provider) -> Model:
+    import onnx
+
+    options = _session_options(True, 1, provider)
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        options.optimized_model_filepath = file.name
+        try:
+            _session(model, options, provider)
+        except Exception:  # some providers cannot write what they have compiled
+            return model
+        return onnx.load_from_string(Path(file.name).read_bytes())
+
+
+def _session(model: Model, options: Any, provider: Provider) -> Any:
+    listed = None if provider.device else [provider.name]
+    return ask(_session_type(), model.SerializeToString(), options, listed)
 
 
 @cache
@@ -56,8 +78,7 @@ def _session_type() -> type:
     return type("InferenceSession", (ort.InferenceSession,), {"_enable_fallback": never})
 
 
-@cache
-def _session_options(optimise: bool, threads: int, provider: str) -> Any:
+def _session_options(optimise: bool, threads: int, provider: Provider) -> Any:
     import onnxruntime as ort
 
     ort.set_default_logger_severity(4)
@@ -67,9 +88,14 @@ def _session_options(optimise: bool, threads: int, provider: str) -> Any:
     options.log_severity_level = 4
     # Idle threads that spin would take the cores from the other jobs.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    if provider != CPU:
+    if provider.name != CPU:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    if provider.device:
+        options.add_provider_for_devices([provider.device], {})
     return options
+
+
+_shared_options = cache(_session_options)
 
 
 def _run_with_raw_memory(session: Any, names: list[str], feeds: Feeds) -> list[Any]:

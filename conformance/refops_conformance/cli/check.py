@@ -16,7 +16,7 @@ from refops_conformance.cli.common import (
 )
 from refops_conformance.cli.output import say
 from refops_conformance.cli.progress import progress
-from refops_conformance.graph import UsageError
+from refops_conformance.graph import ALL_PROFILES, UsageError
 
 if TYPE_CHECKING:
     from refops_conformance.results import Result
@@ -55,7 +55,7 @@ _AGAINST = "against"
 )
 @click.option("--model", metavar="FILE", help="Check only what this ONNX model does.")
 @click.option("--inputs", metavar="FILE", help="An .npz of the model's inputs, for one real run.")
-@selection_options("standard")
+@selection_options("standard", ALL_PROFILES)
 @judging_options()
 @click.option("--fail-fast/--no-fail-fast", help="Stop at the first new finding.")
 @click.option("--timeout", default=10.0, show_default=True, metavar="SECONDS", help="Per case.")

@@ -8,7 +8,7 @@ import io
 import re
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -86,7 +86,7 @@ def _together(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
     return decorate
 
 
-def selection_options(profile: str) -> Callable[[_F], _F]:
+def selection_options(profile: str, profiles: Sequence[str] = PROFILES) -> Callable[[_F], _F]:
     return _together(
         click.option(
             "--op",
@@ -97,10 +97,10 @@ def selection_options(profile: str) -> Callable[[_F], _F]:
         ),
         click.option(
             "--profile",
-            type=click.Choice(PROFILES, case_sensitive=False),
+            type=click.Choice(profiles, case_sensitive=False),
             default=profile,
             show_default=True,
-            help="How many cases.",
+            help="Which cases, and how many.",
         ),
         click.option("--seed", default=0, show_default=True, help="Of the drawn cases."),
         click.option("--opset", type=int, help="Give every graph this opset."),

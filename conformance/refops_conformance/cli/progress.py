@@ -11,7 +11,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[int, int, str], None]]:
+def progress() -> Iterator[Callable[[float, float, str], None]]:
     """Yield a function that takes the steps done, the steps in all, and a remark."""
     if not sys.stderr.isatty():
         yield _log_lines()
@@ -28,10 +28,10 @@ def progress() -> Iterator[Callable[[int, int, str], None]]:
         )
 
 
-def _log_lines() -> Callable[[int, int, str], None]:
+def _log_lines() -> Callable[[float, float, str], None]:
     started = last = time.monotonic()
 
-    def line(done: int, total: int, text: str) -> None:
+    def line(done: float, total: float, text: str) -> None:
         nonlocal last
         if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()

@@ -3,11 +3,16 @@
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects.onnx import require_opset
-from refops_conformance.graph import Case, Graph, Node, Tensor
+from refops_conformance.graph import MOST_ELEMENTS, Case, Graph, Node, Tensor
+from refops_conformance.graph.huge import MOST_HUGE_BYTES, abridged, expanded
 from refops_conformance.graph.tensors import FLOATS, Array, to_array, to_tensor
 from refops_conformance.operators import SPELLINGS
+from refops_conformance.spec.bodies import exact_results
+from refops_conformance.spec.builder import data_of
 from refops_conformance.spec.record import Answer
 from refops_conformance.spec.table import compute
 
@@ -55,6 +60,10 @@ def expect(case: Case, values: dict[str, Array] | None = None) -> Expectation:
 def oracle_answer(case: Case, values: dict[str, Array]) -> Expectation:
     """Say what the oracle gives, before the exemptions."""
     graph = case.graph
+    if graph.is_huge:
+        answer, stand_ins = _huge_answer(case[:2])
+        values.update(stand_ins)
+        return answer
     for port, feed in zip(graph.inputs, case.feeds):  # noqa: B905 (`strict` is slow)
         values[port[0]] = (_small_array if len(feed[2]) <= 64 else to_array)(feed)
     for name, tensor, _ in graph.constants:
@@ -80,6 +89,30 @@ def oracle_answer(case: Case, values: dict[str, Array]) -> Expectation:
         return Unspecified(unspecified.rule, unspecified.message)
     outputs = tuple([to_tensor(values[port[0]]) for port in graph.outputs])
     return _with_tolerance(graph, outputs, answers) if answers else Returns(outputs)
+
+
+@lru_cache(maxsize=64)
+def _huge_answer(case: tuple[Graph, tuple[Tensor, ...]]) -> tuple[Expectation, dict[str, Array]]:
+    """Of a long value, only the shape and dtype are kept."""
+    graph, feeds = case
+    values = {port.name: expanded(feed) for port, feed in zip(graph.inputs, feeds, strict=True)}
+    values |= {name: to_array(tensor) for name, tensor, _ in graph.constants}
+    answer: Expectation
+    try:
+        for node in graph.nodes:
+            most = MOST_HUGE_BYTES // values[data_of(node)].itemsize
+            values.update(
+                zip(node.outputs, exact_results(node, graph.opset, values, most), strict=True)
+            )
+        answer = Returns(tuple(abridged(values[port.name]) for port in graph.outputs))
+    except InvalidArgument as invalid:
+        answer = Invalid(invalid.rule, invalid.message)
+    except UnspecifiedResult as unspecified:
+        answer = Unspecified(unspecified.rule, unspecified.message)
+    return answer, {
+        name: np.broadcast_to(np.ones((), x.dtype), x.shape) if x.size > MOST_ELEMENTS else x.copy()
+        for name, x in values.items()
+    }
 
 
 _OPEN_INNER_VALUE = Unspecified(

@@ -9,6 +9,7 @@ import numpy as np
 
 from refops_conformance.graph import DEFAULT_OPSET, Case, Node, Tensor
 from refops_conformance.graph.bodies import bodies_of, every_node, own_inputs, with_outer_names
+from refops_conformance.graph.huge import is_abridged
 from refops_conformance.graph.subscript_text import (
     INDEX_NAMES,
     LIMIT_NAMES,
@@ -26,7 +27,7 @@ _MOST_SHOWN = 120
 
 
 def element_texts(tensor: Tensor, first: int = 0, count: int = _MOST_SHOWN) -> list[str]:
-    if tensor.dtype not in ALL_DTYPES:
+    if tensor.dtype not in ALL_DTYPES or is_abridged(tensor):
         return []
     part = to_array(tensor).ravel()[first : first + count]
     if tensor.dtype == "string":

@@ -14,6 +14,7 @@ from refops_conformance.graph import (
     Port,
     Tensor,
 )
+from refops_conformance.graph.huge import checksums, is_abridged
 from refops_conformance.graph.tensors import ALL_FLOATS, ALL_INTEGERS, COMPLEX, Array, to_array
 
 
@@ -106,7 +107,12 @@ def compare(expected: Tensor, actual: Tensor, tolerance: Array | None = None) ->
 
 
 def differing(expected: Tensor, actual: Tensor, tolerance: Array | None = None) -> Array:
-    """Return a flat mask of the elements that differ: not both NaN, and not within tolerance."""
+    """Return a flat mask of the elements that differ: not both NaN, and not within tolerance.
+
+    Of an abridged tensor, it is a mask of the blocks.
+    """
+    if is_abridged(expected):
+        return np.asarray(checksums(expected) != checksums(actual))
     wanted, got = to_array(expected).ravel(), to_array(actual).ravel()
     if expected.dtype == "string" or expected.dtype in ALL_INTEGERS:  # int4 has bits to spare
         wrong = np.asarray(wanted != got)

@@ -25,6 +25,8 @@ _RTOL, _ATOL = 1e-3, 1e-7  # the defaults of ONNX's test runner
 
 def export(selection: Selection, folder: Path, on_progress: Callable[[int, int], None]) -> Manifest:
     units = plan(selection)
+    if any(unit.is_huge for unit in units):
+        raise UsageError("a huge case cannot be exported; check it with refops-check --cases")
     _clear(folder)
     models: list[Model] = []
     complete = False

@@ -18,7 +18,7 @@ from refops_conformance.formats.document import (
     toml_value,
 )
 from refops_conformance.formats.pins import read_pins, render_pins
-from refops_conformance.graph import PROFILES, UsageError
+from refops_conformance.graph import ALL_PROFILES, UsageError
 from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.results import BaselineEntry
@@ -94,7 +94,7 @@ def _entry(table: dict[str, Any], where: str) -> BaselineEntry:
         id=known.id.strip().lower(),
         op=one_of(known.op, SPELLINGS, "op", where),
         other_ops=[one_of(op, SPELLINGS, "op", where) for op in known.other_ops],
-        profile=one_of(known.profile, PROFILES, "profile", where),
+        profile=one_of(known.profile, ALL_PROFILES, "profile", where),
         traits=_traits(known.traits, where),
         any_of=[_traits(traits, where) for traits in known.any_of],
         dtypes=[one_of(dtype, ALL_DTYPES, "dtype", where) for dtype in known.dtypes],

@@ -25,7 +25,7 @@ from refops_conformance.formats.document import (
     versioned,
 )
 from refops_conformance.formats.nodes import MOST_NODES, Scope, operator_named, read_node
-from refops_conformance.formats.tensors import build_tensor, read_spec
+from refops_conformance.formats.tensors import build_abridged, build_tensor, read_spec
 from refops_conformance.graph import (
     DEFAULT_OPSET,
     MOST_ELEMENTS,
@@ -56,6 +56,7 @@ class _CaseSpec(Struct, forbid_unknown_fields=True):
     outputs: list[str] = []
     runs: int = 1
     layout: str = ""
+    huge: bool = False
     earlier: list[Any] = []
     expect: Any = None
     rejects: str | None = None
@@ -104,12 +105,15 @@ class _Reader:
         _require_limits(spec, where)
         layout = spec.layout and one_of(spec.layout, LAYOUTS, "layout", where)
         builder = GraphBuilder(spec.opset, spec.runs, layout)
+        builder.is_huge = spec.huge
         for key, written in (("inputs", spec.inputs), ("constants", spec.constants)):
             for name, tensor in written.items():
                 label = name.lower() if spec.op else name
                 if not name or label in builder.sources:
                     raise UsageError(f"{where}: {key}.{name}: the name is empty, or given twice")
-                builder.sources[label] = self._source(tensor, key, f"{where}: {key}.{name}")
+                builder.sources[label] = self._source(
+                    tensor, key, f"{where}: {key}.{name}", spec.huge
+                )
         if bool(spec.op) == bool(spec.node) or (spec.node and spec.attributes):
             raise UsageError(f"{where}: give either `op` and its `attributes`, or `node` tables")
         nodes = [_only_node(spec, builder, where)] if spec.op else spec.node
@@ -126,11 +130,16 @@ class _Reader:
         case = builder.case(*spec.outputs or builder.nodes[-1].outputs)._replace(
             name=spec.name, earlier=earlier
         )
-        _hold_oracle_to(spec, case, where)
+        if spec.huge:
+            _require_plain(spec, case, where, is_earlier)
+        else:
+            _hold_oracle_to(spec, case, where)
         return case
 
-    def _source(self, written: Any, key: str, where: str) -> Source:
+    def _source(self, written: Any, key: str, where: str, is_huge: bool = False) -> Source:
         spec = read_spec(written, where)
+        if is_huge and key == "inputs" and math.prod(spec.shape or ()) > MOST_ELEMENTS:
+            return Source(build_abridged(spec, where))
         require_size(where, spec.shape or ())
         self._elements += math.prod(spec.shape or ())
         if self._elements > _MOST_ELEMENTS_IN_ALL:
@@ -161,6 +170,17 @@ def _require_limits(spec: _CaseSpec, where: str) -> None:
     if len(spec.node) > MOST_NODES:
         raise UsageError(
             f"{where}: the graph has {len(spec.node):,} nodes; the limit is {MOST_NODES}"
+        )
+
+
+def _require_plain(spec: _CaseSpec, case: Case, where: str, is_earlier: bool) -> None:
+    """A huge case is not computed until its turn, so its answer cannot be checked here."""
+    others, spelling = case.graph.nodes[1:], SPELLINGS[case.graph.nodes[0].op]
+    extras = (spec.earlier, is_earlier, spec.runs > 1, spec.layout, spec.rejects, spec.expect)
+    if others or not (spelling.is_onnx and spelling.generator) or any(extras):
+        raise UsageError(
+            f"{where}: a huge case is one node of a searched ONNX operator, without "
+            "`earlier`, `runs`, `layout`, `expect` or `rejects`"
         )
 
 

@@ -37,6 +37,8 @@ def _table(case: Case) -> dict[str, Any]:
     table["outputs"] = builder.outputs
     if case.runs > 1:
         table["runs"] = case.runs
+    if builder.is_huge:
+        table["huge"] = True
     if builder.layout:
         table["layout"] = builder.layout
     if case.earlier:

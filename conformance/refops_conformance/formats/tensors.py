@@ -5,17 +5,20 @@ import math
 import zlib
 from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
 from refops_conformance.formats.document import convert, one_of
-from refops_conformance.graph import MOST_ELEMENTS, Tensor, UsageError
+from refops_conformance.graph import MOST_AXES, MOST_ELEMENTS, Tensor, UsageError
+from refops_conformance.graph.huge import MOST_HUGE_BYTES, is_abridged
 from refops_conformance.graph.tensors import (
     ALL_DTYPES,
     ALL_FLOATS,
     ALL_INTEGERS,
     COMPLEX,
     NARROW,
+    NUMBERS,
     NUMPY_DTYPE,
     PACKED_BITS,
     Array,
@@ -81,6 +84,19 @@ def build_tensor(spec: TensorSpec, where: str, default_dtype: str | None = None)
             f"{where}: `shape` is {spec.shape}, but the values have {list(array.shape)}"
         )
     return to_tensor(array.reshape(spec.shape))
+
+
+def build_abridged(spec: TensorSpec, where: str) -> Tensor:
+    """Take an input of a huge case that is past the usual limit."""
+    if not (isinstance(spec.fill, str) and spec.period and spec.dtype and spec.shape):
+        raise UsageError(f'{where}: so long a tensor needs a dtype, fill = "arange" and a `period`')
+    dtype, _, data = build_tensor(msgspec.structs.replace(spec, shape=[spec.period]), where)
+    tensor = Tensor(dtype, tuple(spec.shape), data)
+    if dtype not in (*NUMBERS, "bool") or not is_abridged(tensor) or len(spec.shape) > MOST_AXES:
+        raise UsageError(f"{where}: so long a tensor needs numbers, and a shorter `period`")
+    if math.prod(spec.shape) * NUMPY_DTYPE[dtype].itemsize > MOST_HUGE_BYTES:
+        raise UsageError(f"{where} has shape {spec.shape}; the limit is {MOST_HUGE_BYTES:,} bytes")
+    return tensor
 
 
 def _from_values(values: Any, dtype: str | None, where: str) -> Array:

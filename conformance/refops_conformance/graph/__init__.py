@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 DEFAULT_OPSET = 18  # with IR 8, the newest that every runtime we know of loads
 NEWEST_OPSET = 29
 PROFILES = ("smoke", "standard", "exhaustive")
+HUNT, HUGE = "hunt", "huge"  # profiles that are no part of that series
+ALL_PROFILES = (*PROFILES, HUNT, HUGE)
 PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
 NARROW_PROBES = "narrow_dtypes"  # the same, in floats of 8 bits and packed dtypes
 ALL_PROBES = (PROBES, NARROW_PROBES)
@@ -19,6 +21,13 @@ INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 fo
 DECLINED = "declined"
 MOST_ELEMENTS = 2**24
 MOST_AXES = 32
+
+
+def includes(profile: str, other: str) -> bool:
+    """Return whether a run of one profile is sure to search what a run of the other does."""
+    if profile in PROFILES and other in PROFILES:
+        return PROFILES.index(profile) >= PROFILES.index(other)
+    return profile == other == HUGE
 
 
 class UsageError(Exception):
@@ -90,6 +99,7 @@ class Graph(NamedTuple):
     # Initializers named like an input. The feed overrides them, so they must have no effect.
     defaults: tuple[tuple[str, Tensor], ...] = ()
     layout: str = ""  # of the inputs in memory, if they are not in order and writable
+    is_huge: bool = False  # its tensors may pass MOST_ELEMENTS, and are then abridged
 
 
 class Case(NamedTuple):

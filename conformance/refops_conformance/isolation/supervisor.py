@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from refops_conformance.graph import BackendError, ErrorKind, Outcome, UsageError
+from refops_conformance.graph import BackendError, ErrorKind, Graph, Outcome, UsageError
+from refops_conformance.graph.huge import HUGE_MEGABYTES
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.child import LAUNCHER, Child
 
@@ -56,6 +57,8 @@ class Supervisor:
         self._has_past = False  # whether the worker has run a case
         # How often a worker passed the memory limit through what it had kept from earlier cases.
         self.times_outgrown = 0
+        self.changes: list[tuple[Graph, frozenset[str]]] = []  # if the worker watches
+        self._most_megabytes = limits.memory
 
     def close(self) -> None:
         if self._greeted:
@@ -172,11 +175,11 @@ class Supervisor:
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
     def _is_too_large(self) -> bool:
-        return self.megabytes > self.limits.memory
+        return self.megabytes > self._most_megabytes
 
     @property
     def _no_memory(self) -> BackendError:
-        message = f"{_NO_MEMORY}: the process grew past {self.limits.memory} MB"
+        message = f"{_NO_MEMORY}: the process grew past {self._most_megabytes} MB"
         return BackendError(ErrorKind.CRASHED, message)
 
     def _prepared(self) -> Child:
@@ -195,6 +198,8 @@ class Supervisor:
             if request is not None:
                 self._log.truncate(0)
                 self._progress[wire.STOP], self._has_past = 0, True
+                is_huge = request.calls[0][0].is_huge or request.calls[-1][0].is_huge
+                self._most_megabytes = max(self.limits.memory, HUGE_MEGABYTES * is_huge)
                 child.connection.send(request)
             self._await_reply(child, request)
             reply = child.connection.recv()
@@ -213,6 +218,9 @@ class Supervisor:
         if isinstance(reply, UsageError):
             self.stop()
             raise reply
+        if request and isinstance(reply, wire.Watched):
+            self.changes += [(request.calls[call][0], own) for call, own in reply.changes if own]
+            return reply.results
         return reply
 
     def _await_reply(self, child: Child, request: wire.Request | None) -> None:

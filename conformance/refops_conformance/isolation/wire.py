@@ -16,6 +16,7 @@ WorkerCall: TypeAlias = tuple[Graph, tuple[Tensor, ...], int]
 # With STOP the supervisor asks for the results so far.
 STEP, CALL, MODE, PID, STOP = range(5)
 PROGRESS_BYTES = 40
+_HUGE_ALLOWANCE = 18
 
 
 class LaunchSpec(NamedTuple):
@@ -24,6 +25,7 @@ class LaunchSpec(NamedTuple):
     path: tuple[str, ...] = ()  # more folders to import from
     python: str = ""  # another interpreter than ours
     fills_heap: bool = False  # with a pattern, where the C library can
+    watches: bool = False  # how its optimiser changes each graph
     signatures: Mapping[str, Signature] = {}  # of each operator, in case it has bare kernels
 
 
@@ -50,8 +52,17 @@ class Request(NamedTuple):
     deadline: float  # on the wall clock; the calls that are left then get no result
 
 
+class Watched(NamedTuple):
+    """The reply to a request, from a worker that watches."""
+
+    results: list[tuple[Outcome, ...]]
+    changes: list[tuple[int, frozenset[str]]]  # by call
+
+
 def allowance(call: WorkerCall) -> float:
     """Return how many timeouts a call may take: one per MB of feeds, as slow is not hung."""
+    if call[0].is_huge:
+        return _HUGE_ALLOWANCE
     return min(max(sum(len(feed.data) for feed in call[1]) / 2**20, 1), 16)
 
 

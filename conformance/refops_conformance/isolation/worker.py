@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import mmap
 import operator
 import os
@@ -9,7 +10,7 @@ import resource
 import signal
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -21,6 +22,7 @@ from refops_conformance.backends.interface import BUILT_IN, Backend, Run, backen
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.narrow import NOT_PASSED, as_refusal
 from refops_conformance.backends.onnx_model import to_model
+from refops_conformance.backends.rewrites import changes
 from refops_conformance.graph import (
     DECLINED,
     INFERRED,
@@ -32,6 +34,7 @@ from refops_conformance.graph import (
     Tensor,
     UsageError,
 )
+from refops_conformance.graph.huge import abridged, expanded
 from refops_conformance.graph.tensors import Array, narrow_dtypes_in, to_array, to_fields, to_tensor
 from refops_conformance.isolation import wire
 
@@ -52,9 +55,16 @@ class _Server:
         self._is_users = launch.name.lower() not in BUILT_IN
         self._is_given_narrow = self._is_users or self._spec.passes_narrow
         self._progress = progress
+        self._watches = launch.watches
+        self._changes: list[tuple[int, frozenset[str]]] = []
         self._arrays: dict[int, Array] = {}
 
-    def serve(self, request: wire.Request) -> list[tuple[Outcome, ...]]:
+    def reply(self, request: wire.Request) -> object:
+        self._changes = []
+        results = self._serve(request)
+        return wire.Watched(results, self._changes) if self._watches else results
+
+    def _serve(self, request: wire.Request) -> list[tuple[Outcome, ...]]:
         """Return each call's outcome in each mode."""
         progress, modes = self._progress, list(enumerate(request.modes))
         results, armed = [], 0.0
@@ -76,8 +86,11 @@ class _Server:
                     compiled = [refusal] * len(modes)
                 model = graph if refusal or self._spec.runs_natively(graph) else to_model(graph)
             progress[wire.CALL] = number
+            if graph.is_huge and not refusal:
+                results.append(self._run_huge(graph, model, feeds, request.modes))
+                continue
             outcomes: list[Outcome] = []
-            given = self._feed(names, feeds)
+            given = {} if refusal else self._feed(names, feeds)
             for index, mode in modes:
                 progress[wire.MODE] = index
                 progress[wire.STEP] += 1
@@ -108,11 +121,37 @@ class _Server:
         is_onnx = spec.takes_onnx and not graph.layout
         return None if is_onnx or spec.runs_natively(graph) else _NOT_NATIVE
 
-    def _compile(self, model: object, mode: str, parallel: bool) -> Run | BackendError:
+    def _compile(self, model: Any, mode: str, parallel: bool) -> Run | BackendError:
         try:
-            return self._backend.modes[mode](model, parallel)
+            run = self._backend.modes[mode](model, parallel)
+            if self._watches:
+                self._changes.append((self._progress[wire.CALL], changes(model, run)))
         except BaseException as error:  # the runtime's own call
             return error_of(error, self._backend)
+        return run
+
+    def _run_huge(
+        self, graph: Graph, model: object, feeds: tuple[Tensor, ...], modes: tuple[str, ...]
+    ) -> tuple[Outcome, ...]:
+        """Only checksums leave the worker, and each mode frees its memory before the next."""
+        given = {port.name: expanded(feed) for port, feed in zip(graph.inputs, feeds, strict=True)}
+
+        def outcome(index: int, mode: str) -> Outcome:
+            self._progress[wire.MODE] = index
+            self._progress[wire.STEP] += 1
+            if isinstance(run := self._compile(model, mode, False), BackendError):
+                return run
+            try:
+                returned = run(given.copy())
+            except BaseException as error:  # the runtime's own call
+                return error_of(error, self._backend)
+            return (
+                _shapes(graph, returned)
+                if self._spec.only_shapes
+                else _tensors(graph, returned, abridged)
+            )
+
+        return tuple(itertools.starmap(outcome, enumerate(modes)))
 
     def _repeat(self, first: Outcome, runs: int, *call: Any) -> Outcome:
         for _ in range(runs - 1):
@@ -160,7 +199,9 @@ def _shapes(_graph: Graph, returned: Any) -> Outcome:
     return tuple(Tensor(INFERRED, shape, b"") for shape in returned)
 
 
-def _tensors(graph: Graph, returned: Any) -> Outcome:
+def _tensors(
+    graph: Graph, returned: Any, convert: Callable[[Array], Tensor] = to_fields
+) -> Outcome:
     if type(returned) is not list:
         if isinstance(returned, Mapping):
             missing = [port.name for port in graph.outputs if port.name not in returned]
@@ -185,7 +226,7 @@ def _tensors(graph: Graph, returned: Any) -> Outcome:
         arrays = list(map(np.asarray, returned))
         if arrays and arrays[0].dtype.hasobject and arrays[0].tolist() is None:
             raise TypeError("it is None")
-        return tuple(map(to_fields, arrays))
+        return tuple(map(convert, arrays))
     except (TypeError, ValueError, RuntimeError) as error:
         return BackendError(ErrorKind.MALFORMED, f"an output is not an array: {error}")
 
@@ -226,7 +267,7 @@ def _converse(connection: Connection, progress: memoryview, server: _Server, rep
         request = connection.recv()
         gc.enable()
         try:
-            reply = server.serve(request)
+            reply = server.reply(request)
         except UsageError as error:
             reply = error
         progress[wire.CALL] = -1

@@ -2,7 +2,7 @@
 
 import sys
 
-from refops_conformance.backends.ort_session import CPU
+from refops_conformance.backends.ort_providers import CPU
 from refops_conformance.backends.telemetry import switch_off_telemetry
 from refops_conformance.isolation.wire import parent_connection
 

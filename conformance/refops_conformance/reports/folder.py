@@ -12,7 +12,7 @@ from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.document import convert, one_of, read_versioned
 from refops_conformance.formats.onnx_layout import remove_test_data, write_test_data
 from refops_conformance.formats.reproducers import render_cases
-from refops_conformance.graph import PROFILES, Case, UsageError
+from refops_conformance.graph import ALL_PROFILES, Case, UsageError
 from refops_conformance.reports import html, issue, junit, markdown
 from refops_conformance.reports.repro import script
 from refops_conformance.reports.scoreboard import Scoreboard
@@ -131,7 +131,7 @@ def read_folder(path: Path) -> Result:
     if not file.is_file():
         raise UsageError(f"{path} is not a report's folder: it has no report.json")
     report = convert(read_versioned(file), Report, str(file))
-    one_of(report.profile, PROFILES, "profile", str(file))
+    one_of(report.profile, ALL_PROFILES, "profile", str(file))
     examples = {}
     for finding in report.findings:
         if (

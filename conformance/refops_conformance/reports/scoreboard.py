@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 import refops
 from refops_conformance.backends.interface import BUILT_IN
-from refops_conformance.graph import PROFILES
+from refops_conformance.graph import includes
 from refops_conformance.reports import wording
 from refops_conformance.results import FORMAT, BackendInfo, Counts, Finding, Report
 from refops_conformance.triage.signature import same_cause
@@ -148,5 +148,5 @@ def _could_have_met(lead: Finding, report: Report, other: Report) -> bool:
         and (report.case_files, report.opset, report.model)
         == (other.case_files, other.opset, other.model)
         and report.strict >= other.strict
-        and report.profile in PROFILES[PROFILES.index(other.profile) :]
+        and includes(report.profile, other.profile)
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 import refops_cases
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.baseline import Baseline, read_baseline
-from refops_conformance.graph import PROFILES
+from refops_conformance.graph import PROFILES, includes
 from refops_conformance.results import BaselineEntry
 from refops_conformance.run import format_1
 from refops_conformance.run.plan import Unit, plan, selected_ops
@@ -24,7 +24,8 @@ def baseline_in_force(settings: Settings) -> tuple[str, Baseline]:
     """Return the baseline, with its name for the report."""
     if settings.baseline is not None:
         return settings.baseline, read_baseline(Path(settings.baseline))
-    shipped = None if settings.strict else refops_cases.baseline_for(settings.backend)
+    name = settings.spec.baseline or settings.backend
+    shipped = None if settings.strict else refops_cases.baseline_for(name)
     return (SHIPPED, read_baseline(shipped)) if shipped else ("", Baseline())
 
 
@@ -56,7 +57,11 @@ def _numbers(version: str) -> list[int]:
 def is_unreviewed(baseline: Baseline, selection: Selection, unit: Unit) -> bool:
     """Return whether the release that wrote the baseline had no such unit."""
     families = baseline.pins.families
-    if selection.cases or not (families or baseline.format == 1):
+    if (
+        selection.cases
+        or selection.profile not in PROFILES
+        or not (families or baseline.format == 1)
+    ):
         return False
     if baseline.format == 1:
         return not format_1.had(unit.op, None if selection.model else unit.family)
@@ -83,15 +88,15 @@ def families_after(
 
 def stale_candidates(selection: Settings, baseline: Baseline) -> list[BaselineEntry]:
     """Return the entries that this selection is wide enough to have met."""
-    if selection.cases or selection.opset:
+    if selection.cases or selection.opset or selection.is_hunt:
         return []
-    ops, depth = selected_ops(selection), PROFILES.index(selection.profile)
+    ops = selected_ops(selection)
     sample = selection.seed, selection.profile
     return [
         known
         for known in baseline.known
         if ({known.op, *known.other_ops} <= {*ops} or not selection.ops)
-        and PROFILES.index(known.profile) <= depth
+        and includes(selection.profile, known.profile)
         # Another seed or profile draws other cases, which may well miss a rare one.
         and (known.seed, known.profile) in ((None, known.profile), sample)
         and not known.intermittent

@@ -1,5 +1,6 @@
 """Hand the units of a run to its jobs, and enter their results."""
 
+import itertools
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -20,11 +21,12 @@ from refops_conformance.triage.signature import Signature
 _DEATHS_PER_CAUSE = 4
 _DEATHS_PER_FAMILY = 6
 _UNITS_AHEAD_PER_JOB = 24
+_NUMBERS_PER_ROUND = 10_000  # of a hunt
 
 
 class Progress(NamedTuple):
-    units_done: int
-    units: int
+    units_done: float  # or the seconds of a hunt
+    units: float
     checked: int
     has_new: bool
 
@@ -50,12 +52,17 @@ class Coordinator:
         waiting, total, done = deque(units), len(units), 0
         running: deque[tuple[int, Unit]] = deque()
         finished: dict[int, Tally] = {}
+        is_hunt, started, rounds = self._settings.is_hunt, time.time(), itertools.count(1)
         while running or (waiting and time.time() < self._work.deadline):
+            if is_hunt and len(waiting) < _UNITS_AHEAD_PER_JOB * self._settings.jobs:
+                offset = next(rounds) * _NUMBERS_PER_ROUND
+                waiting += [unit._replace(number=unit.number + offset) for unit in units]
             # A death that is not yet explained would be met again by any unit that starts now.
             while (
                 waiting
                 and self._pool.has_idle
                 and len(running) < _UNITS_AHEAD_PER_JOB * self._settings.jobs
+                and not (running and (waiting[0].is_huge or running[0][1].is_huge))
                 and not any(tally.restart_cost >= 1 for tally in finished.values())
                 and time.time() < self._work.deadline
             ):
@@ -74,8 +81,10 @@ class Coordinator:
                     total += 1
                 if self._settings.fail_fast and self._totals.has_new:
                     return "first new finding" if waiting or running else ""
-            self._on_progress(Progress(done, total, self._totals.checked, self._totals.has_new))
-        return "time limit" if waiting else ""
+            limit = self._work.deadline - started
+            part, whole = (min(time.time() - started, limit), limit) if is_hunt else (done, total)
+            self._on_progress(Progress(part, whole, self._totals.checked, self._totals.has_new))
+        return "time limit" if waiting and not is_hunt else ""
 
     def _order_for(self, unit: Unit) -> WorkItem:
         avoid: list[Signature] = []

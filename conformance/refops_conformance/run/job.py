@@ -9,12 +9,14 @@ import tempfile
 from typing import NamedTuple
 
 from refops_conformance.evaluate.pins import Pins
+from refops_conformance.evaluate.trial import declared
 from refops_conformance.graph import UsageError
 from refops_conformance.isolation import wire
-from refops_conformance.isolation.supervisor import Limits
+from refops_conformance.isolation.supervisor import Limits, Supervisor
 from refops_conformance.run.build import Build
 from refops_conformance.run.checking import WorkItem, check_unit
-from refops_conformance.run.prepared import prepared_cases
+from refops_conformance.run.prepared import PreparedCase, prepared_cases
+from refops_conformance.search.hunt import Hunt
 
 
 class Setup(NamedTuple):
@@ -39,15 +41,27 @@ def main(descriptor: str) -> None:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage  # not the user's folder
         gc.freeze()
         gc.set_threshold(50_000)  # a unit is many small tuples, and no cycles
+        hunt = Hunt() if backend.watches else None
         while True:
             work: WorkItem = connection.recv()
-            cases = prepared_cases(
-                work.unit, work.seed, work.opset, work.abilities.default_opset, work.backend
-            )
+            opsets = work.opset, work.abilities.default_opset
             try:
-                connection.send(check_unit(work, list(cases), build, pins, previous))
+                cases = list(prepared_cases(work.unit, work.seed, *opsets, work.backend, hunt))
+                connection.send(check_unit(work, cases, build, pins, previous))
             except UsageError as error:
                 connection.send(error)
+            else:
+                if hunt:
+                    _learn(hunt, cases, build.supervisor)
+
+
+def _learn(hunt: Hunt, cases: list[PreparedCase], supervisor: Supervisor) -> None:
+    """A graph that a shrinker made is not among the cases."""
+    grown = {declared(*each): each.case for each in reversed(cases)}
+    for graph, changes in supervisor.changes:
+        if graph in grown:
+            hunt.learn(grown[graph], changes)
+    supervisor.changes.clear()
 
 
 if __name__ == "__main__":

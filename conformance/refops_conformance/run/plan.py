@@ -11,8 +11,9 @@ from refops_conformance.evaluate.expectation import Returns, expect
 from refops_conformance.evaluate.lowering import reaches_onnx
 from refops_conformance.evaluate.pins import Place
 from refops_conformance.formats.cases import read_cases
-from refops_conformance.graph import PROFILES, Case, Graph, UsageError
+from refops_conformance.graph import HUGE, HUNT, PROFILES, Case, Graph, UsageError
 from refops_conformance.operators import SPELLINGS, WRITTEN_CASES
+from refops_conformance.run.memory import require_memory
 from refops_conformance.run.settings import Selection
 from refops_conformance.search.catalogue import AS_ONNX, SEARCHED, native_families, operators_named
 from refops_conformance.spec.family import Family
@@ -32,6 +33,10 @@ class Unit(NamedTuple):
     most_cases: int | None = None
     place: Place | None = None  # of its cases, if they are what is left of a unit
     is_grown: bool = False
+
+    @property
+    def is_huge(self) -> bool:
+        return self.family == HUGE
 
 
 def selected_ops(selection: Selection) -> list[str]:
@@ -55,29 +60,51 @@ def families_of(op: str, backend: BackendSpec) -> dict[str, Family]:
 
 
 def plan(selection: Selection) -> list[Unit]:
-    """Each family's units are spread evenly over the run, and its first comes before any second."""
+    """Of a hunt, this is the first round."""
     ops, backend = selected_ops(selection), selection.spec
-    paths = selection.cases or [str(refops_cases.WRITTEN), *map(str, WRITTEN_CASES)]
-    # A user's case that the backend cannot be given is counted, as unsupported.
-    written = [
-        case
-        for case in read_cases(map(Path, paths))
-        if selection.cases or can_take(backend, case.graph)
-    ]
-    units = _written_units(written, ops if selection.ops else None, backend)
-    if not selection.cases:
-        level, placed = PROFILES.index(selection.profile), []
-        for op in ops:
-            for position, family in enumerate(families_of(op, backend).values()):
-                count, most = _extent(family, level, backend)
-                brief = None if level else family.smoke_cases
-                for n in range(count):
-                    share = 1 + n / count if n and family.comes_last else n / count
-                    unit = Unit(op, family.name, n, None, most, brief, is_grown=family.is_grown)
-                    placed.append(((share, position), unit))
-        units += [unit for _, unit in sorted(placed, key=lambda pair: (pair[0], pair[1][:3]))]
+    if selection.is_hunt:
+        units = _hunt_units(ops, backend)
+    else:
+        # A user's case that the backend cannot be given is counted, as unsupported.
+        written = [
+            case
+            for case in read_cases(map(Path, selection.cases or _shipped_cases(selection.profile)))
+            if selection.cases or can_take(backend, case.graph)
+        ]
+        units = _written_units(written, ops if selection.ops else None, backend)
+    if not selection.cases and selection.profile in PROFILES:
+        units += _generated_units(ops, PROFILES.index(selection.profile), backend)
+    if any(unit.is_huge for unit in units):
+        require_memory()
     shard, shards = selection.shard or (1, 1)
     return units[shard - 1 :: shards]
+
+
+def _shipped_cases(profile: str) -> list[Path]:
+    return [refops_cases.HUGE] if profile == HUGE else [refops_cases.WRITTEN, *WRITTEN_CASES]
+
+
+def _generated_units(ops: list[str], level: int, backend: BackendSpec) -> list[Unit]:
+    """Each family's units are spread evenly over the run, and its first comes before any second."""
+    placed = []
+    for op in ops:
+        for position, family in enumerate(families_of(op, backend).values()):
+            count, most = _extent(family, level, backend)
+            brief = None if level else family.smoke_cases
+            for n in range(count):
+                share = 1 + n / count if n and family.comes_last else n / count
+                unit = Unit(op, family.name, n, None, most, brief, is_grown=family.is_grown)
+                placed.append(((share, position), unit))
+    return [unit for _, unit in sorted(placed, key=lambda pair: (pair[0], pair[1][:3]))]
+
+
+def _hunt_units(ops: list[str], backend: BackendSpec) -> list[Unit]:
+    """Each operator has the share that it has of `standard`'s grown graphs."""
+    grown = [u for u in _generated_units(ops, 1, BackendSpec()) if u.family == "grown"]
+    grown = [unit for unit in grown if SPELLINGS[unit.op].is_onnx]
+    if not (backend.takes_onnx and grown):
+        raise UsageError("a hunt grows graphs of ONNX's operators, and none can be checked here")
+    return [Unit(unit.op, HUNT, n, is_grown=True) for n, unit in enumerate(grown)]
 
 
 def _extent(family: Family, level: int, backend: BackendSpec) -> tuple[int, int | None]:
@@ -110,11 +137,18 @@ def _written_units(
         own = min(spellings, key=lambda each: SPELLINGS[each.runs_with or each.name].precedence)
         op = own.name if own.name in backend.native else own.runs_with or own.name
         # Apart, since input that is not valid may corrupt the process that runs it.
-        family = WRITTEN if isinstance(expect(case), Returns) else NOT_VALID
+        family = (
+            HUGE
+            if case.graph.is_huge
+            else WRITTEN
+            if isinstance(expect(case), Returns)
+            else NOT_VALID
+        )
         if ops is None or op in ops:
             groups.setdefault((op, family), []).append(case)
     return [
-        Unit(op, family, number, tuple(group[first : first + _WRITTEN_PER_UNIT]))
+        Unit(op, family, number, tuple(group[first : first + size]))
         for (op, family), group in groups.items()
-        for number, first in enumerate(range(0, len(group), _WRITTEN_PER_UNIT))
+        for size in [1 if family == HUGE else _WRITTEN_PER_UNIT]
+        for number, first in enumerate(range(0, len(group), size))
     ]

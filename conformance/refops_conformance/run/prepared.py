@@ -16,6 +16,7 @@ from refops_conformance.run.static_shapes import (
     specialise,
     specialise_probes,
 )
+from refops_conformance.search.hunt import Hunt
 from refops_conformance.spec.random import Random
 
 _ANY_RUNTIME = BackendSpec()
@@ -34,6 +35,7 @@ def prepared_cases(
     opset: int | None = None,
     default_opset: int = DEFAULT_OPSET,
     facts: BackendSpec = _ANY_RUNTIME,
+    hunt: Hunt | None = None,
 ) -> Iterator[PreparedCase]:
     """Yield the unit's distinct cases. Neighbours with equal graphs get the same graph object.
 
@@ -44,6 +46,8 @@ def prepared_cases(
     if unit.cases is not None:
         return _prepared(unit.cases, True, opset, default_opset, facts)
     random = Random.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
+    if hunt:
+        return _prepared(hunt.cases(unit.op, random), False, opset, default_opset, facts)
     family = families_of(unit.op, facts)[unit.family]
     cases = itertools.islice(family.unit(random, unit.number), unit.most_cases)
     prepared = _prepared(cases, not family.is_valid, opset, default_opset, facts)

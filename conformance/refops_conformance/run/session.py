@@ -87,7 +87,7 @@ class Session:
                 abilities,
                 deadline=deadline,
                 backend=settings.spec,
-                records=recorder is not None,
+                records=recorder is not None and not settings.is_hunt,  # which no run repeats
             )
             coordinator = Coordinator(settings, baseline, self._pool, totals, work, on_progress)
             stopped = coordinator.work_through(units)
@@ -115,7 +115,8 @@ class Session:
         version = self._hellos[0].version
         baseline = as_far_as_it_holds(self._baseline_name, self.baseline, settings, version)
         previous = _spec(settings.previous) if self._previous else None
-        self._pool.set_up(Setup(_spec(settings), self._limits, baseline.pins, previous))
+        present = _spec(settings)._replace(watches=settings.is_hunt)
+        self._pool.set_up(Setup(present, self._limits, baseline.pins, previous))
         self._abilities = self._abilities or self._probe(baseline)
         return baseline, self._abilities
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from refops_conformance.backends.interface import BackendSpec, backend_spec
 from refops_conformance.backends.kernels import single_kernel
-from refops_conformance.graph import NEWEST_OPSET, PROFILES, UsageError
+from refops_conformance.graph import ALL_PROFILES, HUNT, NEWEST_OPSET, PROFILES, UsageError
 
 _MOST_JOBS = 256
 
@@ -41,6 +41,10 @@ class Selection:
     def spec(self) -> BackendSpec:
         return backend_spec(self.backend, self.options, self.kernels)
 
+    @property
+    def is_hunt(self) -> bool:
+        return self.profile == HUNT and not self.cases
+
     def __post_init__(self) -> None:
         if self.inputs is not None and self.model is None:
             raise UsageError("inputs are for a model; name it with --model")
@@ -48,8 +52,10 @@ class Selection:
             raise UsageError(
                 "a model decides the cases, so --cases, --opset and --shard do not apply"
             )
-        if self.profile not in PROFILES:
-            raise UsageError(f"profile is {self.profile!r}; use one of {', '.join(PROFILES)}")
+        if self.profile not in ALL_PROFILES:
+            raise UsageError(f"profile is {self.profile!r}; use one of {', '.join(ALL_PROFILES)}")
+        if self.profile not in PROFILES and self.model is not None:
+            raise UsageError(f"the profile {self.profile} does not apply to a model")
         if self.opset is not None and not 1 <= self.opset <= NEWEST_OPSET:
             raise UsageError(f"opset is {self.opset}; it must be from 1 to {NEWEST_OPSET}")
         if not 0 <= self.seed < 2**63:
@@ -87,6 +93,8 @@ class Settings(Selection):
         for name, python in (("python", self.python), ("against-python", self.against_python)):
             if python is not None and not shutil.which(python):
                 raise UsageError(f"{name} is {python!r}, which is not a program")
+        if self.is_hunt and self.time_limit is None:
+            raise UsageError("a hunt has no end of its own; give it --time-limit SECONDS")
         if self.against == "":
             raise UsageError("against is empty; name the backend of the previous build")
         if not 1 <= self.jobs <= _MOST_JOBS:

@@ -48,6 +48,7 @@ class GraphBuilder:
         self.opset = opset
         self.runs = runs
         self.layout = layout
+        self.is_huge = False
         self._values: dict[str, Array] = {}
 
     @classmethod
@@ -61,14 +62,14 @@ class GraphBuilder:
             )
         for name, tensor, as_node in graph.constants:
             builder.sources[name] = Source(tensor, "node" if as_node else "initializer")
-        builder.nodes = list(graph.nodes)
+        builder.nodes, builder.is_huge = list(graph.nodes), graph.is_huge
         builder.outputs = [port.name for port in graph.outputs]
         return builder
 
     def copy(self) -> "GraphBuilder":
         builder = GraphBuilder(self.opset, self.runs, self.layout)
         builder.sources, builder.nodes = dict(self.sources), list(self.nodes)
-        builder.outputs = list(self.outputs)
+        builder.outputs, builder.is_huge = list(self.outputs), self.is_huge
         return builder
 
     def changed(self, sources: Mapping[str, Source] = {}, **fields: object) -> "GraphBuilder":
@@ -146,9 +147,8 @@ class GraphBuilder:
             else:
                 constants.append(Constant(name, tensor, form == "node"))
         ports = tuple(map(Port, names))
-        graph = Graph(
-            (*nodes[::-1],), (*inputs,), (*constants,), ports, self.opset, (*defaults,), self.layout
-        )
+        parts = (*nodes[::-1],), (*inputs,), (*constants,), ports
+        graph = Graph(*parts, self.opset, (*defaults,), self.layout, self.is_huge)
         return Case(graph, tuple(feeds), self.runs)
 
 

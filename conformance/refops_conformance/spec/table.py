@@ -20,7 +20,9 @@ def spelling_of(op: str) -> Spelling:
     return SPELLINGS[op]
 
 
-def compute(node: Node, opset: int, values: Mapping[str, Array]) -> Result:
+def compute(
+    node: Node, opset: int, values: Mapping[str, Array], most: int = MOST_ELEMENTS
+) -> Result:
     """Return the oracle's result for one node. Raises what the oracle raises."""
     op, inputs, outputs, written = node
     spelling, attributes = spelling_of(op), dict(written)
@@ -35,7 +37,7 @@ def compute(node: Node, opset: int, values: Mapping[str, Array]) -> Result:
         _require_narrow(spelling, data.dtype.name)
     if spelling.has_many_outputs:
         attributes[OUTPUTS] = len(outputs)
-    before = element_limit.set(MOST_ELEMENTS)
+    before = element_limit.set(most)
     try:
         return spelling.evaluate(*map(values.get, inputs), opset=opset, **attributes)
     except InvalidArgument as invalid:

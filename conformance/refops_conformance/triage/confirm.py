@@ -137,7 +137,7 @@ class Rerunner:
         `briefly` spares a slow backend all but the boldest candidates.
         """
         start, judged = example
-        if not isinstance(start.expectation, Returns):
+        if not isinstance(start.expectation, Returns) or start.case.graph.is_huge:
             return example
         timeout = None
         if judged.verdict is Verdict.TIMEOUT or size_in_bytes(start.case) < _LARGE_BYTES:

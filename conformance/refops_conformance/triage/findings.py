@@ -12,6 +12,7 @@ from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.evaluate.notation import call_lines, numpy_notation, shown
 from refops_conformance.evaluate.verdict import SEVERITY, Verdict, compare_outputs, differing
 from refops_conformance.graph import RAN_BEFORE, BackendError, Case, Nondeterministic
+from refops_conformance.graph.huge import BLOCK, checksums, is_abridged
 from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.results import BaselineEntry, Finding
 from refops_conformance.triage.causes import Cause
@@ -155,6 +156,10 @@ def _comparison(example: Example) -> dict[str, Any]:
     if verdicts[at] is Verdict.WRONG_VALUES:
         tolerance = expectation.tolerance[at] if expectation.tolerance else None
         wrong = np.flatnonzero(differing(expected[at], outcome[at], tolerance)).tolist()
+    if wrong and is_abridged(expected[at]):
+        blocks, first = len(checksums(expected[at])), wrong[0] * BLOCK
+        message = f"{len(wrong)} of {blocks} blocks differ, the first from element {first:,} on"
+        return {"expected": shown(expected[at]), "actual": shown(outcome[at]), "message": message}
     wanted, got = (
         shown(tensor, wrong[0] if wrong else 0) for tensor in (expected[at], outcome[at])
     )

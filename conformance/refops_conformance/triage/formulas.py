@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from refops_conformance.graph import Tensor
+from refops_conformance.graph.huge import is_abridged, period_of
 from refops_conformance.graph.tensors import NUMPY_DTYPE, Array, to_array, to_tensor
 
 MOST_SHORT = 64  # elements that are easier to read as a list than as a formula
@@ -37,6 +38,9 @@ def formula_of(tensor: Tensor) -> Formula | None:
     """Return the formula that gives the very bytes of a long tensor, if there is one."""
     if math.prod(tensor.shape) <= MOST_SHORT:
         return None
+    if is_abridged(tensor):
+        period = period_of(tensor)
+        return Count(int(period[0]), len(period))
     guesses = _guesses(to_array(tensor).ravel())
     return next((f for f in guesses if to_tensor(filled(f, *tensor[:2])) == tensor), None)
 

@@ -154,7 +154,7 @@ class Triage:
         rerunner, seen = self._rerunner, failure.signature
         if rerunner is None or self._shrinks >= _MOST_SHRINKS or example.evaluated.case.earlier:
             return self._causes.add(Cause([self._guess(seen)], example))
-        times = 1 if seen.kind in FATAL else 3
+        times = 1 if seen.kind in FATAL or failure.case.graph.is_huge else 3
         again = [] if failure.judged.varied else rerunner.repeat(example, times)
         if len(again) == times and not any(run.varied for run in again):
             cause = self._steady(rerunner, seen, example)
@@ -187,7 +187,7 @@ class Triage:
             # The process has run many cases by now, and a new finding must not rest on that.
             if not rerunner.repeat(small, 1, new_process=True):
                 return None
-            times = 2 if rerunner.is_slow else 8
+            times = 0 if small.evaluated.case.graph.is_huge else 2 if rerunner.is_slow else 8
             if seen.kind not in FATAL and len(rerunner.repeat(small, times)) < times:
                 return None
         modes = rerunner.failing_modes(small)

@@ -112,6 +112,7 @@ TELLING = {
     "int32_indices": "int32 indices",
     "open_dims": "dynamic dims",
     "input_with_default": "an input that overrides an initializer",
+    "huge_tensor": "a tensor of over 2 GB",
     "several_threads": "several threads",
     "version_3": "version 3",
     **{f"opset:{n}": f"opset {n}" for n in range(1, NEWEST_OPSET + 1)},

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 from refops_conformance.evaluate.expectation import Expectation, Returns, expect
 from refops_conformance.graph import Case, UsageError
 from refops_conformance.graph.bodies import every_node
+from refops_conformance.graph.huge import MOST_HUGE_BYTES
 from refops_conformance.graph.tensors import Array, dtype_name, narrow_dtypes_in
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.record import Precedence
@@ -35,6 +36,8 @@ class EvaluatedCase(NamedTuple):
 
 
 def size_in_bytes(case: Case) -> int:
+    if case.graph.is_huge:
+        return MOST_HUGE_BYTES
     tensors = (*case.feeds, *(constant.tensor for constant in case.graph.constants))
     return sum(len(tensor.data) for tensor in tensors)
 

@@ -8,6 +8,7 @@ from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.evaluate.notation import element_texts, nested
 from refops_conformance.evaluate.verdict import SEVERITY, Verdict, compare_outputs, differing
 from refops_conformance.graph import INFERRED, BackendError, Nondeterministic, Tensor
+from refops_conformance.graph.huge import is_abridged
 from refops_conformance.triage.confirm import Example
 
 SYMPTOMS = {
@@ -42,7 +43,7 @@ def symptom_of(example: Example) -> str:
         return f"returns {actual.dtype}, not {expected.dtype}"
     if verdict is Verdict.WRONG_SHAPE:
         return _shape(example, expected, actual)
-    if verdict is Verdict.WRONG_VALUES:
+    if verdict is Verdict.WRONG_VALUES and not is_abridged(expected):
         tolerance = expectation.tolerance[at] if expectation.tolerance else None
         return _values(expected, actual, int(np.argmax(differing(expected, actual, tolerance))))
     return SYMPTOMS[verdict]

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
-from refops_conformance.graph import DEFAULT_OPSET, Case, Graph, Node, Tensor
+from refops_conformance.graph import DEFAULT_OPSET, MOST_ELEMENTS, Case, Graph, Node, Tensor
 from refops_conformance.graph.bodies import bodies_of
 from refops_conformance.graph.tensors import (
     ALL_FLOATS,
@@ -82,6 +82,7 @@ def traits_of(
         constant_node=any(constant.as_node for constant in graph.constants),
         input_with_default=graph.defaults,
         several_outputs=len(graph.outputs) > len(graph.nodes[-1].outputs),
+        huge_tensor=graph.is_huge,
         several_threads=case.runs > 1,
         **{AFTER_EARLIER_RUNS: case.earlier},
     )
@@ -108,6 +109,8 @@ def traits_of(
                 partial_byte=narrow and any(map(_has_partial_byte, (call.data, *call.results))),
             )
             for array in map(values.__getitem__, inputs_of(node, Role.DATA, Role.OPERAND)):
+                if array.size > MOST_ELEMENTS:  # only its shape was kept
+                    continue
                 is_small = array.size < 200
                 found |= _small_value_traits(to_tensor(array)) if is_small else _value_traits(array)
     if isinstance(expectation, Returns):

@@ -1,7 +1,12 @@
 from __future__ import annotations
 
-from refops_conformance.backends.interface import BackendSpec, Modes, Prepare
-from refops_conformance.backends.ort_session import CPU, ORT_REFUSALS, open_session
+from collections.abc import Mapping
+from functools import partial
+
+from refops_conformance.backends.interface import BackendSpec, Model, Modes, Prepare, Run
+from refops_conformance.backends.ort_providers import CPU, WEBGPU, find_provider, short_name
+from refops_conformance.backends.ort_session import ORT_REFUSALS, open_session, optimised_model
+from refops_conformance.backends.rewrites import showing
 
 SPEC = BackendSpec(
     "ONNX Runtime, with its optimiser off and on",
@@ -11,28 +16,38 @@ SPEC = BackendSpec(
     modes=("optimiser off", "optimiser on"),
     passes_narrow=True,
 )
+# It compiles a shader for each operator, dtype and rank, and for many a shape.
+_ON_WEBGPU = SPEC._replace(
+    refusals=rf"{ORT_REFUSALS}|IsNodeCompatibleWithProvider",
+    passes_narrow=False,
+    case_fractions=(0.1, 0.1),
+    most_graphs=8,
+    compiles_each_shape=True,
+    most_elements=2**16,
+    is_slow=True,
+    baseline="onnxruntime-webgpu",
+)
 
 
-def load(optimiser: str = "both", threads: str = "4", provider: str = CPU) -> Modes:
-    import onnxruntime as ort
+def spec_for(options: Mapping[str, str]) -> BackendSpec:
+    return _ON_WEBGPU if short_name(options.get("provider", CPU)) == WEBGPU else SPEC
 
+
+def load(
+    optimiser: str = "both", threads: str = "4", provider: str = CPU, library: str = ""
+) -> Modes:
     if optimiser.lower() not in ("off", "on", "both"):
         raise ValueError(f"optimiser is {optimiser!r}; it must be off, on or both")
     if not threads.isdecimal() or not 1 <= int(threads) <= 256:
         raise ValueError(f"threads is {threads!r}; it must be a number from 1 to 256")
-    available = ort.get_available_providers()
-    named = [
-        p
-        for p in available
-        if provider.lower() in (p.lower(), p.lower().removesuffix("executionprovider"))
-    ]
-    if not named:
-        raise ValueError(f"provider is {provider!r}; this build has {', '.join(available)}")
+    found = find_provider(provider, library)
 
     def mode(optimise: bool) -> Prepare:
-        return lambda model, parallel: open_session(
-            model, optimise, int(threads) if parallel else 1, named[0]
-        )
+        def prepare(model: Model, parallel: bool) -> Run:
+            run = open_session(model, optimise, int(threads) if parallel else 1, found)
+            return showing(run, partial(optimised_model, model, found)) if optimise else run
+
+        return prepare
 
     states = ("off", "on") if optimiser.lower() == "both" else (optimiser.lower(),)
     return {f"optimiser {state}": mode(state == "on") for state in states}

@@ -5,6 +5,7 @@ Text tells -0.0 from 0.0, takes NaN for NaN, and is what the script has to print
 
 import hashlib
 import math
+import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import Case, Tensor
+from refops_conformance.graph.huge import BLOCK, checksums, is_abridged
 from refops_conformance.graph.tensors import ALL_FLOATS, COMPLEX, Array, to_array, to_tensor
 from refops_conformance.reports.repro.calls import Task
 from refops_conformance.reports.repro.literals import array, quoted, table
@@ -65,6 +67,13 @@ def _spelled(y: str, tensor: Tensor, first: int) -> tuple[str, str]:
 
     A long tensor is a digest, and a few elements from the flat index `first`.
     """
+    if is_abridged(tensor):
+        blocks = f"np.array_split({y}.reshape(-1), range({BLOCK}, {y}.size, {BLOCK}))"
+        own = f"zlib.crc32(np.array([zlib.crc32(block) for block in {blocks}], '<u4'))"
+        right_text = (
+            f"{tensor.dtype}{list(tensor.shape)} crc32 {zlib.crc32(checksums(tensor).data)}"
+        )
+        return right_text, f'f"{{{y}.dtype}}{{list({y}.shape)}} crc32 {{{own}}}"'
     right = to_array(tensor)
     head, head_code = f"{right.dtype}{list(right.shape)}", f"{{{y}.dtype}}{{list({y}.shape)}}"
     if tensor.dtype == "string":  # which come as objects, as bytes, or of a fixed width

@@ -10,6 +10,7 @@ import numpy as np
 from refops_conformance.evaluate.notation import nested
 from refops_conformance.formats.tensors import MOST_LISTED, packed
 from refops_conformance.graph import Tensor
+from refops_conformance.graph.huge import is_abridged, period_of
 from refops_conformance.graph.tensors import FROM_ML_DTYPES, to_array, to_tensor
 from refops_conformance.triage.formulas import Count, Formula, formula_of
 
@@ -69,6 +70,10 @@ def array(tensor: Tensor) -> str:
     dtype, shape, data = numpy_type(tensor.dtype), list(tensor.shape), tensor.data
     if 0 in shape:
         return f"np.empty({shape}, {dtype})"
+    if is_abridged(tensor):
+        period, size = period_of(tensor), math.prod(shape)
+        repeated = f"np.tile({array(to_tensor(period))}, {-(-size // len(period))})"
+        return f"{repeated}[:{size}].reshape({shape})"
     if (formula := formula_of(tensor)) is not None:
         return _by_formula(formula, tensor)
     if isinstance(data, tuple):

@@ -2,19 +2,22 @@
 
 import keyword
 
+from refops_conformance.backends.ort_providers import (
+    CPU,
+    SOFTWARE_ADAPTER,
+    plugin_module,
+    short_name,
+)
 from refops_conformance.graph.tensors import FROM_ML_DTYPES, NARROW, ONNX_TYPE
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import indented, listed, quoted, table
 from refops_conformance.reports.repro.raw_memory import array_of, bytes_of
 
-_CPU = "cpuexecutionprovider"
-
 
 def onnxruntime(task: Task) -> Calls:
     is_optimised = "optimiser off" not in task.modes or "optimiser on" in task.modes
     threads = int(task.options.get("threads", task.threads)) if task.is_parallel else 1
-    provider = task.options.get("provider", _CPU).lower().removesuffix("executionprovider")
-    return _session(task, is_optimised, threads, f"{provider}executionprovider")
+    return _session(task, is_optimised, threads, short_name(task.options.get("provider", CPU)))
 
 
 def optimiser(call: str, task: Task) -> Calls:
@@ -23,22 +26,39 @@ def optimiser(call: str, task: Task) -> Calls:
     return Calls([f"model = {call}", *prepare], [used, *run])
 
 
-def _session(task: Task, is_optimised: bool, threads: int = 1, provider: str = _CPU) -> Calls:
+def _session(task: Task, is_optimised: bool, threads: int = 1, provider: str = "cpu") -> Calls:
     settings, providers = [], '["CPUExecutionProvider"]'
     if not is_optimised:
         settings.append("graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL")
     if task.is_parallel or task.is_large:
         settings.append(f"intra_op_num_threads = {threads}")
-    if provider != _CPU:
+    if provider != "cpu":
         settings.append('add_session_config_entry("session.disable_cpu_ep_fallback", "1")')
-        providers = f"[p for p in ort.get_available_providers() if p.lower() == {quoted(provider)}]"
     prepare = ["options = ort.SessionOptions()"] * bool(settings)
     prepare += [f"options.{setting}" for setting in settings]
+    if provider != "cpu":
+        prepare += _choosing(provider, task.options.get("library", ""))
+        providers = "providers or None"
     arguments = f"{'options, ' * bool(settings)}providers={providers}"
     prepare.append(f"session = ort.InferenceSession(model.SerializeToString(), {arguments})")
     if any(port.dtype in FROM_ML_DTYPES for port in (*task.graph.inputs, *task.graph.outputs)):
         return Calls(prepare, _run_with_raw_memory(task))
     return Calls(prepare, [task.returning("session.run(None, feeds)")])
+
+
+def _choosing(provider: str, library: str) -> list[str]:
+    """Leave `providers`. One that the build lacks is a plugin, which goes into `options`."""
+    name = quoted(f"{provider}executionprovider")
+    packaged = f"importlib.import_module({quoted(plugin_module(provider))}).get_library_path()"
+    return [
+        f"providers = [p for p in ort.get_available_providers() if p.lower() == {name}]",
+        "if not providers:",
+        f'    os.environ.setdefault("{SOFTWARE_ADAPTER}", "1")',
+        f"    library = {f'os.path.abspath({quoted(library)})' if library else packaged}",
+        f"    ort.register_execution_provider_library({quoted(provider)}, library)",
+        f"    devices = [d for d in ort.get_ep_devices() if d.ep_name.lower() == {name}]",
+        "    options.add_provider_for_devices(devices[:1], {})",
+    ]
 
 
 def _run_with_raw_memory(task: Task) -> list[str]:

@@ -12,8 +12,9 @@ from refops_conformance.graph import DEFAULT_OPSET, Case
 from refops_conformance.graph.bodies import every_node
 from refops_conformance.search.grower.ending import finished
 from refops_conformance.search.grower.growth import MOST_NODES, NOT_VALID, Growth
+from refops_conformance.search.grower.loops import loop, scan
 from refops_conformance.search.grower.quantised import quantised_chain
-from refops_conformance.search.grower.scopes import SCOPES
+from refops_conformance.search.grower.scopes import branches, function
 from refops_conformance.search.grower.sizes import at_other_sizes
 from refops_conformance.search.grower.start import around_subject, begin, new_data
 from refops_conformance.search.grower.steps import STEPS, grow
@@ -25,6 +26,7 @@ from refops_conformance.spec.record import Spelling
 GRAPHS_PER_UNIT = 60
 # At which a graph stops growing. A large one is seldom valid at a second size.
 _SIZES, _SIZES_WITH_OPEN_DIMS = (2, 2, 3, 4, 4, 5, 5, 6, 6, 7, 7, 9, 16), (2, 2, 2, 2, 3, 4, 6)
+SCOPES = (branches, loop, loop, scan, function)
 _ATTEMPTS = 30
 _WITH_BODIES_SINCE = 13
 

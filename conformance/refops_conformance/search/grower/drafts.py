@@ -44,7 +44,9 @@ def drawn(growth: Growth, spelling: Spelling, data: str) -> Draft:
     if spelling.generator is None or dtype not in spelling.dtypes:
         raise Redraw
     generator = spelling.generator_for(growth.random, len(shape), dtype, growth.opset)
-    arguments = generator.draw(growth.random, shape, "plain")
+    arguments = generator.draw(
+        growth.random, shape, "signed" if growth.value_kind == "signed" else "plain"
+    )
     if arguments is None:
         raise Redraw
     return Draft(spelling, {**arguments}, {**generator.attributes})

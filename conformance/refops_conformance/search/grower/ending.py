@@ -3,7 +3,8 @@
 import numpy as np
 
 from refops_conformance.evaluate.expectation import Returns, expect
-from refops_conformance.graph import Case
+from refops_conformance.graph import Body, Case, Node, Port
+from refops_conformance.graph.bodies import bodies_of, local_names, renamed
 from refops_conformance.graph.tensors import Array, to_array, to_tensor
 from refops_conformance.search.grower.growth import MOST_NODES, Growth
 from refops_conformance.spec.builder import GraphBuilder, Source
@@ -21,8 +22,27 @@ def finished(growth: Growth) -> Case:
         measured = [name for name in made if name not in taken or random.chance(25)]
         room = max(MOST_NODES - len(growth.nodes), 0)
         outputs += [growth.add("onnx.Shape", name) for name in measured[:room]]
+    if random.chance(60):
+        growth.nodes = list(map(_with_common_names, growth.nodes))
     case = GraphBuilder.case(growth, *(outputs[::-1] if random.chance(25) else outputs))
     return _with_defaults(random, case) if growth.opset >= 13 and random.chance(6) else case
+
+
+def _with_common_names(node: Node) -> Node:
+    """Two bodies may use one name for different values, which an inliner has to tell apart."""
+    bodies = bodies_of(node)
+    for key, body in bodies.items():
+        names = {name: f"inner{number}" for number, name in enumerate(local_names(body), 1)}
+        inputs, outputs = (
+            tuple(Port(names[p.name]) for p in ps) for ps in (body.inputs, body.outputs)
+        )
+        constants = tuple(each._replace(name=names[each.name]) for each in body.constants)
+        bodies[key] = Body(renamed(body.nodes, names), inputs, body.captured, constants, outputs)
+    return (
+        node._replace(attributes=tuple((dict(node.attributes) | bodies).items()))
+        if bodies
+        else node
+    )
 
 
 def _with_defaults(random: Random, case: Case) -> Case:

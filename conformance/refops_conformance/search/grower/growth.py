@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.graph import Case, Dims, Graph, Tensor, UsageError
+from refops_conformance.graph import Case, Dims, Tensor, UsageError
 from refops_conformance.graph.bodies import bodies_of, every_node, local_names
 from refops_conformance.spec.bodies import exact_results
 from refops_conformance.spec.builder import Form, GraphBuilder, Source, make_node
@@ -59,15 +59,6 @@ class Growth(RandomGraphBuilder):
         self._names: set[str] = set()
         self._elements = 0
 
-    def resume(self, case: Case) -> None:
-        """Go on from a graph that was grown before. Raises what the oracle raises."""
-        earlier = GraphBuilder.of(case)
-        self.sources, self.nodes = earlier.sources, earlier.nodes
-        self.pool = [name for name in self.sources if name.startswith("data")]
-        self.pool += [name for node in self.nodes for name in node.outputs]
-        self._names = {*self.sources, *self.pool, *_inner_names(case.graph)}
-        self._elements = sum(self.value(name).size for name in self.pool)
-
     def new_name(self, wanted: str) -> str:
         name, number = wanted, 1
         while name in self._names:
@@ -79,6 +70,15 @@ class Growth(RandomGraphBuilder):
         """A name is never given twice, so what is known of a withdrawn node does no harm."""
         self._names.add(name := self.new_name(wanted))
         return name
+
+    def adopt(self, case: Case) -> None:
+        """Take over the sources of another graph, and leave its other names unused."""
+        graph = case.graph
+        self.sources = GraphBuilder.of(case).sources
+        self.pool = [name for name in self.sources if name.startswith("data")]
+        bodies = [body for node in every_node(graph.nodes) for body in bodies_of(node).values()]
+        self._names = {*self.sources, *(name for body in bodies for name in local_names(body))}
+        self._names |= {dim for port in graph.inputs for dim in port.dims if isinstance(dim, str)}
 
     def give(self, wanted: str, source: Source) -> str:
         self.sources[name := self._taken(wanted)] = source
@@ -163,10 +163,3 @@ class Growth(RandomGraphBuilder):
         nearby = (near + 1, near - 1, -near, near - length, known + random.pick((1, -1)))
         number = random.pick((known, known, other, other, random.pick(ends), *nearby[:2], *nearby))
         return max(-_INT64_MAX - 1, min(number, _INT64_MAX))
-
-
-def _inner_names(graph: Graph) -> list[str]:
-    """Return those of its dims, and of the values in its bodies."""
-    bodies = [body for node in every_node(graph.nodes) for body in bodies_of(node).values()]
-    symbols = [dim for port in graph.inputs for dim in port.dims if isinstance(dim, str)]
-    return [*symbols, *(name for body in bodies for name in local_names(body))]

@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from refops_conformance.graph.tensors import Array, to_tensor
+from refops_conformance.search.grower.drafts import drawn, emit
 from refops_conformance.search.grower.growth import Growth
 from refops_conformance.search.grower.start import first_shape
 from refops_conformance.search.grower.steps import grow, operate, undo
 from refops_conformance.spec.random import Random
+from refops_conformance.spec.random_builder import Redraw
+from refops_conformance.spec.record import Role, Spelling
 from refops_conformance.spec.values import Shape, distinct_array
 
 _DEQUANTIZE, _QUANTIZE = "onnx.DequantizeLinear", "onnx.QuantizeLinear"
@@ -64,31 +67,51 @@ def _nearly(random: Random, first: _Parameters, shape: Shape, unit: float) -> _P
     return _Parameters(scale, zero_point, axis)
 
 
+def _source(growth: Growth, shape: Shape, parameters: _Parameters, unit: float, style: int) -> str:
+    """From integers, through both conversions, from floats, or from floats to integers."""
+    even = 2 * (distinct_array("int64", shape, 1 + growth.random.below(40)) % 53)
+    array = (
+        np.asarray(even, parameters.zero_point.dtype)
+        if style < 5
+        else np.asarray(2 * unit * even, np.float32)
+    )
+    value = growth.keep(growth.stored("data", to_tensor(array)))
+    value = _convert(growth, _QUANTIZE, value, parameters) if style in (5, 6, 7, 9) else value
+    return _convert(growth, _DEQUANTIZE, value, parameters) if style < 8 else value
+
+
+def _takes_more_data(spelling: Spelling) -> bool:
+    return spelling.is_variadic or [each.role for each in spelling.inputs].count(Role.DATA) > 1
+
+
+def _with_second(growth: Growth, value: str, other: str) -> str:
+    """Give the operator a second input that is quantised too."""
+    made = drawn(growth, growth.palette[0], value)
+    keys = [key for key in made.arguments if key != "data" and made.spelling.role(key) is Role.DATA]
+    if not keys:
+        raise Redraw
+    return emit(growth, value, made.with_argument(keys[0], other))
+
+
 def quantised_chain(growth: Growth) -> str:
-    """Start from integers or from floats, and convert around the graph's operator."""
-    random, unit = growth.random, growth.random.pick((1, 0.5, 0.125))
-    shape = first_shape(growth)
+    """Convert before and after the graph's operator, or on one side."""
+    random, unit, shape = growth.random, growth.random.pick((1, 0.5, 0.125)), first_shape(growth)
     dtype = random.pick(("uint8", "int8") * 2 + ("uint16", "int16") * (growth.opset >= 21))
-    even = 2 * (distinct_array("int64", shape, 1 + random.below(20)) % 53)
     parameters, style = _drawn(random, shape, dtype, unit), random.below(10)
-    if style < 6:
-        value = growth.keep(growth.stored("data", to_tensor(np.asarray(even, dtype))))
-    else:
-        value = growth.keep(
-            growth.stored("data", to_tensor(np.asarray(2 * unit * even, np.float32)))
+    first, second = _source(growth, shape, parameters, unit, style), None
+    if _takes_more_data(growth.palette[0]) and random.chance(70):
+        near = _nearly(random, parameters, shape, unit)
+        second = growth.attempt(
+            lambda _: _with_second(growth, first, _source(growth, shape, near, unit, style))
         )
-        if style < 9:
-            value = _convert(growth, _QUANTIZE, value, parameters)
-    if style < 9 and random.chance(90):
-        value = _convert(growth, _DEQUANTIZE, value, parameters)
-    value = growth.keep(operate(growth, value, growth.palette[0]))
+    value = growth.keep(second or operate(growth, first, growth.palette[0]))
     for _ in range(random.pick((0, 0, 0, 1, 1, 2))):
         value = grow(
             growth, (operate, operate, undo), random.pick((value, value, growth.some_value()))
         )
     last = _nearly(random, parameters, growth.shape(value), unit)
-    if growth.dtype(value) == "float32" and (style == 9 or random.chance(85)):
+    if growth.dtype(value) == "float32" and (style == 8 or random.chance(80)):
         value = _convert(growth, _QUANTIZE, value, last)
-    if growth.dtype(value) == last.zero_point.dtype.name and random.chance(50):
+    if growth.dtype(value) == last.zero_point.dtype.name and (style == 9 or random.chance(50)):
         return _convert(growth, _DEQUANTIZE, value, last)
     return value

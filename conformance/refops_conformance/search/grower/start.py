@@ -14,6 +14,7 @@ from refops_conformance.search.grower.steps import (
     grow,
     measure,
     operate,
+    regroup,
     relate,
     repeat,
     undo,
@@ -31,7 +32,7 @@ _FORMS: tuple[Form | None, ...] = (*("initializer",) * 12, "node", "node", "inpu
 def begin(subject: Spelling, random: Random, opset: int) -> Growth:
     others = [random.pick(partners(opset)) for _ in range(random.pick((1, 2, 2, 3, 5)))]
     growth = Growth(random, random.pick(_FORMS), opset, [subject, *others])
-    growth.value_kind = random.pick(("plain",) * 7 + ("signed", "signed", "special"))
+    growth.value_kind = random.pick(("plain",) * 5 + ("signed",) * 4 + ("special",))
     return growth
 
 
@@ -85,6 +86,8 @@ def around_subject(growth: Growth, value: str = "") -> str:
     random, (before, after) = growth.random, growth.random.pick(_AROUND)
     first = [random.pick(partners(growth.opset)) for _ in range(before) if random.chance(75)]
     value = value or new_data(growth, *first[:1])
+    if random.chance(4):
+        return growth.keep(regroup(growth, value))
     if value not in growth.sources and growth.dtype(value) == "int64" and random.chance(70):
         before, first = 0, []
     for _ in range(before - len(first)):

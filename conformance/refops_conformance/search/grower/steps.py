@@ -37,6 +37,7 @@ from refops_conformance.search.grower.targets import (
 from refops_conformance.spec.builder import data_of
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.record import Role, Spelling
+from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape, distinct
 
 Step: TypeAlias = Callable[[Growth, str], str]
@@ -287,7 +288,10 @@ def elementwise(growth: Growth, value: str) -> str:
     """Its other side may be a value of the graph, may broadcast, and may change nothing."""
     random, shape, style = growth.random, growth.shape(value), growth.random.below(10)
     if style < 3:
-        return neighbours.unary(growth, value)
+        op = random.pick(
+            ("onnx.Identity", "onnx.Neg", "onnx.Neg", "onnx.Relu", "onnx.Relu", "onnx.Abs")
+        )
+        return growth.add(op, value)
     if style < 5:
         return neighbours.cast(growth, value)
     if style < 7:
@@ -302,6 +306,26 @@ def elementwise(growth: Growth, value: str) -> str:
     else:
         other = growth.more_data(dtype, dims, constant=60)
     return growth.add(op, *((other, value) if random.chance(30) else (value, other)))
+
+
+def regroup(growth: Growth, value: str) -> str:
+    """Split axes, work on the parts, and merge axes again: how models spell many an operator."""
+    random, shape, dtype = growth.random, growth.shape(value), growth.dtype(value)
+    dims: list[int] = []
+    for length in shape:
+        factor = random.pick([n for n in (2, 2, 3, 1) if not length % n])
+        dims += random.shuffled((factor, length // factor)) if random.chance(55) else [length]
+    value = growth.keep(
+        emit(growth, value, reaching(growth, dtype, shape, (*dims,), "onnx.Reshape"))
+    )
+    op = random.pick((spelling_of("onnx.Transpose"),) * 2 + (*growth.palette[:2],))
+    value = growth.keep(operate(growth, value, op))
+    merged = list(growth.shape(value))
+    while len(merged) > max(len(shape), 1):
+        at = random.below(len(merged) - 1)
+        merged[at : at + 2] = [merged[at] * merged[at + 1]]
+    target = shape if math.prod(shape) == math.prod(merged) and random.chance(35) else (*merged,)
+    return emit(growth, value, reaching(growth, dtype, growth.shape(value), target, "onnx.Reshape"))
 
 
 def measure(growth: Growth, value: str) -> str:
@@ -320,7 +344,7 @@ STEPS: tuple[Step, ...] = (
     *(repeat,) * 4,
     *(undo,) * 3,
     *(elementwise,) * 4,
-    *(cut, cut, relate, relate, measure),
+    *(cut, cut, relate, relate, regroup, measure),
 )
 
 

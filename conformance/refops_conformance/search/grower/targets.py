@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from refops_conformance.graph import Tensor
-from refops_conformance.graph.tensors import index_list, index_scalar
+from refops_conformance.graph.tensors import NUMPY_DTYPE, index_list, index_scalar, to_tensor
 from refops_conformance.operators.shared.axes import with_length
 from refops_conformance.operators.shared.indices import regular_places, to_indices
 from refops_conformance.search.grower.drafts import Draft
@@ -103,7 +103,8 @@ def _pad(growth: Growth, dtype: str, shape: Shape, target: Shape) -> Draft:
         before[random.below(len(before))] += random.pick((1, -1))
     after = [target[a] - shape[a] - front for a, front in zip(axes, before, strict=True)]
     arguments: dict[str, Any] = {"pads": before + after}
-    value = distinct(dtype, (), random.pick((1, 7))) if random.chance(35) else None
+    fill = np.array(random.pick((0, 1, 7, -3))).astype(NUMPY_DTYPE[dtype])
+    value = to_tensor(fill) if random.chance(45) else None
     arguments |= {"constant_value": value} if value or has_axes else {}
     arguments |= {"axes": [growth.axis(axis, len(shape)) for axis in axes]} if has_axes else {}
     mode = random.pick((None, None, None, "constant", "edge", "reflect", "wrap"))
