@@ -135,10 +135,9 @@ def apply_writes(op: str, writes: Writes, reduction: str) -> Array:
 def overwrite(writes: Writes) -> Array:
     """Return the data after the writes, of which the last to each position wins."""
     data, targets, values = writes
-    last = np.full(data.size, -1)
-    np.maximum.at(last, targets, np.arange(len(targets)))
+    touched, from_the_back = np.unique(targets[::-1], return_index=True)
     result = room_for(data, values)
-    result.reshape(-1)[targets] = values[last[targets]]
+    result.reshape(-1)[touched] = values[::-1][from_the_back]
     return result
 
 

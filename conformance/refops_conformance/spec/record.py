@@ -220,12 +220,11 @@ def without_opset(function: Callable[..., Result]) -> Callable[..., Result]:
     return lambda *inputs, opset, **attributes: function(*inputs, **attributes)
 
 
-def require_size(what: str, shape: Iterable[int]) -> None:
+def require_size(what: str, shape: Iterable[int], most: int = MOST_ELEMENTS) -> None:
     """Refuse a tensor past the limits, before it is allocated."""
     shape = list(shape)
     # An empty axis must not excuse a huge one, which the next operator could fill.
-    if len(shape) > MOST_AXES or math.prod(filter(None, shape)) > MOST_ELEMENTS:
+    if len(shape) > MOST_AXES or math.prod(filter(None, shape)) > most:
         raise UsageError(
-            f"{what} has shape {shape}; the limit is {MOST_ELEMENTS:,} elements "
-            f"and {MOST_AXES} axes"
+            f"{what} has shape {shape}; the limit is {most:,} elements and {MOST_AXES} axes"
         )

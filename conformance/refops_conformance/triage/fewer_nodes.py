@@ -39,12 +39,14 @@ def isolated(
         yield builder.changed(given, nodes=[node], outputs=list(node.outputs))
 
 
-def fewer_nodes(case: Case, values: dict[str, Array]) -> Iterator[GraphBuilder]:
+def fewer_nodes(
+    case: Case, values: dict[str, Array], is_body: bool = False
+) -> Iterator[GraphBuilder]:
     builder = GraphBuilder.of(case)
     with_bodies = list(filter(bodies_of, builder.nodes))
     for node in with_bodies:
         yield from inlined(builder, node, values)
-    if len(builder.nodes) > 1:
+    if len(builder.nodes) > 1 or is_body:
         yield from _at_one_level(builder, values)
     for node in with_bodies:
         yield from _smaller_bodies(builder, node, values)
@@ -61,7 +63,7 @@ def _smaller_bodies(
         own.sources = {each: Source(to_tensor(known[each])) for each in given}
         own.sources |= {n: Source(t, FORMS[1 + as_node]) for n, t, as_node in body.constants}
         own.nodes, own.outputs = list(body.nodes), [port.name for port in body.outputs]
-        for smaller in fewer_nodes(own.case(), known):
+        for smaller in fewer_nodes(own.case(), known, is_body=True):
             graph = smaller.case().graph
             if len(graph.outputs) == len(body.outputs) and all(p[0] in given for p in graph.inputs):
                 new = Body(graph.nodes, body.inputs, (), graph.constants, graph.outputs)

@@ -14,15 +14,21 @@ _MOST_RUNS = 6
 def inlined(
     builder: GraphBuilder, node: Node, values: Mapping[str, Array]
 ) -> Iterator[GraphBuilder]:
-    """A branch or function takes the node's place. An iteration becomes the end of the graph."""
+    """A branch or function takes the node's place.
+
+    Of a loop, the results of one iteration become outputs. The last keeps the rest of the graph.
+    """
     bodies, at = with_outer_names(node), builder.nodes.index(node)
-    for attribute, inner in runs_of(node, builder.opset, values)[::-1][:_MOST_RUNS]:
+    for number, (attribute, inner) in enumerate(runs_of(node, builder.opset, values)[::-1]):
+        if number == _MOST_RUNS:
+            break
         body, flat = bodies[attribute], builder.copy()
         names = {name: builder.new_name(f"{node.output}_{name}") for name in local_names(body)}
         outputs = [port.name for port in body.outputs]
         if body.inputs:
-            flat.outputs = [names[name] for name in outputs]
-            del flat.nodes[at + 1 :]
+            flat.sources |= {name: Source(to_tensor(values[name])) for name in node.outputs}
+            others = [name for name in builder.outputs if name not in flat.sources and not number]
+            flat.outputs = [*(names[name] for name in outputs), *others]
         else:
             names |= dict(zip(outputs, node.outputs, strict=True))
         for name, *_ in body.inputs:

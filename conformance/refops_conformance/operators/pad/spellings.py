@@ -1,5 +1,6 @@
 """Pad in each dialect."""
 
+from refops import UnspecifiedResult
 from refops.dialects import onnx, openvino
 from refops_conformance.graph.tensors import NUMBERS, Array, dtype_name
 from refops_conformance.operators.pad import draw
@@ -41,6 +42,14 @@ def _is_plain(data: Array, pads: Array, *_more: Array) -> bool:
     return bool(data.size and data.ndim and dtype_name(data) in NUMBERS and (pads >= 0).all())
 
 
+def _exempt(
+    op: str, _data: Array, _pads: Array, value: Array | None = None, *_more: Array, **_mode: str
+) -> None:
+    if value is not None and value.ndim:
+        message = "constant_value is not a scalar; in this mode a runtime may refuse or ignore it"
+        raise UnspecifiedResult(f"{op}/unused-value", message, None)
+
+
 PAD = moving(
     "onnx.Pad",
     onnx.pad,
@@ -60,6 +69,7 @@ PAD = moving(
     since=2,
     usual_opsets=(18, 19),
     is_plain=_is_plain,
+    exempt=_exempt,
     traits=_traits,
     phrases={
         "negative_pad": "a negative amount",

@@ -93,7 +93,10 @@ def around_subject(growth: Growth, value: str = "") -> str:
     for _ in range(before - len(first)):
         value = grow(growth, _BEFORE, value)
     for spelling in (*first, growth.palette[0]):
-        value = grow(growth, (partial(operate, spelling=spelling),), value)
+        outer, value = value, grow(growth, (partial(operate, spelling=spelling),), value)
+    if after and outer not in growth.sources and random.chance(45):  # which a rule may cancel
+        sandwich = growth.attempt(grow, (partial(undo, node=growth.maker(outer)),), value)
+        value, after = sandwich or value, after - bool(sandwich)
     for _ in range(after):
         value = growth.attempt(grow, _AFTER, value) or value
     return value

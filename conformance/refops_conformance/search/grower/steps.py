@@ -211,15 +211,17 @@ def _combined(growth: Growth, one: str, other: str) -> str:
     return growth.add("onnx.Concat", *both, axis=growth.axis(growth.random.below(rank), rank))
 
 
-def undo(growth: Growth, value: str) -> str:
+def undo(growth: Growth, value: str, node: Node | None = None) -> str:
     """Add the near inverse of a node: just after it, or after others that stand between."""
-    random, node = growth.random, _some_node(growth)
+    random = growth.random
+    if node is None:
+        node = _some_node(growth)
+        value = value if random.chance(60) else node.output
     data = data_of(node)
-    value = value if random.chance(60) else node.output
     if growth.dtype(data) != growth.dtype(node.output):
         return growth.add("onnx.Cast", value, to=ONNX_TYPE[growth.dtype(data)])
     shapes = growth.shape(node.output), _nearly(growth, growth.shape(data))
-    same = node.op if shapes[0] == shapes[1] or random.chance(40) else ""
+    same = node.op if shapes[0] == shapes[1] or random.chance(55) else ""
     return emit_nearly(growth, value, reaching(growth, growth.dtype(value), *shapes, same), 25)
 
 
