@@ -46,7 +46,11 @@ def _from_one_shape(growth: Growth, listed: list[int]) -> str | None:
     """Find the numbers among the dims of one value: all of them, a run, or any."""
     random = growth.random
     fitting = [name for name in growth.pool if {*listed} <= {*growth.shape(name)}]
-    if all(0 < n < 9 for n in listed) and len(listed) < 5 and random.chance(25):
+    if (
+        all(0 < n < 9 for n in listed)
+        and len(listed) < 5
+        and random.chance(50 if growth.is_dynamic else 15)
+    ):
         fitting = [growth.more_data("float32", tuple(listed), constant=0)]  # of dims of its own
     if not fitting:
         return None

@@ -53,7 +53,7 @@ class Growth(RandomGraphBuilder):
         self.is_dynamic = random.chance(33)
         self.may_be_empty = random.chance(6)
         self.computed_percent = random.pick(
-            (0, 0, 25, 60) if self.is_dynamic else (0,) * 7 + (30,)
+            (0, 0, 25, 60, 60) if self.is_dynamic else (0,) * 7 + (30,)
         )  # of the arguments
         self._symbols: dict[int, list[str]] = {}  # by length
         self._names: set[str] = set()

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from refops_conformance.graph.tensors import NUMPY_DTYPE, to_tensor
+from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.search.grower.computed import computed
 from refops_conformance.search.grower.growth import Growth, partners
 from refops_conformance.search.grower.steps import (
@@ -65,11 +66,26 @@ def new_data(growth: Growth, *others: Spelling) -> str:
     if random.chance(4):
         return growth.keep(growth.constant("zeros", to_tensor(np.zeros(shape, NUMPY_DTYPE[dtype]))))
     data = growth.keep(growth.more_data(dtype, shape, constant=6))
-    if shape and growth.palette[0].least_rank < 2 and growth.opset >= 11 and random.chance(8):
-        dims = [*shape[random.below(len(shape)) :], random.pick((*shape, 1, 7))]
-        listed = np.array(dims[:: random.pick((1, 1, -1))])
-        return growth.keep(growth.attempt(computed, data, listed) or data)
+    subject = growth.palette[0]
+    percent = 16 if subject.least_rank == 1 and growth.is_dynamic else 8 * (subject.least_rank < 2)
+    if shape and growth.opset >= 11 and random.chance(percent):
+        return growth.attempt(_dims_of, data) or data
     return data
+
+
+def _dims_of(growth: Growth, data: str) -> str:
+    """Measured or put together, and at times with arithmetic on them."""
+    random, shape = growth.random, growth.shape(data)
+    dims = [*shape[random.below(len(shape)) :], random.pick((*shape, 1, 7))]
+    listed = np.array(dims[:: random.pick((1, 1, -1))])
+    value = growth.keep(
+        measure(growth, data) if random.chance(50) else computed(growth, data, listed)
+    )
+    if random.chance(30):
+        both = random.shuffled((value, growth.integers("entry", [random.between(1, 4)])))
+        value = growth.keep(growth.add(random.pick((*ARITHMETIC, "onnx.Sub")), *both))
+        return grow(growth, (elementwise,), value) if random.chance(50) else value
+    return value
 
 
 def _partner(growth: Growth, value: str) -> str:

@@ -144,7 +144,7 @@ def _unit_axes(growth: Growth, longer: Shape, shorter: Shape) -> list[int]:
 
 def _squeeze(growth: Growth, _dtype: str, shape: Shape, target: Shape) -> Draft:
     axes = _unit_axes(growth, shape, target)
-    return draft("Squeeze", {} if 1 not in target and growth.random.chance(25) else {"axes": axes})
+    return draft("Squeeze", {} if 1 not in target and growth.random.chance(40) else {"axes": axes})
 
 
 def _unsqueeze(growth: Growth, _dtype: str, shape: Shape, target: Shape) -> Draft:
