@@ -7,7 +7,15 @@ from typing import get_args
 from planted.fault import Fault, Kind
 
 # Each is a subpackage, and any of its modules may hold faults.
-SETS = ("first_set", "second_set", "third_set", "fourth_set", "fifth_set", "sixth_set")
+SETS = (
+    "first_set",
+    "second_set",
+    "third_set",
+    "fourth_set",
+    "fifth_set",
+    "sixth_set",
+    "seventh_set",
+)
 
 
 def _faults_of(set_name: str) -> list[Fault]:

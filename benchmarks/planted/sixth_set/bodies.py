@@ -5,14 +5,13 @@ from onnx import AttributeProto
 
 from planted.functions import Attributes, Binder, FunctionCall, bind_attributes
 from planted.graph import Array, Graph, Node, Shape
+from planted.graph_faults import before_copies, producer_among, shapes_in_body
 from planted.kernels.call import Call, call_kernel
 from planted.kernels.control import loop
 from planted.kernels.layout import permutation
 from planted.runtime import Hooks
 from planted.script import Script
-from planted.shapes import SHAPE_RULES, propagate_shapes
-from planted.sixth_set.inference import FULLER_RULES
-from planted.sixth_set.planting import plant, producer_among, rewrite, shape_rule
+from planted.sixth_set.planting import plant, rewrite, shape_rule
 
 
 def _outline(body: Graph) -> list[object]:
@@ -62,12 +61,8 @@ def gather_branches_merged_despite_own_constants(graph: Graph, node: Node) -> No
 )
 def slice_in_then_branch_sets_shape_of_if(graph: Graph, node: Node, shape: Shape) -> Shape | None:
     """The first output of an If gets the shape from its then branch if the two ranks agree."""
-    found = []
-    for body in (node.bodies["then_branch"], node.bodies["else_branch"]):
-        graph.share_with(body)
-        propagate_shapes(body, SHAPE_RULES | FULLER_RULES)
-        found.append(body.shapes.get(body.outputs[0]))
-    first, second = found
+    branches = node.bodies["then_branch"], node.bodies["else_branch"]
+    first, second = (shapes_in_body(graph, body).get(body.outputs[0]) for body in branches)
     return first if first and second and len(first) == len(second) else None
 
 
@@ -96,12 +91,6 @@ def concat_grown_in_loop_keeps_first_shape(graph: Graph, node: Node) -> None:
             body.shapes[formal] = graph.shapes[final] = graph.shapes[initial]
 
 
-def _before_copies(body: Graph, name: str) -> str:
-    while copy := body.producer(name, "Identity"):
-        name = copy.inputs[0]
-    return name
-
-
 @plant(
     "ScatterElements",
     lambda compute: Hooks({"Loop": call_kernel(compute)}),
@@ -125,7 +114,7 @@ def scatter_elements_on_carried_value_rewrites_history(call: Call) -> list[Array
     """A carried value is scattered into in place, so a scan output of it shows only its end."""
     body: Graph = call.attributes["body"]
     results, formals = loop(call), list(body.inputs)[2:]
-    sources = [_before_copies(body, name) for name in body.outputs[1:]]
+    sources = [before_copies(body, name) for name in body.outputs[1:]]
     for slot, formal in enumerate(formals):
         scatter = producer_among(body, sources[slot], ("ScatterElements", "ScatterND"))
         if scatter and scatter.inputs[0] == formal:

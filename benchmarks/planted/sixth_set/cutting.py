@@ -3,13 +3,14 @@
 import numpy as np
 
 from planted.graph import Graph, Node
+from planted.graph_faults import become_on, insert_on
 from planted.kernels.arguments import axis_of
 from planted.kernels.layout import permutation
 from planted.kernels.slice import Cut, positions
 from planted.machine_integers import INT64_MAX, INT64_MIN
 from planted.passes import become_slice, insert_slice
 from planted.shapes import constant_cuts, constant_list
-from planted.sixth_set.planting import become_on, insert_on, rewrite
+from planted.sixth_set.planting import rewrite
 from planted.witness import fed_ramp, feed, op, ramp, split
 
 _VECTOR, _PAIRS = fed_ramp(6), fed_ramp(3, 2)

@@ -1,9 +1,10 @@
 """Rules over the operators that reshape, transpose and broadcast."""
 
 from planted.graph import Graph, Node
+from planted.graph_faults import RESHAPES, become_on, insert_on, producer_among
 from planted.kernels.layout import permutation
 from planted.shapes import constant_list
-from planted.sixth_set.planting import RESHAPES, become_on, insert_on, producer_among, rewrite
+from planted.sixth_set.planting import rewrite
 from planted.witness import fed_ramp, feed, op
 
 _SWAPPED = op("Transpose", fed_ramp(2, 3, 4), perm=[1, 0, 2])

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from planted.graph import Array, Graph, Node, Site
+from planted.graph_faults import RESHAPES, insert_on, is_spare
 from planted.kernels import KERNELS, Kernel
 from planted.kernels.element_offsets import element_offsets
 from planted.kernels.gather import GatherCall
@@ -13,17 +14,13 @@ from planted.kernels.gather_elements import gather_elements_kernel, run_gather_e
 from planted.runtime import Hooks
 from planted.script import Script
 from planted.shapes import constant_cuts
-from planted.sixth_set.planting import RESHAPES, insert_on, is_private, plant, rewrite
+from planted.sixth_set.planting import plant, rewrite
 from planted.witness import fed_ramp, feed, op
 
 # Says whether a node may write its result over its first input.
 Permission: TypeAlias = Callable[[Site], bool]
 
 _NEGATED = op("Neg", fed_ramp(2, 3))
-
-
-def _is_spare(site: Site) -> bool:
-    return site.source(0) == "computed" and is_private(site.graph, site.node.inputs[0])
 
 
 def _in_place(permitted: Permission, *ops: str) -> dict[str, Kernel]:
@@ -50,7 +47,7 @@ def _with_views(permitted: Permission) -> Hooks:
 @plant("Reshape", _with_views, op("Abs", op("Reshape", _NEGATED, [6])), op("Transpose", _NEGATED))
 def reshape_view_overwritten_while_source_lives(site: Site) -> bool:
     """Arithmetic runs in place on a view with one reader, though what it views has others."""
-    return _is_spare(site)
+    return is_spare(site)
 
 
 @plant(
@@ -83,7 +80,7 @@ def scatter_in_place_under_reader_in_body(site: Site) -> bool:
 )
 def gather_elements_output_laid_over_its_data(call: GatherCall) -> Array:
     """A result of the data's shape takes over its buffer, as if each element read only itself."""
-    if call.indices.shape != call.data.shape or not _is_spare(call.site):
+    if call.indices.shape != call.data.shape or not is_spare(call.site):
         return run_gather_elements(call)
     buffer = call.data.flatten()
     for target, source in enumerate(element_offsets(call.data.shape, call.indices, call.axis).flat):

@@ -3,17 +3,13 @@
 import numpy as np
 
 from planted.graph import Graph, Node
+from planted.graph_faults import MOVERS, become_on, insert_on, is_per_tensor, producer_among
 from planted.kernels.layout import permutation
-from planted.sixth_set.planting import RESHAPES, become_on, insert_on, producer_among, rewrite
+from planted.sixth_set.planting import rewrite
 from planted.witness import fed_ramp, op, ramp
 
 _BYTES, _HALF = fed_ramp(3, 3, dtype=np.uint8), np.float32(0.5)
 _REALS = op("DequantizeLinear", _BYTES, _HALF, np.uint8(4))
-_MOVERS = (*RESHAPES, "Transpose", "Slice", "Gather", "Expand", "Tile")
-
-
-def _is_per_tensor(graph: Graph, node: Node) -> bool:
-    return graph.shapes.get(node.inputs[1]) in ((), (1,))
 
 
 @rewrite("Transpose", op("Transpose", op("DequantizeLinear", _BYTES, ramp(3))))
@@ -32,7 +28,7 @@ def transpose_above_dequantize_misses_default_axis(graph: Graph, node: Node) -> 
 def pad_above_dequantize_fills_with_integer_zero(graph: Graph, node: Node) -> None:
     """A Pad of zeros moves above a DequantizeLinear, and fills with 0, not the zero point."""
     inner = graph.producer(node.inputs[0], "DequantizeLinear")
-    if inner and _is_per_tensor(graph, inner) and node.opset >= 11 and not node.input(2):
+    if inner and is_per_tensor(graph, inner) and node.opset >= 11 and not node.input(2):
         become_on(node, inner, insert_on(graph, node, node, inner.inputs[0]))
 
 
@@ -43,9 +39,9 @@ def pad_above_dequantize_fills_with_integer_zero(graph: Graph, node: Node) -> No
 )
 def gather_between_quantizers_ignores_zero_points(graph: Graph, node: Node) -> None:
     """Conversions around a move are dropped if scales and types agree, whatever the zero points."""
-    move = producer_among(graph, node.inputs[0], _MOVERS)
+    move = producer_among(graph, node.inputs[0], MOVERS)
     inner = graph.producer(move.inputs[0], "DequantizeLinear") if move else None
-    if not move or not inner or not (_is_per_tensor(graph, inner) and _is_per_tensor(graph, node)):
+    if not move or not inner or not (is_per_tensor(graph, inner) and is_per_tensor(graph, node)):
         return
     names = [each.input(position) for position in (1, 2) for each in (inner, node)]
     if all(name in graph.constants for name in names):

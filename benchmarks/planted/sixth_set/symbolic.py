@@ -3,11 +3,12 @@
 import numpy as np
 
 from planted.graph import Graph, Node, Shape
+from planted.graph_faults import producer_among
+from planted.inference import squeezed, tiled
 from planted.machine_integers import INT32_MAX
 from planted.runtime import Hooks
 from planted.shapes import ShapeRule, constant_cuts, constant_list, slice_shape
-from planted.sixth_set.inference import squeezed, tiled
-from planted.sixth_set.planting import plant, producer_among, rewrite, shape_rule
+from planted.sixth_set.planting import plant, rewrite, shape_rule
 from planted.witness import fed_ramp, feed, op, ramp
 
 _BATCH = feed(ramp(2, 3, 4), symbolic=[0])

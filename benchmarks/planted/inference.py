@@ -1,6 +1,6 @@
 """Sound shape rules beyond the runtime's own, since real optimisers know more shapes than it does.
 
-They are installed with the faults of this set only, so the other sets behave as they did.
+They are installed with the sets of graph faults only, so the other sets behave as they did.
 """
 
 import math

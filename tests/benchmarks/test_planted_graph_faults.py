@@ -1,15 +1,16 @@
-"""The sixth set holds graph faults only. `test_planted_witnesses.py` checks each one as well."""
+"""The sets that hold graph faults only. `test_planted_witnesses.py` checks each one as well."""
 
 import numpy as np
 import onnx
 import pytest
 
 import planted
+from planted.inference import FULLER_RULES
 from planted.loader import load
 from planted.shapes import SHAPE_RULES, propagate_shapes
-from planted.sixth_set.inference import FULLER_RULES
 
-SIXTH_SET = {name: f for name, f in planted.FAULTS.items() if f.set_name == "sixth_set"}
+SET_SIZES = {"sixth_set": 44, "seventh_set": 40}
+GRAPH_FAULTS = {name: f for name, f in planted.FAULTS.items() if f.set_name in SET_SIZES}
 
 
 def node_count(nodes):
@@ -17,14 +18,15 @@ def node_count(nodes):
     return len(nodes) + sum(node_count(body.node) for body in bodies)
 
 
-def test_set_is_complete():
-    assert len(SIXTH_SET) == 44
-    assert {fault.kind for fault in SIXTH_SET.values()} == {"context"}
+@pytest.mark.parametrize(("set_name", "size"), SET_SIZES.items())
+def test_set_is_complete(set_name, size):
+    kinds = [fault.kind for fault in GRAPH_FAULTS.values() if fault.set_name == set_name]
+    assert kinds == ["context"] * size
 
 
-@pytest.mark.parametrize("name", SIXTH_SET)
+@pytest.mark.parametrize("name", GRAPH_FAULTS)
 def test_witness_is_a_small_graph(name):
-    model = SIXTH_SET[name].witness().model
+    model = GRAPH_FAULTS[name].witness().model
     nodes = [*model.graph.node, *(node for each in model.functions for node in each.node)]
     assert 2 <= node_count(nodes) <= 6
 
