@@ -15,6 +15,7 @@ from refops_conformance.backends.functions import (
     Attributes,
     LocalCall,
     LocalFunction,
+    Reference,
     local_functions,
 )
 from refops_conformance.graph import Body, Graph, Node, Port, Tensor, UsageError
@@ -60,12 +61,12 @@ class _Writer:
         _declare(proto.input, graph.inputs)
         _declare(proto.output, graph.outputs)
 
-    def _add(self, nodes: Any, node: Node) -> onnx.NodeProto:
+    def _add(self, nodes: Any, node: Node) -> None:
         op, inputs, outputs, attributes = node
         dialect, _, op_type = op.partition(".")
         if op == FUNCTION:
             dialect, (op_type, attributes) = LOCAL, self._call(node)
-        proto: onnx.NodeProto = nodes.add(op_type=op_type, input=inputs, output=outputs)
+        proto = nodes.add(op_type=op_type, input=inputs, output=outputs)
         if dialect != "onnx":
             proto.domain = dialect
             if all(imported.domain != dialect for imported in self._model.opset_import):
@@ -78,7 +79,6 @@ class _Writer:
                 self.write(inner, f"{name}_{outputs[0]}", with_outer_names(node)[name])
             else:
                 proto.attribute.append(_attribute(name, value))
-        return proto
 
     def _call(self, node: Node) -> LocalCall:
         if not self._functions:
@@ -99,14 +99,10 @@ class _Writer:
             proto.opset_import.add(domain=LOCAL, version=1)
         for name, tensor, _ in body.constants:
             _add_constant(proto.node, name, tensor)
-        nodes = [self._add(proto.node, node) for node in body.nodes]
-        for parameter, (position, name, value) in function.parameters.items():
-            attribute = _attribute(parameter, value)
-            nodes[position].attribute.add(name=name, ref_attr_name=parameter, type=attribute.type)
-            if parameter in function.defaults:
-                proto.attribute_proto.append(attribute)
-            else:
-                proto.attribute.append(parameter)
+        for node in body.nodes:
+            self._add(proto.node, node)
+        proto.attribute.extend(function.parameters)
+        proto.attribute_proto.extend(_attribute(k, v) for k, v in function.defaults.items())
         model.functions.append(proto)
 
 
@@ -133,6 +129,9 @@ def _ir_version(opset: int) -> int:
 
 
 def _attribute(name: str, value: Any) -> onnx.AttributeProto:
+    if type(value) is Reference:
+        kind = _attribute(name, value.first_value).type
+        return onnx.AttributeProto(name=name, ref_attr_name=value.parameter, type=kind)
     if isinstance(value, tuple):
         return onnx.AttributeProto(name=name, type=onnx.AttributeProto.INTS, ints=value)
     return helper.make_attribute(name, value)

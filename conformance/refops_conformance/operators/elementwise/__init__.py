@@ -1,4 +1,4 @@
-"""Arithmetic, Cast and Identity, which only surround the operators under test.
+"""Arithmetic, comparisons, Cast and Identity, which only surround the operators under test.
 
 They are not what is being judged, so only their uncontroversial part has an answer here.
 Anything that rounds, overflows or depends on a corner of their own text is unspecified. Only what
@@ -7,7 +7,7 @@ their schemas forbid is invalid.
 The families draw again where there is no answer, so a new answer changes the cases of a seed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,15 +61,19 @@ def _cast(opset: int, data: Array, to: int) -> Array:
     return result
 
 
+def _require_broadcast(op: str, opset: int, inputs: Sequence[Array]) -> None:
+    _plain(op, opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
+    try:
+        require_size(f"the result of {op}", np.broadcast_shapes(*(x.shape for x in inputs)))
+    except ValueError as error:
+        raise InvalidArgument(f"{op}/arguments", str(error)) from error
+
+
 def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]:
     def compute(opset: int, *inputs: Array) -> Array:
         dtype = dtype_name(inputs[0])
         _plain(op, opset >= 14 or dtype not in _SHORT, "it takes short integers before opset 14")
-        _plain(op, opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
-        try:
-            require_size(f"the result of {op}", np.broadcast_shapes(*(x.shape for x in inputs)))
-        except ValueError as error:
-            raise InvalidArgument(f"{op}/arguments", str(error)) from error
+        _require_broadcast(op, opset, inputs)
         with np.errstate(all="ignore"):
             result = np.asarray(function(*inputs)).astype(inputs[0].dtype)
             exact = np.asarray(function(*(x.astype(np.float64) for x in inputs)))
@@ -77,6 +81,29 @@ def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]
         zeros = [x[x == 0] for x in (result, *inputs)] if dtype in FLOATS else []
         _plain(op, not any(np.signbit(x).any() for x in zeros), "it meets -0.0")
         return result
+
+    return compute
+
+
+def _divide(opset: int, a: Array, b: Array) -> Array:
+    """Integers are truncated. Floats may be multiplied by a reciprocal, if that is exact."""
+    op = "onnx.Div"
+    _plain(
+        op,
+        b.all() and max(np.abs(x.astype(float)).max(initial=0) for x in (a, b)) < 2**24,
+        "it divides by 0, or has large numbers",
+    )
+    if dtype_name(a) in INTEGERS:
+        return _arithmetic(op, lambda a, b: np.trunc(a / b))(opset, a, b)
+    _plain(op, (np.abs(np.frexp(b.astype(float))[0]) == 0.5).all(), "it may round")
+    return _arithmetic(op, np.divide)(opset, a, b)
+
+
+def _comparison(op: str, function: Callable[..., Array]) -> Callable[..., Array]:
+    def compute(opset: int, *inputs: Array) -> Array:
+        _require_broadcast(op, opset, inputs)
+        _plain(op, all((x == x).all() for x in inputs), "it meets NaN")
+        return np.asarray(function(*inputs))
 
     return compute
 
@@ -98,6 +125,15 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "onnx.Neg": np.negative,
     "onnx.Relu": lambda x: np.maximum(x, 0),
 }
+_ONLY_GROWN: dict[str, Callable[..., Array]] = {
+    "onnx.Div": _divide,
+    "onnx.Max": _arithmetic("onnx.Max", np.maximum),
+    "onnx.Min": _arithmetic("onnx.Min", np.minimum),
+    "onnx.Less": _comparison("onnx.Less", np.less),
+    "onnx.Equal": _comparison("onnx.Equal", np.equal),
+    "onnx.Not": _comparison("onnx.Not", np.logical_not),
+}
+_BOTH = named(Role.DATA, "a", "b")
 
 OPERATOR = Operator(
     [],
@@ -108,9 +144,13 @@ OPERATOR = Operator(
             _spelling(
                 op,
                 _arithmetic(op, function),
-                named(Role.DATA, "a", "b") if op in ARITHMETIC else (DATA,),
+                _BOTH if op in ARITHMETIC else (DATA,),
             )
             for op, function in _FUNCTIONS.items()
+        ),
+        *(
+            _spelling(op, function, (DATA,) if op == "onnx.Not" else _BOTH, in_models=False)
+            for op, function in _ONLY_GROWN.items()
         ),
     ],
 )

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from refops_conformance.graph import Node, Tensor
-from refops_conformance.graph.tensors import NUMPY_DTYPE, to_array, to_tensor
+from refops_conformance.graph.tensors import FLOATS, NUMPY_DTYPE, to_array, to_tensor
 from refops_conformance.search.grower.computed import computed
 from refops_conformance.search.grower.growth import Growth
 from refops_conformance.spec.builder import attributes_of
 from refops_conformance.spec.random_builder import Redraw
-from refops_conformance.spec.record import Kind, Role, Spelling
+from refops_conformance.spec.record import OUTPUTS, Kind, Role, Spelling
 from refops_conformance.spec.table import spelling_of
 
 _INDEX_DTYPES = ("int64", "int32")
@@ -135,9 +135,12 @@ def swapped(growth: Growth, data: str, draft: Draft) -> Draft:
 
 def uniform(growth: Growth, _data: str, draft: Draft) -> Draft:
     """Fill an argument with 0 or 1, with which many operators do nothing."""
-    key, (dtype, shape, _) = _some_argument(growth, draft)
+    key, tensor = _some_argument(growth, draft)
+    dtype, shape, _ = tensor
     filled = np.full(shape, growth.random.below(2), NUMPY_DTYPE[dtype])
-    return draft.with_argument(key, to_tensor(filled))
+    if dtype in FLOATS and not to_array(tensor).any():  # equal as numbers, but not the same
+        filled = -to_array(tensor)
+    return draft.with_argument(key, to_tensor(np.asarray(filled)))
 
 
 def shared(growth: Growth, data: str, draft: Draft) -> Draft:
@@ -169,6 +172,12 @@ def other_attribute(growth: Growth, data: str, draft: Draft) -> Draft:
     if value == draft.attributes.get(name):
         raise Redraw
     return draft._replace(attributes=draft.attributes | {name: value})
+
+
+def other_outputs(growth: Growth, _data: str, draft: Draft) -> Draft:
+    count = max(draft.attributes.get(OUTPUTS, 1) + growth.random.pick((1, -1)), 1)
+    given = {name: count for name in (OUTPUTS, "num_outputs") if draft.attributes.get(name)}
+    return draft._replace(attributes=draft.attributes | given)
 
 
 def redrawn_argument(growth: Growth, data: str, draft: Draft) -> Draft:
@@ -206,6 +215,7 @@ def _changes(spelling: Spelling) -> list[_Change]:
         found += [*(other_number,) * 4, shared, other_order, uniform, redrawn_argument]
     if Role.DATA in roles or spelling.is_variadic:
         found += [shared, shared, swapped, swapped, uniform, redrawn_argument]
+    found += [other_outputs] * 4 * spelling.has_many_outputs
     return found + [shorter] * (spelling.inputs[-1].occurs != "one")
 
 

@@ -100,7 +100,7 @@ def scan(growth: Growth, value: str) -> str:
     random, shape = growth.random, growth.shape(value)
     if not shape or 0 in shape:
         raise Redraw
-    axis, scanned = random.below(len(shape)), value
+    axis, scanned = random.pick((0, random.below(len(shape)))), value
     if random.chance(35):
         places = random.sample(range(shape[axis]), min(shape[axis], 3))
         scanned = growth.argument("indices", tensor_of(places, "int64"))
@@ -126,7 +126,7 @@ def scan(growth: Growth, value: str) -> str:
     spelled, inputs = growth.axis(along, len(growth.shape(scanned))), [scanned, *twin]
     lists = {
         "scan_input_axes": [spelled for _ in inputs],
-        "scan_input_directions": [int(random.chance(35)) for _ in inputs],
+        "scan_input_directions": [int(random.chance(40)) for _ in inputs],
         "scan_output_axes": [growth.axis(random.pick((0, random.below(rank))), rank)],
         "scan_output_directions": [int(random.chance(35))],
     }

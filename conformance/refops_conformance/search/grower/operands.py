@@ -3,7 +3,7 @@
 import numpy as np
 
 from refops_conformance.graph import Tensor
-from refops_conformance.graph.tensors import ONNX_TYPE, to_array, to_tensor
+from refops_conformance.graph.tensors import ONNX_TYPE, Array, index_scalar, to_array, to_tensor
 from refops_conformance.search.grower.drafts import Draft, emit
 from refops_conformance.search.grower.growth import Growth
 from refops_conformance.search.grower.targets import reaching
@@ -21,6 +21,8 @@ def with_made_operand(growth: Growth, data: str, draft: Draft) -> Draft:
         made = growth.attempt(_from_a_value, growth.random.pick((data, *growth.pool[-3:])), tensor)
     else:
         made = growth.attempt(_from_a_simpler_one, key, tensor)
+    if made and growth.random.chance(30):  # for other nodes to take too
+        growth.keep(made)
     return draft.with_argument(key, made) if made else draft
 
 
@@ -33,6 +35,20 @@ def _from_a_value(growth: Growth, value: str, like: Tensor) -> str:
 
 def _from_a_simpler_one(growth: Growth, key: str, tensor: Tensor) -> str:
     random, array = growth.random, to_array(tensor)
+    flat = array.ravel().tolist()
+    if tensor.dtype == "bool":
+        return _condition(growth, key, array)
+    steps = (
+        {*np.diff(flat).tolist()}
+        if tensor.dtype == "int64" and max(map(abs, flat), default=99) < 99
+        else {0}
+    )
+    if len(steps) == 1 and (step := steps.pop()):
+        bounds = (index_scalar(n) for n in (flat[0], flat[-1] + step, step))
+        counted = growth.add("onnx.Range", *(growth.argument("bound", each) for each in bounds))
+        if array.ndim == 1:
+            return counted
+        return emit(growth, counted, reaching(growth, "int64", (len(flat),), array.shape))
     repeated = [a for a, n in enumerate(array.shape) if n > 1 and not np.diff(array, axis=a).any()]
     if tensor.dtype == "int64" and not repeated and random.chance(25):
         narrow = growth.argument(
@@ -43,3 +59,15 @@ def _from_a_simpler_one(growth: Growth, key: str, tensor: Tensor) -> str:
     simpler = array[kept] if repeated else random.pick((array.ravel(), array.squeeze(), array.T))
     value = growth.argument(key, to_tensor(simpler))
     return emit(growth, value, reaching(growth, tensor.dtype, simpler.shape, array.shape))
+
+
+def _condition(growth: Growth, key: str, mask: Array) -> str:
+    """Negate another mask, or compare a value of the graph that has this shape."""
+    random = growth.random
+    fitting = [name for name in growth.pool if growth.shape(name) == mask.shape and mask.size]
+    if not fitting or random.chance(45):
+        return growth.add("onnx.Not", growth.argument(key, to_tensor(~mask)))
+    value = random.pick(fitting)
+    flat = growth.value(value).ravel()
+    bound = growth.constant("bound", to_tensor(flat[random.below(flat.size), ...]))
+    return growth.add(random.pick(("onnx.Less", "onnx.Equal")), value, bound)

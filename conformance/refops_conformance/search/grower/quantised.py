@@ -6,9 +6,12 @@ import numpy as np
 
 from refops_conformance.graph.tensors import Array, to_tensor
 from refops_conformance.search.grower.drafts import drawn, emit
+from refops_conformance.search.grower.echoes import undo
+from refops_conformance.search.grower.elementwise import elementwise
 from refops_conformance.search.grower.growth import Growth
+from refops_conformance.search.grower.operating import operate
 from refops_conformance.search.grower.start import first_shape
-from refops_conformance.search.grower.steps import grow, operate, undo
+from refops_conformance.search.grower.steps import grow
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.record import Role, Spelling
@@ -70,6 +73,7 @@ def _nearly(random: Random, first: _Parameters, shape: Shape, unit: float) -> _P
 def _source(growth: Growth, shape: Shape, parameters: _Parameters, unit: float, style: int) -> str:
     """From integers, through both conversions, from floats, or from floats to integers."""
     even = 2 * (distinct_array("int64", shape, 1 + growth.random.below(40)) % 53)
+    even -= 20 * (parameters.zero_point.dtype.kind == "i" or style > 4) * growth.random.below(2)
     array = (
         np.asarray(even, parameters.zero_point.dtype)
         if style < 5
@@ -99,6 +103,8 @@ def quantised_chain(growth: Growth) -> str:
     dtype = random.pick(("uint8", "int8") * 2 + ("uint16", "int16") * (growth.opset >= 21))
     parameters, style = _drawn(random, shape, dtype, unit), random.below(10)
     first, second = _source(growth, shape, parameters, unit, style), None
+    if random.chance(20):
+        first = growth.attempt(grow, (elementwise,), first) or first
     if _takes_more_data(growth.palette[0]) and random.chance(70):
         near = _nearly(random, parameters, shape, unit)
         second = growth.attempt(
@@ -107,7 +113,9 @@ def quantised_chain(growth: Growth) -> str:
     value = growth.keep(second or operate(growth, first, growth.palette[0]))
     for _ in range(random.pick((0, 0, 0, 1, 1, 2))):
         value = grow(
-            growth, (operate, operate, undo), random.pick((value, value, growth.some_value()))
+            growth,
+            (operate, operate, undo, elementwise),
+            random.pick((value, value, growth.some_value())),
         )
     last = _nearly(random, parameters, growth.shape(value), unit)
     if growth.dtype(value) == "float32" and (style == 8 or random.chance(80)):

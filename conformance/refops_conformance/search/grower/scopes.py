@@ -14,8 +14,11 @@ from refops_conformance.search.grower.drafts import (
     emit_changed,
     other_attribute,
 )
+from refops_conformance.search.grower.echoes import undo
+from refops_conformance.search.grower.elementwise import elementwise
 from refops_conformance.search.grower.growth import Growth
-from refops_conformance.search.grower.steps import Step, elementwise, grow, operate, undo
+from refops_conformance.search.grower.operating import operate
+from refops_conformance.search.grower.steps import Step, grow
 from refops_conformance.search.grower.targets import nearby_shape
 from refops_conformance.spec.builder import GraphBuilder, Source, data_of, make_node
 from refops_conformance.spec.random_builder import Redraw

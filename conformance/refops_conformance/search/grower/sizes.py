@@ -10,7 +10,7 @@ from refops_conformance.spec.random import Random
 
 
 def at_other_sizes(random: Random, case: Case) -> Iterator[Case]:
-    """Change all the open dims of its data, then single ones, also to 1. Or only the values.
+    """Change all the open dims of its data, then single ones, also to 1 or 0. Or only the values.
 
     The graph may not be valid at another size; the engine leaves such cases out.
     """
@@ -30,11 +30,12 @@ def at_other_sizes(random: Random, case: Case) -> Iterator[Case]:
         changes = [dict.fromkeys(symbols, random.pick((1, 2, 3)))]
         changes += [{symbol: -99} for symbol in random.shuffled(symbols)[:2]]
         changes.append({random.pick(symbols): random.pick((1, -1, -1))})
-    for change in changes:
+    for number, change in enumerate(changes):
+        least = 0 if number == 2 and random.chance(30) else 1
         feeds = list(case.feeds)
         for at, own in dims.items():
             pairs = zip(own, feeds[at].shape, strict=True)
-            shape = tuple(max(n + change[dim], 1) if dim in change else n for dim, n in pairs)
+            shape = tuple(max(n + change[dim], least) if dim in change else n for dim, n in pairs)
             feeds[at] = _resized(feeds[at], shape)
         yield case._replace(feeds=tuple(feeds))
 

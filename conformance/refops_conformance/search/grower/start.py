@@ -7,19 +7,12 @@ import numpy as np
 from refops_conformance.graph.tensors import NUMPY_DTYPE, to_tensor
 from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.search.grower.computed import computed
+from refops_conformance.search.grower.echoes import relate, repeat, undo
+from refops_conformance.search.grower.elementwise import elementwise
 from refops_conformance.search.grower.growth import Growth, partners
-from refops_conformance.search.grower.steps import (
-    Step,
-    cut,
-    elementwise,
-    grow,
-    measure,
-    operate,
-    regroup,
-    relate,
-    repeat,
-    undo,
-)
+from refops_conformance.search.grower.operating import operate
+from refops_conformance.search.grower.parts import cut
+from refops_conformance.search.grower.steps import Step, grow, measure, regroup
 from refops_conformance.spec.builder import Form
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.record import Spelling
@@ -44,7 +37,7 @@ def first_shape(growth: Growth, *others: Spelling) -> Shape:
     for spelling in reversed(spellings):
         rank = spelling.near_rank(rank)
     lengths = random.pick(
-        ((length,), (length, length, 1), (length, 2, 3, 1), (2, 4, 6), (2, 3, 4, 5))
+        ((length,), (length, length, 1), (length, 2, 3, 1), (2, 4, 6), (2, 3, 4, 5), (1, 1, length))
     )
     dims = [random.pick(lengths) for _ in range(rank)]
     if rank and random.chance(25 + 40 * (rank == 1)):  # room for a second cut
