@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from refops_conformance.graph import Node
+from refops_conformance.graph import Body, Node
 from refops_conformance.graph.bodies import local_names, renamed, with_outer_names
 from refops_conformance.graph.tensors import Array, to_tensor
+from refops_conformance.operators.shared.stand_ins import NO_OP
 from refops_conformance.spec.bodies import runs_of
 from refops_conformance.spec.builder import GraphBuilder, Source
 
@@ -28,7 +29,7 @@ def inlined(
         if body.inputs:
             flat.sources |= {name: Source(to_tensor(values[name])) for name in node.outputs}
             others = [name for name in builder.outputs if name not in flat.sources and not number]
-            flat.outputs = [*(names[name] for name in outputs), *others]
+            flat.outputs = [*(names[name] for name in _worked_out(body) or outputs), *others]
         else:
             names |= dict(zip(outputs, node.outputs, strict=True))
         for name, *_ in body.inputs:
@@ -37,3 +38,10 @@ def inlined(
             flat.sources[names[name]] = Source(tensor, "node" if as_node else "initializer")
         flat.nodes[at : at + 1] = renamed(body.nodes, names)
         yield flat
+
+
+def _worked_out(body: Body) -> list[str]:
+    """Return the outputs that are not just an input passed on, as a loop's condition mostly is."""
+    own = {port.name for port in body.inputs}
+    copies = {node.output for node in body.nodes if node.op == NO_OP and node.inputs[0] in own}
+    return [port.name for port in body.outputs if port.name not in copies]

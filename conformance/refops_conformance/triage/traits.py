@@ -126,7 +126,7 @@ def _inner_traits(case: Case, values: dict[str, Array], least: Precedence) -> se
             flat, inner = builder.case(), dict[str, Array]()
             if isinstance(expectation := expect(flat, inner), Returns):
                 found |= traits_of(flat, expectation, inner, least)
-    return found
+    return found - {*PLACEHOLDERS}
 
 
 def _has_partial_byte(array: Array) -> bool:
