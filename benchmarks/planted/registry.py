@@ -15,6 +15,7 @@ SETS = (
     "fifth_set",
     "sixth_set",
     "seventh_set",
+    "eighth_set",
 )
 
 

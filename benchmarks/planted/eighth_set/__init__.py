@@ -1,0 +1,1 @@
+"""Graph faults, each a rule that a real optimiser or memory planner has, with one slip."""
