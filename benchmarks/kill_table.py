@@ -4,7 +4,7 @@
 
 A fault meets the part of `standard` that belongs to its operator, as in `refops-check --backend
 planted -o fault=NAME --op OP`. If that misses a fault of several nodes, it also meets the graphs
-that `standard` grows for the other operators. The cases are generated once for all faults.
+that `standard` has for the other operators. The cases are generated once for all faults.
 """
 
 import argparse
@@ -36,6 +36,7 @@ from refops_conformance.run.prepared import PreparedCase, prepared_cases
 from refops_conformance.run.settings import Selection, cores
 from refops_conformance.run.tally import Rules
 from refops_conformance.run.totals import RunTotals
+from refops_conformance.search.catalogue import AS_ONNX
 from refops_conformance.triage.confirm import Rerunner
 
 COLUMNS = ("faults", "node tests", "refops", "1 or 2 findings")
@@ -69,9 +70,10 @@ def standard(op: str, seed: int) -> Units:
 
 
 @cache
-def grown(seed: int) -> Units:
-    units = plan(Selection(seed=seed))
-    return [(unit, list(prepared_cases(unit, seed))) for unit in units if unit.is_grown]
+def graphs(seed: int) -> Units:
+    generated = (unit for unit in plan(Selection(seed=seed)) if unit.cases is None)
+    units = [unit for unit in generated if AS_ONNX[unit.op][unit.family].is_context]
+    return [(unit, list(prepared_cases(unit, seed))) for unit in units]
 
 
 def check(
@@ -92,7 +94,7 @@ def check(
 def score(op: str, seed: int, baselines: bool, fault: str) -> Row:
     report, holds = check(fault, op, seed), None
     if fault and not report.findings and planted.FAULTS[fault].kind == "context":
-        report = check(fault, op, seed, units=grown(seed))
+        report = check(fault, op, seed, units=graphs(seed))
     elif baselines and report.findings:
         holds = not check(fault, op, seed + 1, [f.cause for f in report.findings]).new_findings
     return Row(node_tests_catch(fault, op), report, holds)
@@ -126,7 +128,7 @@ def main() -> int:
     sums: Counter[tuple[str, str]] = Counter()
     false_alarms = 0
     if any(fault.kind == "context" for fault in faults):
-        grown(asked.seed)
+        graphs(asked.seed)
     print(f"{'fault':50} {'kind':8} {'node tests':10} {'findings':>8} {'failed cases':>12}")
     for op in sorted({fault.op for fault in faults}, reverse=True):
         standard.cache_clear()

@@ -14,7 +14,7 @@ from refops_conformance.search.grower.ending import finished
 from refops_conformance.search.grower.growth import MOST_NODES, NOT_VALID, Growth
 from refops_conformance.search.grower.loops import loop, scan
 from refops_conformance.search.grower.quantised import quantised_chain
-from refops_conformance.search.grower.scopes import branches, function
+from refops_conformance.search.grower.scopes import again, branches, function
 from refops_conformance.search.grower.sizes import at_other_sizes
 from refops_conformance.search.grower.start import around_subject, begin, new_data
 from refops_conformance.search.grower.steps import STEPS, grow
@@ -25,7 +25,7 @@ from refops_conformance.spec.record import Spelling
 
 GRAPHS_PER_UNIT = 60
 # At which a graph stops growing. A large one is seldom valid at a second size.
-_SIZES, _SIZES_WITH_OPEN_DIMS = (2, 2, 3, 4, 4, 5, 5, 6, 6, 7, 7, 9, 16), (2, 2, 2, 2, 3, 4, 6)
+_SIZES, _SIZES_WITH_OPEN_DIMS = (2, 2, 2, 3, 4, 4, 5, 5, 6, 6, 7, 9, 15), (2, 2, 2, 2, 3, 4, 6)
 SCOPES = (branches, loop, loop, scan, function)
 _ATTEMPTS = 30
 _WITH_BODIES_SINCE = 13
@@ -56,7 +56,9 @@ def _with_bodies(subject: Spelling, random: Random) -> Growth:
     growth = begin(subject, random, _newer_opset(subject, random))
     value = around_subject(growth) if random.chance(40) else new_data(growth)
     read = [data_of(node) for node in growth.nodes if node.op == subject.name]
-    grow(growth, (random.pick(SCOPES),), random.pick((value, value, *read)))
+    value = grow(growth, (random.pick(SCOPES),), random.pick((value, value, *read)))
+    if random.chance(30):
+        growth.attempt(grow, (again,), value)
     for _ in range(random.pick((0, 0, 0, 1, 1, 2))):
         grow(growth, SCOPES if random.chance(20) else STEPS)
     return growth
@@ -102,5 +104,5 @@ def builders(subject: Spelling) -> dict[str, Build]:
 
 
 def grown_families(subject: Spelling, units: int) -> list[Family]:
-    shares = {"grown": units, "subgraphs": 1 + units // 6, "quantised": 1 + units // 10}
+    shares = {"grown": units, "subgraphs": 1 + units // 4, "quantised": 1 + units // 10}
     return [_family(name, build, shares[name]) for name, build in builders(subject).items()]

@@ -203,6 +203,16 @@ def shorter(_growth: Growth, _data: str, draft: Draft) -> Draft:
     return draft._replace(arguments=dict(list(draft.arguments.items())[:-1]))
 
 
+def shifted(_growth: Growth, _data: str, draft: Draft) -> Draft:
+    """Skip the last input by an empty name, and give its value for the next."""
+    count, keys = len(draft.arguments), draft.spelling.parameters
+    if not count or count + 1 >= len(keys) or draft.spelling.inputs[count].occurs != "optional":
+        raise Redraw
+    return draft.with_argument(keys[count + 1], draft.arguments.get(keys[count])).with_argument(
+        keys[count], None
+    )
+
+
 _Change: TypeAlias = Callable[[Growth, str, Draft], Draft]
 
 
@@ -216,6 +226,7 @@ def _changes(spelling: Spelling) -> list[_Change]:
     if Role.DATA in roles or spelling.is_variadic:
         found += [shared, shared, swapped, swapped, uniform, redrawn_argument]
     found += [other_outputs] * 4 * spelling.has_many_outputs
+    found += [shifted] * ([each.occurs for each in spelling.inputs].count("optional") > 1)
     return found + [shorter] * (spelling.inputs[-1].occurs != "one")
 
 

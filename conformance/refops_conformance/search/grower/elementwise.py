@@ -17,7 +17,7 @@ def elementwise(growth: Growth, value: str) -> str:
     if growth.dtype(value) == "bool":
         return growth.add("onnx.Not", value) if style < 10 else neighbours.cast(growth, value)
     if style < 6:
-        return growth.add(random.pick(_UNARY), value)
+        return unary(growth, value)
     if style < 9:
         return neighbours.cast(growth, value)
     if style < 12:
@@ -25,6 +25,10 @@ def elementwise(growth: Growth, value: str) -> str:
     op = random.pick(BINARY)
     other = _operand(growth, value, op)
     return growth.add(op, *((other, value) if random.chance(25) else (value, other)))
+
+
+def unary(growth: Growth, value: str) -> str:
+    return growth.add(growth.random.pick(_UNARY), value)
 
 
 def _operand(growth: Growth, value: str, op: str) -> str:

@@ -81,6 +81,8 @@ def loop(growth: Growth, value: str) -> str:
     results += [random.pick(state) for _ in state[1:]]
     if not state or (count and random.chance(55)):
         results.append(random.pick((result, result, *results[:1], *state[:1])))
+        if random.chance(30):  # which shows what inference makes of a value that changes
+            results[-1] = growth.add("onnx.Shape", results[-1])
     body = scope.body(again, *results)
     return add_with_bodies(
         growth, "onnx.Loop", [trips, condition, *initial], len(results), body=body

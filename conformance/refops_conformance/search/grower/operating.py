@@ -7,7 +7,7 @@ import numpy as np
 from refops_conformance.graph import Tensor
 from refops_conformance.graph.tensors import to_tensor
 from refops_conformance.operators.shared.axes import with_length
-from refops_conformance.operators.shared.indices import regular_places, to_tuples
+from refops_conformance.operators.shared.indices import counted, regular_places, to_tuples
 from refops_conformance.search.grower.drafts import (
     Draft,
     drawn,
@@ -31,6 +31,12 @@ def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str
     """Add an operator: with any arguments, or with some that suit what the graph has."""
     random = growth.random
     spelling, style = spelling or random.pick(growth.palette), random.below(10)
+    if style == 9 and spelling.name == "onnx.Gather" and growth.shape(value):
+        axis = random.below(len(growth.shape(value)))
+        indices = counted(growth, growth.shape(value)[axis])
+        return growth.add(
+            spelling.name, value, indices, axis=growth.axis(axis, len(growth.shape(value)))
+        )
     if style < 5 and spelling.name in TO_TARGET:
         shape, dtype = growth.shape(value), growth.dtype(value)
         for _ in range(5):

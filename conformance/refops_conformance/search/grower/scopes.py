@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from refops_conformance.graph import Body, Constant, Node, Port
+from refops_conformance.graph import Body, Constant, Port
 from refops_conformance.graph.bodies import FUNCTION, bodies_of, capturing
-from refops_conformance.graph.tensors import ONNX_TYPE, tensor_of, to_tensor
+from refops_conformance.graph.tensors import ONNX_TYPE, tensor_of, to_array, to_tensor
 from refops_conformance.search.grower.computed import computed
 from refops_conformance.search.grower.drafts import (
     Draft,
@@ -15,12 +15,12 @@ from refops_conformance.search.grower.drafts import (
     other_attribute,
 )
 from refops_conformance.search.grower.echoes import undo
-from refops_conformance.search.grower.elementwise import elementwise
+from refops_conformance.search.grower.elementwise import combined, elementwise
 from refops_conformance.search.grower.growth import Growth
 from refops_conformance.search.grower.operating import operate
 from refops_conformance.search.grower.steps import Step, grow
 from refops_conformance.search.grower.targets import nearby_shape
-from refops_conformance.spec.builder import GraphBuilder, Source, data_of, make_node
+from refops_conformance.spec.builder import GraphBuilder, Source, attributes_of, data_of, make_node
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.table import spelling_of
 
@@ -60,7 +60,7 @@ class Scope:
 
 
 def _is_small(constant: Constant) -> bool:
-    return constant.tensor.dtype == "int64" and 0 < len(constant.tensor.data) <= 128
+    return constant.tensor.dtype in ("int64", "float32") and 0 < len(constant.tensor.data) <= 128
 
 
 def add_with_bodies(
@@ -76,7 +76,11 @@ def add_with_bodies(
 def chain(growth: Growth, value: str) -> str:
     """The operator that the graph is for mostly comes first."""
     first = growth.random.pick((growth.palette[0],) * 4 + (growth.palette[-1],))
-    value = grow(growth, (partial(operate, spelling=first),), value)
+    step = (partial(operate, spelling=first),)
+    if growth.random.chance(12):  # on a constant, which may be folded inside the body
+        stored = growth.more_data(growth.dtype(value), growth.shape(value), constant=100)
+        return combined(growth, grow(growth, step, stored), value)
+    value = grow(growth, step, value)
     for _ in range(growth.random.pick((0, 0, 1, 1, 2))):
         value = grow(growth, (branches, function) if growth.random.chance(15) else INSIDE, value)
     return value
@@ -121,21 +125,43 @@ def function(growth: Growth, value: str) -> str:
     result = add_with_bodies(
         growth, FUNCTION, [], len(body.outputs), body=body, references=references
     )
-    for _ in range(3 * random.chance(75)):
-        if again := growth.attempt(_called_again, growth.maker(growth.keep(result)), value):
-            return again
+    for _ in range(3 * random.chance(60)):
+        if second := growth.attempt(again, growth.keep(result)):
+            return second
     return result
 
 
-def _called_again(growth: Growth, call: Node, value: str) -> str:
-    random, body = growth.random, bodies_of(call)["body"]
-    nodes, at = list(body.nodes), random.below(len(body.nodes))
-    if not bodies_of(nodes[at]) and random.chance(60):
-        changed = other_attribute(growth, data_of(nodes[at]), Draft.of(nodes[at])).attributes
-        new = make_node(nodes[at].op, (), changed, "")
-        nodes[at] = nodes[at]._replace(attributes=new.attributes)
+def again(growth: Growth, result: str) -> str:
+    """Repeat the node with bodies that made a value: on other data, or changed inside."""
+    random = growth.random
+    if result in growth.sources or not (bodies := bodies_of(node := growth.maker(result))):
+        raise Redraw
+    if random.chance(75):
+        changes = (_with_other_attribute,) * 3 * (node.op == FUNCTION) + (_with_other_constant,)
+        bodies = {key: random.pick(changes)(growth, body) for key, body in bodies.items()}
+    value = data_of(node)
     shape = random.pick((growth.shape(value), nearby_shape(growth, growth.shape(value))))
-    data = random.pick((value, call.output, growth.more_data(growth.dtype(value), shape)))
-    inputs = [data if name == value else name for name in call.inputs]
-    attributes = dict(call.attributes) | {"body": body._replace(nodes=tuple(nodes))}
-    return growth.add(FUNCTION, *inputs, outputs=len(call.outputs), **attributes)
+    data = random.pick((value, value, result, growth.more_data(growth.dtype(value), shape)))
+    inputs = [data if name == value else name for name in node.inputs]
+    return growth.add(node.op, *inputs, **attributes_of(node) | bodies)
+
+
+def _with_other_attribute(growth: Growth, body: Body) -> Body:
+    nodes = list(body.nodes)
+    having = [at for at, node in enumerate(nodes) if spelling_of(node.op).attributes]
+    if not having or bodies_of(node := nodes[at := growth.random.pick(having)]):
+        return body
+    changed = other_attribute(growth, data_of(node), Draft.of(node)).attributes
+    nodes[at] = node._replace(attributes=make_node(node.op, (), changed, "").attributes)
+    return body._replace(nodes=tuple(nodes))
+
+
+def _with_other_constant(growth: Growth, body: Body) -> Body:
+    constants = list(body.constants)
+    if constants:
+        at = growth.random.below(len(constants))
+        numbers = to_array(constants[at].tensor)
+        step = growth.random.pick((1, -1)) * (abs(numbers) < 99)
+        other = np.asarray(growth.random.pick((numbers + step, np.flip(numbers))), numbers.dtype)
+        constants[at] = constants[at]._replace(tensor=to_tensor(other))
+    return body._replace(constants=tuple(constants))

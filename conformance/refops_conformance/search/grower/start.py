@@ -8,14 +8,15 @@ from refops_conformance.graph.tensors import NUMPY_DTYPE, to_tensor
 from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.search.grower.computed import computed
 from refops_conformance.search.grower.echoes import relate, repeat, undo
-from refops_conformance.search.grower.elementwise import elementwise
+from refops_conformance.search.grower.elementwise import elementwise, unary
 from refops_conformance.search.grower.growth import Growth, partners
 from refops_conformance.search.grower.operating import operate
 from refops_conformance.search.grower.parts import cut
 from refops_conformance.search.grower.steps import Step, grow, measure, regroup
-from refops_conformance.spec.builder import Form
+from refops_conformance.spec.builder import Form, data_of
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.record import Spelling
+from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape
 
 _DTYPES = ("float32",) * 12 + ("int64", "int64", "int32", "int32", "float64", "float16", "uint8")
@@ -70,14 +71,16 @@ def _dims_of(growth: Growth, data: str) -> str:
     """Measured or put together, and at times with arithmetic on them."""
     random, shape = growth.random, growth.shape(data)
     dims = [*shape[random.below(len(shape)) :], random.pick((*shape, 1, 7))]
-    listed = np.array(dims[:: random.pick((1, 1, -1))])
+    listed = np.array(random.pick((dims, dims, dims[::-1], dims[:1], dims[0])))
     value = growth.keep(
-        measure(growth, data) if random.chance(50) else computed(growth, data, listed)
+        measure(growth, data) if random.chance(40) else computed(growth, data, listed)
     )
-    if random.chance(30):
-        both = random.shuffled((value, growth.integers("entry", [random.between(1, 4)])))
+    if random.chance(40):
+        both = random.shuffled(
+            (value, growth.integers("entry", [random.pick((1, 1, 2, 3, 5, -1, -5))]))
+        )
         value = growth.keep(growth.add(random.pick((*ARITHMETIC, "onnx.Sub")), *both))
-        return grow(growth, (elementwise,), value) if random.chance(50) else value
+        return grow(growth, (elementwise, unary), value) if random.chance(65) else value
     return value
 
 
@@ -108,4 +111,8 @@ def around_subject(growth: Growth, value: str = "") -> str:
         value, after = sandwich or value, after - bool(sandwich)
     for _ in range(after):
         value = growth.attempt(grow, _AFTER, value) or value
+    if value not in growth.sources and spelling_of((last := growth.maker(value)).op).generator:
+        again = (partial(operate, spelling=spelling_of(last.op)),)
+        for _ in range(random.pick((0, 0, 0, 1, 2, 3))):  # more tries of a pair, at one node each
+            growth.attempt(grow, again, data_of(last))
     return value

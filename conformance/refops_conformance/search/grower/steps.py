@@ -71,9 +71,10 @@ def _keeping_enough(growth: Growth, step: Step, value: str) -> str:
 
 
 def grow(growth: Growth, steps: tuple[Step, ...] = STEPS, value: str = "") -> str:
-    """Take one step, on this value or on any."""
+    """Take one step, on this value or on any. Of several outputs, return any."""
     for _ in range(6):
         step, data = growth.random.pick(steps), value or growth.some_value()
         if result := growth.attempt(_keeping_enough, step, data):
-            return growth.keep(result)
+            outputs = () if result in growth.sources else growth.maker(result).outputs
+            return growth.keep(growth.random.pick(outputs) if outputs[1:] else result)
     raise Redraw
