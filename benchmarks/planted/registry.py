@@ -16,6 +16,7 @@ SETS = (
     "sixth_set",
     "seventh_set",
     "eighth_set",
+    "ninth_set",
 )
 
 
