@@ -7,6 +7,7 @@ from functools import partial
 
 from refops.dialects import onnx
 from refops_conformance.graph import Case
+from refops_conformance.operators.blocks.spelled_out import spelled_out
 from refops_conformance.operators.shared.contexts import context_family, finish, maybe_inner, start
 from refops_conformance.operators.shared.corners import Corner, every_shape
 from refops_conformance.operators.shared.moving import attributes_only, moving, searched
@@ -116,6 +117,7 @@ OPERATOR = Operator(
             DEPTH_TO_SPACE,
             probes(DEPTH_TO_SPACE, {}, (1, 8, 1, 2), blocksize=2),
             partial(_corners, True),
+            spelled_out(to_space=True),
             context_family("undone", _undone, 1),
             is_merged=True,
             graphs=7,
@@ -124,6 +126,7 @@ OPERATOR = Operator(
             SPACE_TO_DEPTH,
             probes(SPACE_TO_DEPTH, {}, (1, 2, 2, 4), blocksize=2),
             partial(_corners, False),
+            spelled_out(to_space=False),
             context_family("undone", _undone, 1),
             is_merged=True,
             graphs=7,

@@ -51,7 +51,7 @@ class Growth(RandomGraphBuilder):
         self.pool: list[str] = []  # the values to build on, oldest first
         self.numbers: list[int] = []  # that its arguments have
         self.is_dynamic = random.chance(33)
-        self.may_be_empty = random.chance(6)
+        self.may_be_empty = random.chance(9)
         self.computed_percent = random.pick(
             (0, 0, 25, 60, 60) if self.is_dynamic else (0,) * 7 + (30,)
         )  # of the arguments

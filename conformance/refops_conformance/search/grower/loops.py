@@ -24,7 +24,10 @@ from refops_conformance.spec.record import Role
 
 def _by_iteration(growth: Growth, value: str, axis: int, number: str) -> str:
     """Index a value by the number of the iteration: a row, a window, or as any operator can."""
-    random, style = growth.random, growth.random.below(10)
+    random, style = (
+        growth.random,
+        growth.random.below(16 if "indices" in growth.palette[0].parameters else 10),
+    )
     spelled = growth.axis(axis, len(growth.shape(value)))
     if style < 2:
         if random.chance(30):
@@ -70,7 +73,8 @@ def loop(growth: Growth, value: str) -> str:
     scope = Scope(growth)
     number, again = scope.input("i", np.int64(0)), scope.input("again", True)
     state = [growth.keep(scope.input("carried", growth.value(name))) for name in initial]
-    result = growth.keep(_by_iteration(growth, random.pick((value, *state)), axis, number))
+    indexed = random.pick((value, *state, *state))
+    result = growth.keep(_by_iteration(growth, indexed, axis, number))
     if random.chance(35):
         result = grow(growth, INSIDE, result)
     if condition and random.chance(30):
@@ -83,6 +87,7 @@ def loop(growth: Growth, value: str) -> str:
         results.append(random.pick((result, result, *results[:1], *state[:1])))
         if random.chance(30):  # which shows what inference makes of a value that changes
             results[-1] = growth.add("onnx.Shape", results[-1])
+    results += [scope.some_value()] if count and random.chance(30) else []
     body = scope.body(again, *results)
     return add_with_bodies(
         growth, "onnx.Loop", [trips, condition, *initial], len(results), body=body

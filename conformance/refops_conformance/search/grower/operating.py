@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from refops_conformance.graph import Tensor
-from refops_conformance.graph.tensors import to_tensor
+from refops_conformance.graph.tensors import index_scalar, to_tensor
 from refops_conformance.operators.shared.axes import with_length
 from refops_conformance.operators.shared.indices import counted, regular_places, to_tuples
+from refops_conformance.search.grower.computed import computed
 from refops_conformance.search.grower.drafts import (
     Draft,
     drawn,
@@ -20,6 +21,7 @@ from refops_conformance.search.grower.targets import (
     TO_TARGET,
     nearby_shape,
     other_length,
+    reaching,
 )
 from refops_conformance.spec.builder import data_of
 from refops_conformance.spec.random_builder import Redraw
@@ -31,12 +33,9 @@ def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str
     """Add an operator: with any arguments, or with some that suit what the graph has."""
     random = growth.random
     spelling, style = spelling or random.pick(growth.palette), random.below(10)
-    if style == 9 and spelling.name == "onnx.Gather" and growth.shape(value):
-        axis = random.below(len(growth.shape(value)))
-        indices = counted(growth, growth.shape(value)[axis])
-        return growth.add(
-            spelling.name, value, indices, axis=growth.axis(axis, len(growth.shape(value)))
-        )
+    is_indexed = spelling.is_onnx and "indices" in spelling.parameters[1:]
+    if is_indexed and style > 7 and (result := growth.attempt(_by_a_range, value, spelling)):
+        return result
     if style < 5 and spelling.name in TO_TARGET:
         shape, dtype = growth.shape(value), growth.dtype(value)
         for _ in range(5):
@@ -45,7 +44,7 @@ def operate(growth: Growth, value: str, spelling: Spelling | None = None) -> str
             except Redraw:
                 continue
             return _emit_any_way(growth, value, made)
-    elif style < 4 and spelling.is_onnx and "indices" in spelling.parameters[1:]:
+    elif style < 4 and is_indexed:
         if result := growth.attempt(_counting_indices, value, spelling):
             return result
     elif style < 4:
@@ -88,6 +87,28 @@ def _to_a_known_shape(growth: Growth, value: str, spelling: Spelling) -> str:
     if growth.shape(result) not in map(growth.shape, growth.pool):
         raise Redraw
     return result
+
+
+def _by_a_range(growth: Growth, value: str, spelling: Spelling) -> str:
+    """The graph counts the indices: between any bounds, or from 0 up to one of the data's dims."""
+    random, shape = growth.random, growth.shape(value)
+    own = drawn(growth, spelling, value)
+    axis = own.attributes.get("axis") or own.attributes.get("batch_dims") or 0
+    if random.chance(50):
+        indices = counted(growth, shape[axis])
+    else:
+        first, delta = (growth.constant("bound", index_scalar(n)) for n in (0, 1))
+        limit = computed(growth, value, np.array(random.pick((shape[axis], *shape))))
+        indices = growth.add("onnx.Range", first, limit, delta)
+    count, given = growth.shape(indices), own.arguments["indices"]
+    if spelling.role("indices") is Role.TUPLES:
+        indices = emit(
+            growth, indices, reaching(growth, "int64", count, (*count, 1), "onnx.Unsqueeze")
+        )
+    elif isinstance(given, Tensor) and len(given.shape) == len(shape) > 1:
+        dims = with_length((1,) * len(shape), axis % len(shape), *count)
+        indices = emit(growth, indices, reaching(growth, "int64", count, dims))
+    return emit(growth, value, with_updates(growth, value, own.with_argument("indices", indices)))
 
 
 def _counting_indices(growth: Growth, value: str, spelling: Spelling) -> str:

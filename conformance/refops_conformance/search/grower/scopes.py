@@ -40,6 +40,10 @@ class Scope:
         self._inputs.append(self._growth.give(name, source))
         return self._inputs[-1]
 
+    def some_value(self) -> str:
+        made = [node.output for node in self._growth.nodes[self._nodes :]]
+        return self._growth.random.pick([*self._inputs, *made])
+
     def body(self, *results: str) -> Body:
         """Its small constants mostly move with it. The rest it reads from outside."""
         growth, outputs = self._growth, list[str]()

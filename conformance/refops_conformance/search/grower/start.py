@@ -43,7 +43,7 @@ def first_shape(growth: Growth, *others: Spelling) -> Shape:
     dims = [random.pick(lengths) for _ in range(rank)]
     if rank and random.chance(25 + 40 * (rank == 1)):  # room for a second cut
         dims[random.below(rank)] = random.between(5, 9)
-    if rank and growth.may_be_empty and random.chance(60):
+    if rank and growth.may_be_empty and random.chance(75):
         dims[random.below(rank)] = 0
     shape = tuple(dims)
     for each in spellings:
