@@ -79,7 +79,13 @@ def trials(formals):
         yield tuple(dtype if formal.type_str == varied.type_str else d for formal, d in pairs)
 
 
-@pytest.mark.parametrize("op", [op[5:] for op in SPELLINGS if op.startswith("onnx.")])
+# These have an answer for only some of their dtypes, and call the rest unspecified.
+NOT_BY_SCHEMA = ("If", "Loop", "Scan", "Function", "QuantizeLinear", "DequantizeLinear")
+
+
+@pytest.mark.parametrize(
+    "op", [op[5:] for op in SPELLINGS if op.startswith("onnx.") and op[5:] not in NOT_BY_SCHEMA]
+)
 def test_a_dtype_is_invalid_just_where_the_schema_forbids_it(op):
     inputs = INPUTS.get(op, (MATRIX,) * len(SPELLINGS[f"onnx.{op}"].parameters))
     first = next(opset for opset in OPSETS if onnx.defs.has(op, opset))
@@ -87,7 +93,7 @@ def test_a_dtype_is_invalid_just_where_the_schema_forbids_it(op):
     for opset in OPSETS[FIRST_COMPARED.get(op, 1) - 1 :]:
         schema = onnx.defs.get_schema(op, max(opset, first))
         formals, exists = schema.inputs[: len(inputs)], opset >= first and not schema.deprecated
-        formals *= len(inputs) if op == "Concat" else 1
+        formals *= len(inputs) if op in ("Concat", "Max", "Min") else 1
         given = inputs[:4] if op == "Slice" and opset < 10 else inputs  # without steps
         as_attributes = ("int64",) * (len(given) - len(formals))
         for dtypes in set(trials(formals)):

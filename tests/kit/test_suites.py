@@ -11,6 +11,7 @@ from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.evaluate.expectation import expect
 from refops_conformance.evaluate.lowering import lower
 from refops_conformance.evaluate.trial import declared
+from refops_conformance.graph.bodies import bodies_of
 from refops_conformance.graph.tensors import tensor_of, to_array
 from refops_conformance.operators.shared.spans import limits
 from refops_conformance.run.plan import Unit, plan
@@ -35,6 +36,7 @@ def check_model(case, expectation):
     stored = {name: tensor for name, tensor, _ in graph.constants} | dict(graph.defaults)
     axes = [stored.get(n) for node in graph.nodes if node.op == "onnx.Pad" for n in node.inputs[3:]]
     infers = all(tensor.dtype == "int64" for tensor in filter(None, axes))
+    infers &= not any(map(bodies_of, graph.nodes))  # test_grower.py has those
     onnx.checker.check_model(to_model(graph), full_check=infers)
 
 
@@ -76,9 +78,7 @@ def test_an_assignment_with_duplicates_is_lowered_to_one_right_answer():
 @pytest.mark.parametrize("opset", [1, 9, 10, 11, 13, 16, 29])
 def test_a_pinned_opset_gives_only_models_that_are_valid_there(opset):
     units = plan(Selection(profile="smoke"))
-    units = [
-        u for u in units if u.family in ("forms", "neighbours", "written", "masks", "covering")
-    ]
+    units = [u for u in units if u.family in ("forms", "grown", "written", "masks", "covering")]
     prepared = {r.case.graph: r for unit in units for r in prepared_cases(unit, 1, opset)}
     assert prepared
     for case, expectation in prepared.values():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from refops_conformance.evaluate.verdict import FATAL
 from refops_conformance.reports import coverage, wording
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Finding, Report
@@ -44,6 +45,7 @@ def render(report: Report, rerun: Callable[[Finding], str], gates: bool = True) 
     ]
     lines += [f"limit: {limit}" for limit in report.limits]
     notes = [note for note in report.notes if note.verdict != "pass"]
+    notes.sort(key=lambda note: note.verdict not in FATAL)
     lines += [f"note: {wording.note_line(note)}" for note in notes[:_MOST_NOTES]]
     if len(notes) > _MOST_NOTES:
         lines.append(f"note: {len(notes) - _MOST_NOTES} more like these are in the report")

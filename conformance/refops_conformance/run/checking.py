@@ -19,6 +19,7 @@ from refops_conformance.run.previous import PreviousRun
 from refops_conformance.run.recording import place_of, recall, record_of
 from refops_conformance.run.reducing import reduced
 from refops_conformance.run.tally import Rules, Tally, judge_unit, tally_unit
+from refops_conformance.search.invalid import INVALID_FAMILY
 from refops_conformance.triage.confirm import Rerunner
 from refops_conformance.triage.shrink import EvaluatedCase
 from refops_conformance.triage.signature import Signature
@@ -103,7 +104,7 @@ def check_unit(
         tally.outgrown_by = [prepared[n].case for n in passing[::step]]
     if any(column == "invalid_mishandled" for _, column in tally.counts):
         build.supervisor.renew()  # it may have written out of bounds
-    elif tally.failures:
+    elif tally.failures or work.unit.family == INVALID_FAMILY:
         build.supervisor.renew_if_cheap()
     return tally
 
