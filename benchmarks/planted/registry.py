@@ -17,6 +17,7 @@ SETS = (
     "seventh_set",
     "eighth_set",
     "ninth_set",
+    "tenth_set",
 )
 
 

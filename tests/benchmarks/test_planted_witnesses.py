@@ -17,13 +17,14 @@ SAMPLE_SIZE = 100
 INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
 
 # onnx.reference overflows on offsets at the int64 limits, does not sort an attribute's axes,
-# cannot flatten to a matrix without rows, scan backwards or along a later axis, or use a
-# function's default attribute.
+# cannot flatten to a matrix without rows, scan backwards or along a later axis, stack the
+# matrices that a Loop puts out, or use a function's default attribute.
 JUDGED_BY_ONNXRUNTIME = {
     "flatten_columns_found_by_dividing",
     "gather_elements_in_function_inherits_omitted_attribute",
     "gather_in_scan_wrapped_as_if_first_axis_scanned",
     "gather_lifted_out_of_scan_ignores_directions",
+    "transpose_moved_out_of_loop_though_also_carried",
     "trilu_lower_negates_minimum",
     "trilu_row_plus_k_overflows",
     "unsqueeze_attribute_axes_inserted_as_listed",
