@@ -91,7 +91,7 @@ SIZE = moving(
 OPERATOR = Operator(
     [
         searched(
-            SHAPE, probes(SHAPE, {}), _corners, context_family("picked_dims", _picked, 2), graphs=6
+            SHAPE, probes(SHAPE, {}), _corners, context_family("picked_dims", _picked, 2), graphs=8
         ),
         searched(SIZE, probes(SIZE, {}), _size_corners),
     ]

@@ -104,5 +104,5 @@ def builders(subject: Spelling) -> dict[str, Build]:
 
 
 def grown_families(subject: Spelling, units: int) -> list[Family]:
-    shares = {"grown": units, "subgraphs": 1 + units // 4, "quantised": 1 + units // 10}
+    shares = {"grown": units, "subgraphs": 1 + units // 4, "quantised": 1 + units // 7}
     return [_family(name, build, shares[name]) for name, build in builders(subject).items()]

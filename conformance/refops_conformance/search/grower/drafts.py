@@ -164,12 +164,17 @@ def other_attribute(growth: Growth, data: str, draft: Draft) -> Draft:
     if not kinds:
         raise Redraw
     name, rank = growth.random.pick(list(kinds)), len(growth.shape(data))
+    random, old = growth.random, draft.attributes.get(name)
     value: Any
-    if kinds[name] is Kind.AXIS and rank:
-        value = growth.axis(growth.random.below(rank), rank)
+    if old is not None and random.chance(25):
+        value = None
+    elif kinds[name] is Kind.AXIS and rank:
+        value = growth.axis(random.below(rank), rank)
+    elif kinds[name] is Kind.INTEGER and random.chance(60):
+        value = random.pick([n for n in (0, 0, 1, -1, (old or 0) + 1) if n != old])
     else:
         value = drawn(growth, draft.spelling, data).attributes.get(name)
-    if value == draft.attributes.get(name):
+    if value == old:
         raise Redraw
     return draft._replace(attributes=draft.attributes | {name: value})
 

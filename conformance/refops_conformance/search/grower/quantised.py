@@ -30,10 +30,10 @@ class _Parameters(NamedTuple):
 
 def _drawn(random: Random, shape: Shape, dtype: str, unit: float) -> _Parameters:
     axes = [axis for axis, length in enumerate(shape) if length > 1]
-    axis = random.pick(axes + [1] * (1 in axes)) if axes and random.chance(45) else None
+    axis = random.pick(axes + [1] * (1 in axes)) if axes and random.chance(38) else None
     dims = () if axis is None else (shape[axis],)
     scale = unit * random.bulk.integers(1, 3, dims)
-    zero_point = 2 * random.bulk.integers(0, 6, dims) * random.chance(80)
+    zero_point = 2 * random.bulk.integers(0, 6, dims) * random.chance(68)
     if axis is not None and random.chance(25):
         axis -= len(shape)
     return _Parameters(np.asarray(scale, np.float32), np.asarray(zero_point, dtype), axis)
@@ -43,7 +43,7 @@ def _convert(growth: Growth, op: str, value: str, parameters: _Parameters) -> st
     random, (scale, zero_point, axis) = growth.random, parameters
     inputs = [growth.constant("scale", to_tensor(scale))]
     is_implied = not zero_point.any() and (op == _DEQUANTIZE or zero_point.dtype == np.uint8)
-    if not (is_implied and random.chance(40)):
+    if not (is_implied and random.chance(55)):
         inputs.append(growth.constant("zero_point", to_tensor(zero_point)))
     spelled = None if axis == 1 and random.chance(65) else axis
     return growth.keep(growth.add(op, value, *inputs, axis=spelled))
@@ -73,7 +73,7 @@ def _nearly(random: Random, first: _Parameters, shape: Shape, unit: float) -> _P
 def _source(growth: Growth, shape: Shape, parameters: _Parameters, unit: float, style: int) -> str:
     """From integers, through both conversions, from floats, or from floats to integers."""
     even = 2 * (distinct_array("int64", shape, 1 + growth.random.below(40)) % 53)
-    even -= 20 * (parameters.zero_point.dtype.kind == "i" or style > 4) * growth.random.below(2)
+    even -= 40 * (parameters.zero_point.dtype.kind == "i" or style > 4) * growth.random.chance(75)
     array = (
         np.asarray(even, parameters.zero_point.dtype)
         if style < 5
@@ -94,6 +94,8 @@ def _with_second(growth: Growth, value: str, other: str) -> str:
     keys = [key for key in made.arguments if key != "data" and made.spelling.role(key) is Role.DATA]
     if not keys:
         raise Redraw
+    if made.spelling.is_variadic:
+        made = made._replace(arguments={})
     return emit(growth, value, made.with_argument(keys[0], other))
 
 
@@ -111,7 +113,7 @@ def quantised_chain(growth: Growth) -> str:
             lambda _: _with_second(growth, first, _source(growth, shape, near, unit, style))
         )
     value = growth.keep(second or operate(growth, first, growth.palette[0]))
-    for _ in range(random.pick((0, 0, 0, 1, 1, 2))):
+    for _ in range(random.pick((0, 0, 0, 0, 1, 1, 2))):
         value = grow(
             growth,
             (operate, operate, undo, elementwise),

@@ -22,6 +22,7 @@ from refops_conformance.spec.values import Shape
 _DTYPES = ("float32",) * 12 + ("int64", "int64", "int32", "int32", "float64", "float16", "uint8")
 # Most rewrite rules wait for constant arguments.
 _FORMS: tuple[Form | None, ...] = (*("initializer",) * 12, "node", "node", "input", None, None)
+_ON_DIMS = ("onnx.Gather", "onnx.Gather", "onnx.Slice", "onnx.Concat")
 
 
 def begin(subject: Spelling, random: Random, opset: int) -> Growth:
@@ -85,6 +86,10 @@ def _dims_of(growth: Growth, data: str) -> str:
 
 
 def _partner(growth: Growth, value: str) -> str:
+    """Dims mostly go on to what picks and joins them."""
+    is_shape = value not in growth.sources and growth.maker(value).op == "onnx.Shape"
+    if is_shape and growth.random.chance(70):
+        return operate(growth, value, spelling_of(growth.random.pick(_ON_DIMS)))
     return operate(growth, value, growth.random.pick(partners(growth.opset)))
 
 

@@ -44,11 +44,12 @@ def regroup(growth: Growth, value: str) -> str:
 def measure(growth: Growth, value: str) -> str:
     """A shape is folded from what inference says. It is then data, or an argument, like any."""
     rank, random = len(growth.shape(value)), growth.random
-    start, end = (
-        random.between(-rank - 1, rank + 1) if growth.opset >= 15 and random.chance(35) else None
-        for _ in range(2)
-    )
-    start = growth.axis(random.below(rank), rank) if rank and start is not None else start
+    if not rank or growth.opset < 15 or random.chance(45):
+        return growth.add("onnx.Shape", value)
+    first = random.below(rank)
+    last = random.between(first + 1, rank)
+    start = random.pick((None, growth.axis(first, rank), growth.axis(first, rank), -rank - 1))
+    end = random.pick((None, last, last - rank or None, rank + 1))
     return growth.add("onnx.Shape", value, start=start, end=end)
 
 

@@ -96,8 +96,8 @@ def _slice(growth: Growth, _dtype: str, shape: Shape, target: Shape) -> Draft:
 
 def _pad(growth: Growth, dtype: str, shape: Shape, target: Shape) -> Draft:
     random, axes = growth.random, _differing(shape, target)
-    has_axes = growth.opset >= 18 and axes and random.chance(20)
-    axes = axes if has_axes else list(range(len(shape)))
+    has_axes, every = growth.opset >= 18 and random.chance(30), list(range(len(shape)))
+    axes = random.shuffled(random.pick((axes or every, every))) if has_axes else every
     before = [_offset(growth, target[axis] - shape[axis]) for axis in axes]
     if random.chance(12):  # what is added in front is taken from the back
         before[random.below(len(before))] += random.pick((1, -1))
