@@ -18,6 +18,7 @@ SETS = (
     "eighth_set",
     "ninth_set",
     "tenth_set",
+    "eleventh_set",
 )
 
 

@@ -9,7 +9,14 @@ from planted.inference import FULLER_RULES
 from planted.loader import load
 from planted.shapes import SHAPE_RULES, propagate_shapes
 
-SET_SIZES = {"sixth_set": 44, "seventh_set": 40, "eighth_set": 36, "ninth_set": 36, "tenth_set": 40}
+SET_SIZES = {
+    "sixth_set": 44,
+    "seventh_set": 40,
+    "eighth_set": 36,
+    "ninth_set": 36,
+    "tenth_set": 40,
+    "eleventh_set": 40,
+}
 GRAPH_FAULTS = {name: f for name, f in planted.FAULTS.items() if f.set_name in SET_SIZES}
 
 

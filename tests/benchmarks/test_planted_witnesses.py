@@ -20,6 +20,7 @@ INT64_MAX, INT64_MIN = 2**63 - 1, -(2**63)
 # cannot flatten to a matrix without rows, scan backwards or along a later axis, stack the
 # matrices that a Loop puts out, or use a function's default attribute.
 JUDGED_BY_ONNXRUNTIME = {
+    "concat_in_scan_reads_one_direction_of_tensor_scanned_twice",
     "flatten_columns_found_by_dividing",
     "gather_elements_in_function_inherits_omitted_attribute",
     "gather_in_scan_wrapped_as_if_first_axis_scanned",
