@@ -64,12 +64,14 @@ def test_commands(folder):
 
 
 def test_file_examples(tmp_path):
-    settings, cases, baseline = blocks("toml")
+    settings, cases, loop, baseline = blocks("toml")
     file = tmp_path / "pyproject.toml"
     file.write_text(settings)
     assert read_project_settings(tmp_path)["time_limit"] == 120
     file.write_text(cases)
     assert len(read_cases([file])) == 2
+    file.write_text(loop)
+    assert len(read_cases([file])) == 1
     file.write_text(baseline)
     assert len(read_baseline(file).known) == 1
 
