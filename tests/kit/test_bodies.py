@@ -120,3 +120,22 @@ def test_a_loop_without_an_end_in_sight_is_refused(tmp_path):
     text = LOOP.format(trips=10**9, expect="").replace('["x", "i"]', '["x", "zero"]')
     with pytest.raises(UsageError, match="1,000 iterations"):
         read(tmp_path, text.replace("go = true", "go = true, zero = 0"))
+
+
+def test_a_fault_in_a_result_that_nothing_reads_is_filed_under_its_own_operator(tmp_path):
+    text = """format = 1
+    [[case]]
+    inputs = { x = [1.0, 2.0], shape = { dtype = "int32", values = [3] } }
+    outputs = ["kept"]
+    [[case.node]]
+    op = "Function"
+    inputs = []
+    outputs = ["kept", "unread"]
+    attributes.body.outputs = ["a", "b"]
+    attributes.body.node = [
+        { op = "Neg", inputs = ["x"], output = "a" },
+        { op = "CenterCropPad", inputs = ["x", "shape"], output = "b" },
+    ]
+    """
+    (finding,) = check_cases(tmp_path, "onnxruntime", text=text).report["findings"]
+    assert (finding["op"], finding["known"]) == ("onnx.CenterCropPad", True)

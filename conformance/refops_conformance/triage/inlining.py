@@ -32,6 +32,9 @@ def inlined(
             flat.outputs = [*(names[name] for name in _worked_out(body) or outputs), *others]
         else:
             names |= dict(zip(outputs, node.outputs, strict=True))
+            # A runtime compiles the whole body, so a result that nothing reads can be to blame.
+            used = {*builder.outputs, *(name for each in builder.nodes for name in each.inputs)}
+            flat.outputs += [name for name in node.outputs if name not in used]
         for name, *_ in body.inputs:
             flat.sources[names[name]] = Source(to_tensor(inner[name]))
         for name, tensor, as_node in body.constants:
