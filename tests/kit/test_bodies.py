@@ -122,7 +122,7 @@ def test_a_loop_without_an_end_in_sight_is_refused(tmp_path):
         read(tmp_path, text.replace("go = true", "go = true, zero = 0"))
 
 
-def test_a_fault_in_a_result_that_nothing_reads_is_filed_under_its_own_operator(tmp_path):
+def test_a_fault_in_a_result_that_nothing_reads_is_put_down_to_its_own_operator(tmp_path):
     text = """format = 1
     [[case]]
     inputs = { x = [1.0, 2.0], shape = { dtype = "int32", values = [3] } }
@@ -137,5 +137,5 @@ def test_a_fault_in_a_result_that_nothing_reads_is_filed_under_its_own_operator(
         { op = "CenterCropPad", inputs = ["x", "shape"], output = "b" },
     ]
     """
-    (finding,) = check_cases(tmp_path, "onnxruntime", text=text).report["findings"]
-    assert (finding["op"], finding["known"]) == ("onnx.CenterCropPad", True)
+    (finding,) = check_cases(tmp_path, "onnxruntime", "--strict", text=text).report["findings"]
+    assert finding["cause"]["op"] == "onnx.CenterCropPad"

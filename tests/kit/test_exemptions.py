@@ -60,6 +60,11 @@ def test_mindspore_is_held_only_to_what_its_manual_promises(op, index, tensor, v
     assert rule_of(case) == (rule and f"{op}/{rule}")
 
 
+@pytest.mark.parametrize(("upper", "rule"), [(1, None), (-1, "onnx.Trilu/upper")])
+def test_a_boolean_attribute_is_judged_only_as_0_or_1(upper, rule):
+    assert rule_of(open_case("onnx.Trilu", tensor_of([[1, 2]], "int32"), {}, upper=upper)) == rule
+
+
 def test_the_functions_still_answer():
     assert onnx.scatter_nd([True], [[0]], [True], "add").tolist() == [True]
     assert mindspore.setitem([1, 2, 3], np.array([1, -2]), [8, 9]).tolist() == [1, 9, 3]

@@ -4,7 +4,12 @@ from refops_conformance.backends.asking import ask
 from refops_conformance.backends.interface import BackendSpec, Model, Modes, Run
 
 SPEC = BackendSpec(
-    "ONNX's reference evaluator", "onnx", "onnx", case_fractions=(0.3, 0.2), passes_narrow=True
+    "ONNX's reference evaluator",
+    "onnx",
+    "onnx",
+    r"No implementation for operator|is not implemented for",
+    case_fractions=(0.3, 0.2),
+    passes_narrow=True,
 )
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from refops import UnspecifiedResult
 from refops.dialects import mindspore, onnx, torch
 from refops_conformance.graph.subscript_text import LIMIT_NAMES
 from refops_conformance.graph.tensors import Array, index_scalar
@@ -52,6 +53,11 @@ def _trilu(data: Array, k: Array | None = None, upper: int = 1, *, opset: int) -
     return onnx.trilu(data, 0 if k is None else k, upper, opset=opset)
 
 
+def _exempt(op: str, *_inputs: Array, upper: int = 1) -> None:
+    if upper not in (0, 1):
+        raise UnspecifiedResult(f"{op}/upper", f"upper is {upper}; the text has a boolean", None)
+
+
 def _traits(call: Call) -> set[str]:
     """The plainest is the upper triangle of a square matrix, with k = 0."""
     rows, columns = call.inputs["data"].shape[-2:]
@@ -80,6 +86,7 @@ TRILU: Spelling = _triangular(
     "(upper, the default) or at most k (lower), and write zero elsewhere. (ONNX Trilu "
     "14)",
     tolerated_rules=("k-rank",),
+    exempt=_exempt,
     generator=_generator,
     traits=_traits,
     in_numpy=_triangle,
