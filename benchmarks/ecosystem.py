@@ -17,13 +17,14 @@ from typing import NamedTuple
 import msgspec
 
 import refops_cases
-from refops_conformance.backends.interface import BUILT_IN
+from refops_conformance.backends.interface import backend_spec
 from refops_conformance.evaluate.verdict import FATAL, Verdict
 from refops_conformance.formats.baseline import read_baseline
 from refops_conformance.reports.folder import read_folder
 from refops_conformance.results import BaselineEntry, Finding, Report
 
 PAGE = Path(__file__).parent.parent / "docs" / "faults.md"
+SHIPPED = list(refops_cases.baselines())
 _INTRODUCTION = """\
 # Known faults
 
@@ -64,12 +65,12 @@ def known_faults(backend: str) -> list[BaselineEntry]:
 
 def fault_count() -> int:
     """Return the number of distinct roots, over all backends, that are not deliberate."""
-    return _count(BUILT_IN, deliberate=False)
+    return _count(SHIPPED, deliberate=False)
 
 
 def difference_count() -> int:
     """Return the number of distinct roots, over all backends, that are deliberate."""
-    return _count(BUILT_IN, deliberate=True)
+    return _count(SHIPPED, deliberate=True)
 
 
 def _lines(backends: Iterable[str]) -> list[Line]:
@@ -88,13 +89,18 @@ def _count(backends: Iterable[str], *, deliberate: bool) -> int:
     return len({line.root for line in _lines(backends) if line.known.deliberate == deliberate})
 
 
+def _name(report: Report) -> str:
+    backend = report.backend
+    return backend_spec(backend.name, backend.options).baseline or backend.name
+
+
 def scoreboard(reports: Sequence[Report]) -> str:
     rows = [
         f"| {name} | {report.backend.version} | {_count([name], deliberate=False)} "
         f"| {_count([name], deliberate=True)} | {counts.checked:,} | {counts.failed:,} "
         f"| {counts.unsupported:,} | {report.seconds:.0f} |"
-        for report in sorted(reports, key=lambda report: report.backend.name)
-        for name, counts in [(report.backend.name, report.counts)]
+        for report in sorted(reports, key=_name)
+        for name, counts in [(_name(report), report.counts)]
     ]
     head = (
         "| Backend | Version | Faults | Differences "
@@ -105,9 +111,9 @@ def scoreboard(reports: Sequence[Report]) -> str:
 
 def fault_tables() -> str:
     """Return the totals, then for each backend a table of faults and one of differences."""
-    lines = _lines(BUILT_IN)
+    lines = _lines(SHIPPED)
     blocks = [f"In all, {fault_count()} faults and {difference_count()} differences.\n"]
-    for backend in filter(known_faults, BUILT_IN):
+    for backend in filter(known_faults, SHIPPED):
         blocks.append(f"## {backend}\n")
         for kind, deliberate in (("Fault", False), ("Difference", True)):
             rows = [

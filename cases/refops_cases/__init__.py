@@ -8,7 +8,11 @@ WRITTEN = Path(__file__).parent / "written"
 HUGE = Path(__file__).parent / "huge.toml"
 
 
+def baselines() -> dict[str, Path]:
+    """By name: that of a built-in backend, or of one of its providers."""
+    paths = (Path(__file__).parent / "baselines").glob("*.toml")
+    return dict(sorted((path.stem, path) for path in paths))
+
+
 def baseline_for(backend: str) -> Path | None:
-    """Return the shipped baseline of a built-in backend."""
-    shipped = {path.stem: path for path in (Path(__file__).parent / "baselines").glob("*.toml")}
-    return shipped.get(backend.lower())
+    return baselines().get(backend.lower())
