@@ -1,6 +1,6 @@
 """Measure the kit and the oracle, each beside its yardstick in the same run.
 
-python benchmarks/speed.py [standard] [exhaustive] [distinct] [oracle]
+python benchmarks/speed.py [standard] [grown] [exhaustive] [distinct] [oracle]
 """
 
 import json
@@ -13,6 +13,7 @@ import tempfile
 import time
 import timeit
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,9 +26,16 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 import refops
+from refops_conformance.evaluate.pins import Pins
+from refops_conformance.graph.bodies import every_node
+from refops_conformance.isolation.supervisor import Limits
+from refops_conformance.isolation.wire import LaunchSpec
+from refops_conformance.run.build import Build
+from refops_conformance.run.checking import WorkItem, check_unit
 from refops_conformance.run.plan import plan
 from refops_conformance.run.prepared import prepared_cases
 from refops_conformance.run.settings import Selection
+from refops_conformance.run.tally import Rules
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime as ort
@@ -124,6 +132,25 @@ def standard() -> None:
     print(f"  --jobs 2 is {one.wall / two.wall:.2f} x as fast as --jobs 1")
 
 
+def grown() -> None:
+    """Grow, run in both modes and judge, as a job does. A graph that fails is cut down too."""
+    for family in ("grown", "subgraphs", "quantised"):
+        before, started, graphs, nodes = baseline_rate(), sum(os.times()[:4]), 0, 0
+        with closing(Build(LaunchSpec("onnxruntime"), Limits())) as build:
+            for unit in (unit for unit in plan(Selection()) if unit.family == family):
+                cases = list(prepared_cases(unit, seed=0))
+                check_unit(WorkItem(unit, 0, Rules()), cases, build, Pins())
+                own = {each.case.graph for each in cases}
+                graphs += len(own)
+                nodes += sum(len([*every_node(graph.nodes)]) for graph in own)
+        per_second = graphs / (sum(os.times()[:4]) - started)
+        baseline = (before + baseline_rate()) / 2
+        print(
+            f"{family}: {graphs:,} graphs of {nodes / graphs:.1f} nodes, {per_second:.0f} per "
+            f"CPU-second, {per_second / baseline:.2f} x the baseline of {baseline:.0f}"
+        )
+
+
 def exhaustive() -> None:
     run = rate("exhaustive --op onnx.Slice", "--profile", "exhaustive", "--op", "onnx.Slice")
     floor, each = floor_seconds() * 1e6, run.cpu / run.cases * 1e6
@@ -161,6 +188,6 @@ def oracle() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (standard, exhaustive, distinct, oracle)}
+    parts = {part.__name__: part for part in (standard, grown, exhaustive, distinct, oracle)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()
