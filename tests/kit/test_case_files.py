@@ -11,9 +11,12 @@ import refops_cases
 from command import THREE_CASES
 from refops_conformance import UsageError
 from refops_conformance.backends.interface import backend_spec
+from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.evaluate.expectation import Unspecified, expect
+from refops_conformance.evaluate.trial import declared
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.reproducers import render_cases
+from refops_conformance.graph.bodies import bodies_of
 from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.operators import WRITTEN_CASES
 from refops_conformance.run.plan import NOT_VALID, WRITTEN, Unit, plan
@@ -49,6 +52,13 @@ def test_a_run_has_valid_and_invalid_written_cases_of_every_onnx_operator():
     assert {(op, family) for op in CHECKED_IN_MODELS for family in (WRITTEN, NOT_VALID)} <= planned
 
 
+def meaning(case):
+    """A body may know an outer value by another name, which neither a file nor a model keeps."""
+    if not any(map(bodies_of, case.graph.nodes)):
+        return case
+    return to_model(declared(case, expect(case))), case.feeds
+
+
 def test_every_generated_case_survives_a_file(tmp_path):
     units = [unit for unit in plan(Selection(profile="smoke")) if unit.family != "large"]
     cases = [
@@ -63,7 +73,8 @@ def test_every_generated_case_survives_a_file(tmp_path):
         if case.origin
     ]
     cases.append(cases[0]._replace(earlier=(cases[1]._replace(name=""),), runs=3))
-    assert read(tmp_path, render_cases(cases), "cases.json") == cases
+    again = read(tmp_path, render_cases(cases), "cases.json")
+    assert [*map(meaning, again)] == [*map(meaning, cases)]
 
 
 def test_a_default_may_have_another_length_on_an_open_dim_only(tmp_path):
@@ -116,7 +127,8 @@ def test_an_error_names_the_file_case_and_key(tmp_path, old, new, said):
 
 
 def test_a_folder_may_hold_a_baseline_beside_its_cases():
-    assert read_cases([refops_cases.WRITTEN.parent]) == read_cases([refops_cases.WRITTEN])
+    cases = read_cases([refops_cases.HUGE, refops_cases.WRITTEN])
+    assert read_cases([refops_cases.WRITTEN.parent]) == cases
 
 
 def test_another_encoding_is_named(tmp_path):

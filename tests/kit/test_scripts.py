@@ -36,12 +36,16 @@ ODD = "a\"\"\"\\\n''' ``` {é} @team [a](b) <b>\\"
 
 def normalised(model):
     """The parser stores the same bytes in other fields, and spells out the empty domain."""
-    values = (a.t for node in model.graph.node for a in node.attribute if a.HasField("t"))
-    for tensor in (*model.graph.initializer, *values):
-        elements = onnx.numpy_helper.to_array(tensor)
-        tensor.CopyFrom(onnx.numpy_helper.from_array(elements, tensor.name))
-    for node in model.graph.node:
-        node.domain = node.domain
+    scopes = [model.graph, *model.functions]
+    for scope in scopes:
+        attributes = [a for node in scope.node for a in node.attribute]
+        scopes += [a.g for a in attributes if a.HasField("g")]
+        values = (a.t for a in attributes if a.HasField("t"))
+        for tensor in (*getattr(scope, "initializer", ()), *values):
+            elements = onnx.numpy_helper.to_array(tensor)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(elements, tensor.name))
+        for node in scope.node:
+            node.domain = node.domain
     return model.SerializeToString()
 
 

@@ -47,6 +47,8 @@ def load() -> Modes:
     def prepare(mode: str, model: Model, _parallel: bool) -> Run:
         source, new = open_session(model, optimise=False), convert(mode, model)
         require_overrides(model, {port.name for port in new.graph.input})
+        if len(new.functions) < len(model.functions):
+            open_session(new, optimise=False)  # ONNX's checker lets a call of a lost one pass
         run = converted(new)
         return lambda feeds: run(feeds, source(feeds))
 
