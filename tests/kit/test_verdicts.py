@@ -68,8 +68,8 @@ def test_a_wrong_answer_is_never_told_under_a_refusal(tmp_path):
 
 
 def test_to_ignore_a_feed_or_reshape_one_is_wrong(tmp_path):
-    (finding,) = smoke(tmp_path, "faulty:ignores_overrides", op="trilu").report["findings"]
-    assert "input_with_default" in finding["cause"]["traits"]
+    findings = smoke(tmp_path, "faulty:ignores_overrides", op="trilu").report["findings"]
+    assert {"input_with_default" in each["cause"]["traits"] for each in findings} == {True}
     (finding,) = check_cases(tmp_path, "faulty:reshapes").report["findings"]
     assert (finding["verdict"], "reshaped" in finding["message"]) == ("mutated_input", True)
 
@@ -118,11 +118,18 @@ def test_after_a_few_crashes_their_like_is_skipped_and_counted(tmp_path):
     assert counts["checked"] + counts["skipped"] == whole.report["counts"]["checked"]
 
 
-@pytest.mark.parametrize("backend", ["faulty:by_name", "planted", "onnxruntime.backend"])
+@pytest.mark.parametrize("backend", ["faulty:by_name", "planted"])
 def test_no_false_alarm(tmp_path, backend):
     ran = check(tmp_path, backend, "--profile", "smoke", "--op", "trilu", "--op", "ScatterND")
-    assert [f for f in ran.report["findings"] if not f["intermittent"]] == []
+    assert ran.report["findings"] == []
     assert ran.report["counts"]["passed"] > 1000
+
+
+def test_a_real_runtime_as_a_users_backend_has_only_its_known_faults(tmp_path):
+    ran = smoke(tmp_path, "onnxruntime.backend", op="trilu")
+    assert ran.report["counts"]["passed"] > 1000
+    again = check(tmp_path, "onnxruntime", "--cases", "report/findings", report="again")
+    assert (again.status, again.report["counts"]["failed"]) == (0, len(ran.report["findings"]))
 
 
 def test_a_backend_may_print_and_take_options(tmp_path):

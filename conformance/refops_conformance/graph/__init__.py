@@ -14,6 +14,7 @@ ALL_PROFILES = (*PROFILES, HUNT, HUGE)
 PROBES = "dtypes"  # the family of plain cases, one per operator, reduction and dtype
 NARROW_PROBES = "narrow_dtypes"  # the same, in floats of 8 bits and packed dtypes
 ALL_PROBES = (PROBES, NARROW_PROBES)
+GROWN_FAMILIES = ("grown", "subgraphs", "quantised", HUNT)
 RAN_BEFORE = "ran before"  # the name of a case whose refusal is a finding
 INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 for an unknown dim
 # The dtype of one output that an adapter declines, with the reason as its text. The others of a

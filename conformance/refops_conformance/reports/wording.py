@@ -7,6 +7,7 @@ from collections import Counter
 
 from refops_conformance.evaluate.notation import nested, typed
 from refops_conformance.evaluate.verdict import Verdict
+from refops_conformance.graph import GROWN_FAMILIES
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.reports.coverage import caveats, node_lines
 from refops_conformance.results import BackendInfo, Finding, Note, Report, Shown
@@ -175,8 +176,10 @@ def gate_lines(report: Report) -> list[str]:
 
 
 def _unsupported_operators(report: Report) -> list[str]:
-    ran = {cell.op for cell in report.cells if cell.ran}
-    return sorted({cell.op for cell in report.cells if cell.unsupported} - ran)
+    """A grown graph says nothing of this: it may end up without the operator that it is for."""
+    cells = [cell for cell in report.cells if cell.family not in GROWN_FAMILIES]
+    ran = {cell.op for cell in cells if cell.ran}
+    return sorted({cell.op for cell in cells if cell.unsupported} - ran)
 
 
 def outcome_line(report: Report) -> str:

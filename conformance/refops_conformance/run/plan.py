@@ -74,10 +74,17 @@ def plan(selection: Selection) -> list[Unit]:
         units = _written_units(written, ops if selection.ops else None, backend)
     if not selection.cases and selection.profile in PROFILES:
         units += _generated_units(ops, PROFILES.index(selection.profile), backend)
+    if selection.opset:  # a grown graph may lack its operator, and would then run at any opset
+        units = [unit for unit in units if not unit.is_grown or _exists(unit.op, selection.opset)]
     if any(unit.is_huge for unit in units):
         require_memory()
     shard, shards = selection.shard or (1, 1)
     return units[shard - 1 :: shards]
+
+
+def _exists(op: str, opset: int) -> bool:
+    spelling = SPELLINGS[op]
+    return not spelling.is_onnx or spelling.since <= opset <= spelling.last_opset
 
 
 def _shipped_cases(profile: str) -> list[Path]:
