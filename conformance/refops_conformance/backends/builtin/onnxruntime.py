@@ -18,7 +18,8 @@ SPEC = BackendSpec(
 )
 # It compiles a shader for each operator, dtype and rank, and for many a shape.
 _ON_WEBGPU = SPEC._replace(
-    refusals=rf"{ORT_REFUSALS}|IsNodeCompatibleWithProvider",
+    refusals=rf"{ORT_REFUSALS}|IsNodeCompatibleWithProvider"
+    r"|is not supported for data type|out of range for WebGPU",
     passes_narrow=False,
     case_fractions=(0.1, 0.1),
     most_graphs=8,
