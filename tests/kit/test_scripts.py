@@ -21,6 +21,7 @@ from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.graph.tensors import DTYPES, tensor_of, to_tensor
 from refops_conformance.reports.repro import script
+from refops_conformance.reports.repro.imports import imports_of
 from refops_conformance.reports.repro.literals import array
 from refops_conformance.reports.repro.model_text import model_lines
 from refops_conformance.results import BackendInfo, BaselineEntry, Finding
@@ -65,6 +66,12 @@ def test_the_model_and_feeds_are_the_kits_own_in_every_family():
             assert_exact(case)
             count += 1
     assert count > 500
+
+
+@pytest.mark.parametrize("body", ['onnx.load_from_string(b"")', "onnx.parser.parse_model"])
+def test_a_script_imports_onnx_however_it_gets_its_model(body):
+    (line,) = imports_of(body, may_load_any_runtime=False)
+    assert line.startswith("import onnx")
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

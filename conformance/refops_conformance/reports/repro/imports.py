@@ -42,6 +42,8 @@ def imports_of(body: str, may_load_any_runtime: bool) -> list[str]:
     used |= _names("\n".join(first))
     standard = [module for module in _STANDARD if module in used]
     packages = [module for module in _PACKAGES if module in used]
+    if "onnx" in used and not any(module.startswith("onnx.") for module in packages):
+        packages.insert(0, "onnx")
     packages += [f"{module} as {name}" for name, module in _ALIASES.items() if name in used]
     inner = [line for name, line in _FROM.items() if name in used]
     return [*_importing(standard), *first, *_importing(packages), *inner]
