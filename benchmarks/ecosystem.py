@@ -30,7 +30,8 @@ _INTRODUCTION = """\
 
 `benchmarks/ecosystem.py` writes this page from the
 [shipped baselines](../cases/refops_cases/baselines) and from runs of `standard` with two jobs on
-shared x86-64 cores. A line is one cause, model-labelled from the
+shared x86-64 cores. For the backends that take ONNX, that run also wrote the baseline, which takes
+longer than a check. Some faults need `hunt` or `huge`. A line is one cause, model-labelled from the
 failing cases, and a stated mechanism may be inferred from behaviour. Each was reproduced without
 refops. None was reported from here.
 

@@ -16,8 +16,9 @@ only_with_known_faults = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def standard(tmp_path_factory):
+    """Two operators keep the tests short. `.ci/run` holds the rest to the pins of `smoke`."""
     folder = tmp_path_factory.mktemp("standard")
-    return folder, check(folder, "onnxruntime", "--jobs", "2")
+    return folder, check(folder, "onnxruntime", "--op", "onnx.Slice", "--op", "onnx.Gather")
 
 
 def test_the_default_run_is_large_and_finds_nothing_new(standard):
@@ -39,7 +40,7 @@ def test_the_default_run_finds_the_known_faults_by_search(standard):
     assert modes["negative_step"] == ["optimiser off", "optimiser on"]
     assert modes["axes_left_out"] == ["optimiser on"]
     assert all(any("written" not in family for family in each["families"]) for each in steady)
-    assert ran.report["stale"] == []
+    assert ran.report["counts"]["better"] == 0
     # Or else the shipped pins are not of today's cases, and need to be written again.
     assert ran.report["counts"]["added"] < 1000
 
@@ -53,8 +54,9 @@ def test_each_script_shows_its_fault_without_refops(standard):
         assert not re.search("import.*refops", script.read_text())
         done = subprocess.run([sys.executable, script], capture_output=True, text=True)
         said = "FAULT" if finding["verdict"] != "rejected_valid" else "ONNXRuntimeError"
+        shows = done.returncode < 0 if finding["verdict"] == "crash" else said in done.stderr
         # A race needs two cores that are free at once, which a busy machine may not give.
-        assert said in done.stderr or (finding["intermittent"] and done.returncode == 0)
+        assert shows or (finding["intermittent"] and done.returncode == 0)
 
 
 @only_with_known_faults

@@ -77,11 +77,11 @@ def _sentence(cause: BaselineEntry, traits: set[str], exact: dict[str, str], sym
     end += f" ({cause.modes[0]})" if len(cause.modes) == 1 else ""
 
     def naming(count: int) -> str:
-        given = f"with {_joined(conditions[:count])}" if conditions else ""
+        given = f"with {_joined(conditions[:count])}" if conditions[:count] else ""
         return " ".join(filter(None, [subject, given, place, end]))
 
-    sentences = map(naming, range(_MOST_CONDITIONS, 1, -1))
-    return next((text for text in sentences if len(text) <= _LONGEST), naming(1))
+    sentences = map(naming, range(_MOST_CONDITIONS, 0, -1))
+    return next((text for text in sentences if len(text) <= _LONGEST), naming(0))
 
 
 def _name(op: str) -> str:
