@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from planted.fault import Fault, Part, Planter
 from planted.graph import Graph, Node, Shape, Site
 from planted.inference import FULLER_RULES
+from planted.kernels.slice import positions
 from planted.passes import Rewrite
 from planted.runtime import Hooks
 from planted.script import Script
-from planted.shapes import SHAPE_RULES, ShapeRule, propagate_shapes
+from planted.shapes import SHAPE_RULES, ShapeRule, constant_cuts, propagate_shapes
 from planted.witness import Value
 
 RESHAPES = ("Reshape", "Flatten", "Squeeze", "Unsqueeze")
@@ -84,6 +85,21 @@ def shapes_in_body(graph: Graph, body: Graph) -> dict[str, Shape]:
     graph.share_with(body)
     propagate_shapes(body, SHAPE_RULES | FULLER_RULES)
     return body.shapes
+
+
+def kept_positions(graph: Graph, node: Node) -> dict[int, range] | None:
+    """Return what a Slice keeps of each axis that it changes, if all of that is known."""
+    cuts = constant_cuts(graph, node)
+    if cuts is None:
+        return None
+    kept = {}
+    for cut in cuts:
+        size = graph.shapes[node.inputs[0]][cut.axis]
+        if size is None:
+            return None
+        if positions(size, cut) != range(size):
+            kept[cut.axis] = positions(size, cut)
+    return kept
 
 
 def insert_on(graph: Graph, before: Node, like: Node, data: str) -> str:

@@ -12,7 +12,7 @@ from planted.eighth_set.planting import (
     rewrite,
 )
 from planted.graph import Graph, Node
-from planted.kernels.slice import positions
+from planted.graph_faults import kept_positions
 from planted.passes import become_slice
 from planted.shapes import constant_cuts
 from planted.witness import fed_ramp, op, split
@@ -20,20 +20,6 @@ from planted.witness import fed_ramp, op, split
 _ODD_ROWS = fed_ramp(2, 5)
 _IMAGE = fed_ramp(1, 1, 4, 4)
 _PHASES = list(itertools.product((0, 1), repeat=2))
-
-
-def _kept(graph: Graph, node: Node) -> dict[int, range] | None:
-    """Return what a Slice keeps of each axis that it changes, if that is known."""
-    cuts = constant_cuts(graph, node)
-    if cuts is None:
-        return None
-    kept = {}
-    for cut in cuts:
-        if (size := known_size(graph, node.inputs[0], cut.axis)) is None:
-            return None
-        if positions(size, cut) != range(size):
-            kept[cut.axis] = positions(size, cut)
-    return kept
 
 
 @rewrite(
@@ -48,7 +34,7 @@ def slice_halves_of_odd_axis_become_even_split(graph: Graph, node: Node) -> None
         return
     axis, siblings = len(graph.shapes[data]) - 1, data_readers(graph, data, "Slice")
     halves = [
-        next((each for each in siblings if _kept(graph, each) == {axis: half}), None)
+        next((each for each in siblings if kept_positions(graph, each) == {axis: half}), None)
         for half in (range(size // 2), range(size // 2, size))
     ]
     if node in halves and None not in halves:
@@ -76,7 +62,7 @@ def slice_chain_disjoint_by_spelling_of_axes(graph: Graph, node: Node) -> None:
 )
 def slice_of_one_concat_input_forgets_other_axes(graph: Graph, node: Node) -> None:
     """A Slice that spans one input of a Concat becomes that input, whatever else it cuts."""
-    concat, kept = graph.producer(node.inputs[0], "Concat"), _kept(graph, node)
+    concat, kept = graph.producer(node.inputs[0], "Concat"), kept_positions(graph, node)
     if not concat or not kept or (axis := known_axis(graph, concat)) is None:
         return
     offset = 0
@@ -103,7 +89,7 @@ def space_to_depth_from_slices_in_any_order(graph: Graph, node: Node) -> None:
     slices = [found for name in node.inputs if (found := graph.producer(name, "Slice"))]
     if not len(slices) == len(node.inputs) == 4 or len({each.inputs[0] for each in slices}) > 1:
         return
-    data, kept = slices[0].inputs[0], [_kept(graph, each) for each in slices]
+    data, kept = slices[0].inputs[0], [kept_positions(graph, each) for each in slices]
     match graph.shapes.get(data):
         case (_, _, int(height), int(width)) if height % 2 == width % 2 == 0:
             phases = [

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from planted.eleventh_set.planting import axis_in, kept_positions, plant, rewrite
+from planted.eleventh_set.planting import axis_in, plant, rewrite
 from planted.graph import Array, Graph, Node, Site
-from planted.graph_faults import RESHAPES, is_private, is_spare
+from planted.graph_faults import RESHAPES, is_private, is_spare, kept_positions
 from planted.kernels import KERNELS, Kernel
 from planted.kernels.slice import Cut
 from planted.passes import insert_slice

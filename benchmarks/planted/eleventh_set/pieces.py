@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 from onnx import TensorProto
 
-from planted.eleventh_set.planting import axis_in, kept_positions, producers, rewrite, take_over
+from planted.eleventh_set.planting import axis_in, producers, rewrite, take_over
 from planted.graph import Graph, Node
+from planted.graph_faults import kept_positions
 from planted.kernels.slice import Cut
 from planted.machine_integers import INT64_MAX
 from planted.passes import become_slice, earlier_twin

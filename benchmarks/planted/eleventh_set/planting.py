@@ -3,8 +3,6 @@
 from planted.graph import Graph, Node
 from planted.graph_faults import GraphPlanter
 from planted.kernels.layout import permutation
-from planted.kernels.slice import positions
-from planted.shapes import constant_cuts
 
 _PLANTER = GraphPlanter("eleventh_set")
 plant, rewrite, shape_rule = _PLANTER.plant, _PLANTER.rewrite, _PLANTER.shape_rule
@@ -29,21 +27,6 @@ def transposed(graph: Graph, name: str) -> tuple[str, list[int]] | None:
     if node is None or node.inputs[0] not in graph.shapes:
         return None
     return node.inputs[0], permutation(node, len(graph.shapes[node.inputs[0]]))
-
-
-def kept_positions(graph: Graph, node: Node) -> dict[int, range] | None:
-    """Return what a Slice keeps of each axis that it changes, if all of that is known."""
-    cuts = constant_cuts(graph, node)
-    if cuts is None:
-        return None
-    kept = {}
-    for cut in cuts:
-        size = graph.shapes[node.inputs[0]][cut.axis]
-        if size is None:
-            return None
-        if positions(size, cut) != range(size):
-            kept[cut.axis] = positions(size, cut)
-    return kept
 
 
 def take_over(graph: Graph, node: Node, position: int, source: str) -> None:

@@ -84,7 +84,7 @@ def plan(selection: Selection) -> list[Unit]:
 
 def _exists(op: str, opset: int) -> bool:
     spelling = SPELLINGS[op]
-    return not spelling.is_onnx or spelling.since <= opset <= spelling.last_opset
+    return not spelling.is_onnx or spelling.exists_at(opset)
 
 
 def _shipped_cases(profile: str) -> list[Path]:

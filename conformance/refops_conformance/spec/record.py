@@ -171,6 +171,9 @@ class Spelling:
         usual = min(max(DEFAULT_OPSET, self.since), self.last_opset)
         self.usual_opsets = self.usual_opsets or (usual,)
 
+    def exists_at(self, opset: int) -> bool:
+        return self.since <= opset <= self.last_opset
+
     def input(self, position: int) -> Input:
         return self.inputs[min(position, len(self.inputs) - 1)]
 

@@ -38,7 +38,7 @@ def partners(opset: int) -> list[Spelling]:
     every = [
         spelling_of(f"onnx.{name}") for n, names in _PARTNERS.items() for name in names.split() * n
     ]
-    return [each for each in every if each.since <= opset <= each.last_opset]
+    return [each for each in every if each.exists_at(opset)]
 
 
 class Growth(RandomGraphBuilder):
