@@ -4,7 +4,6 @@ import contextlib
 import gc
 import itertools
 import mmap
-import operator
 import os
 import resource
 import signal
@@ -40,9 +39,7 @@ from refops_conformance.isolation import wire
 
 _LOADING_SECONDS = 600
 _DEVICES = ("device", "provider")
-_DATA, _SHAPE = operator.itemgetter(2), operator.attrgetter("shape")
 _NOT_NATIVE = BackendError(ErrorKind.UNSUPPORTED, "it does not have this operator or layout")
-_BYTES: Any = np.ndarray.tobytes
 
 
 class _Server:
@@ -164,11 +161,10 @@ class _Server:
     def _feed(self, names: list[str], feeds: tuple[Tensor, ...]) -> dict[str, Array]:
         """Return writable arrays. A tensor that several calls share is copied once."""
         known, given = self._arrays, {}
-        for position, feed in enumerate(feeds):
-            array = known.get(id(feed))
-            if array is None:
+        for name, feed in zip(names, feeds):  # noqa: B905
+            if (array := known.get(id(feed))) is None:
                 array = known[id(feed)] = to_array(feed).copy()
-            given[names[position]] = array
+            given[name] = array
         return given
 
     def _run(
@@ -181,18 +177,21 @@ class _Server:
             outcome = error_of(error, self._backend)
         else:
             outcome = self._answer(graph, returned)
-        arrays = given.values()
-        if [*map(_BYTES, arrays)] == [*map(_DATA, feeds)] and [*map(_SHAPE, arrays)] == [
-            *map(_SHAPE, feeds)
-        ]:
-            return outcome  # strings always need the slow way
+        for array, (_, shape, data) in zip(given.values(), feeds):  # noqa: B905 (`strict` is slow)
+            if array.tobytes() != data or array.shape != shape:  # as is always so with strings
+                return self._changed_input(given, feeds) or outcome
+        return outcome
+
+    def _changed_input(
+        self, given: dict[str, Array], feeds: tuple[Tensor, ...]
+    ) -> BackendError | None:
         for (name, array), feed in zip(given.items(), feeds, strict=True):
             if (now := to_tensor(array)) != feed:
                 self._arrays.clear()
                 given.update(self._feed(list(given), feeds))
                 how = "changed" if now.data != feed.data else "reshaped"
                 return BackendError(ErrorKind.MUTATED, f"the input {name!r} was {how}")
-        return outcome
+        return None
 
 
 def _shapes(_graph: Graph, returned: Any) -> Outcome:
@@ -202,7 +201,10 @@ def _shapes(_graph: Graph, returned: Any) -> Outcome:
 def _tensors(
     graph: Graph, returned: Any, convert: Callable[[Array], Tensor] = to_fields
 ) -> Outcome:
-    if type(returned) is not list:
+    if type(returned) is list:
+        if len(returned) == 1 and type(y := returned[0]) is np.ndarray and not y.dtype.hasobject:
+            return (convert(y),)  # nearly every case ends here
+    else:
         if isinstance(returned, Mapping):
             missing = [port.name for port in graph.outputs if port.name not in returned]
             if missing:

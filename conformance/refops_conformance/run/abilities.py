@@ -1,5 +1,6 @@
 """Find out what a backend cannot do at all, which is a limit and no fault of its indexing."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +29,15 @@ class Abilities(NamedTuple):
     ignores_feeds: bool = False  # it takes such a feed, and does not use it
     narrowed: tuple[str, ...] = ()  # dtypes that it silently holds in 32 bits
 
-    def admit(self, prepared: PreparedCase) -> bool:
-        graph = prepared.case.graph
-        if graph.opset in self.refused_opsets or (graph.defaults and not self.overrides_defaults):
-            return False
-        return not self.narrowed or all(map(self._survives, _data_and_answers(prepared)))
+    def beyond(self, prepared: Sequence[PreparedCase]) -> set[int]:
+        """Return the positions of the cases that the backend cannot take."""
+        return {
+            position
+            for position, each in enumerate(prepared)
+            if (graph := each.case.graph).opset in self.refused_opsets
+            or (graph.defaults and not self.overrides_defaults)
+            or (self.narrowed and not all(map(self._survives, _data_and_answers(each))))
+        }
 
     def _survives(self, tensor: Tensor) -> bool:
         if tensor.dtype not in self.narrowed:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from refops_conformance.evaluate.trial import calls_of, has_same_ranks
+from refops_conformance.evaluate.expectation import Returns
+from refops_conformance.evaluate.trial import calls_of
 from refops_conformance.isolation import wire
 from refops_conformance.isolation.supervisor import Outcomes, Supervisor
 from refops_conformance.run.prepared import PreparedCase
@@ -12,13 +13,15 @@ def run_alone(
     prepared: Sequence[PreparedCase], supervisor: Supervisor, deadline: float, most_deaths: float
 ) -> list[Outcomes | None]:
     calls: list[wire.WorkerCall] = []
-    own_calls, graph = [], None
+    own_calls, graph, model, ranks = [], None, None, None
     for case, expectation in prepared:
-        if case.graph is graph and not case.earlier and has_same_ranks(calls[-1][0], expectation):
-            calls.append((calls[-1][0], case.feeds, case.runs))
+        own = [len(y.shape) for y in expectation[0]] if type(expectation) is Returns else ranks
+        if case.graph is graph and own == ranks and not case.earlier:
+            calls.append((model, case.feeds, case.runs))  # type: ignore[arg-type]
         else:
             calls += calls_of(case, expectation)
-            graph = case.graph
+            graph, model = case.graph, calls[-1][0]
+            ranks = [len(port.dims) for port in model.outputs]
         own_calls.append(len(calls) - 1)
     results = supervisor.run(calls, most_deaths=most_deaths, deadline=deadline)
     if len(calls) > len(prepared):  # a death in an earlier run is the case's own

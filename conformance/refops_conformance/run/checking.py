@@ -120,16 +120,20 @@ def _run(
     """A case that is set aside gets outcomes too: refusals, or none at all if it is skipped."""
     unit, backend, modes = work.unit, work.backend, len(build.modes)
     aside: dict[int, Outcomes] = {}
-    for position, (each, *thens) in enumerate(zip(prepared, *past.values(), strict=True)):
-        if position in risky and (work.has_failed or not all(map(_survived, thens))):
+    for position in risky:
+        if work.has_failed or not all(_survived(own[position]) for own in past.values()):
             aside[position] = (None,) * modes
-        elif (unit.cases and not can_take(backend, each.case.graph)) or (
-            not work.abilities.admit(each)
-            and unit.family != PROBES
-            # What the probes say is no evidence against a case that passed before, or may have.
-            and not (PASSED in thens or (is_against and None in thens))
-        ):
+    beyond = set() if unit.family == PROBES else work.abilities.beyond(prepared)
+    for position in beyond - aside.keys():
+        thens = [own[position] for own in past.values()]
+        # What the probes say is no evidence against a case that passed before, or may have.
+        if not (PASSED in thens or (is_against and None in thens)):
             aside[position] = (_BEYOND_IT,) * modes
+    for position, each in enumerate(prepared) if unit.cases else ():
+        if not can_take(backend, each.case.graph):
+            aside.setdefault(position, (_BEYOND_IT,) * modes)
+    if not aside:
+        return build.run(prepared, work.deadline)
     chosen = [each for position, each in enumerate(prepared) if position not in aside]
     ran, results = build.run(chosen, work.deadline)
     prepared, in_turn = [*prepared, *ran[len(chosen) :]], iter(results)

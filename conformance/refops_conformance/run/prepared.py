@@ -1,10 +1,12 @@
 """The cases of a unit, in the dialect and opset in which a backend gets them."""
 
 import itertools
+import operator
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from refops_conformance.backends.interface import BackendSpec
+from refops_conformance.evaluate.batch import expect_each
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.evaluate.lowering import lower
 from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, UsageError
@@ -44,13 +46,12 @@ def prepared_cases(
     written in ONNX, for a runtime.
     """
     if unit.cases is not None:
-        return _prepared(unit.cases, True, opset, default_opset, facts)
+        return prepare(unit.cases, True, opset, default_opset, facts)
     random = Random.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
     if hunt:
-        return _prepared(hunt.cases(unit.op, random), False, opset, default_opset, facts)
-    family = families_of(unit.op, facts)[unit.family]
-    cases = itertools.islice(family.unit(random, unit.number), unit.most_cases)
-    prepared = _prepared(cases, not family.is_valid, opset, default_opset, facts)
+        return prepare(hunt.cases(unit.op, random), False, opset, default_opset, facts)
+    is_valid = families_of(unit.op, facts)[unit.family].is_valid
+    prepared = prepare(generated(unit, random, facts), not is_valid, opset, default_opset, facts)
     if facts.most_graphs is None:
         return prepared
     if unit.family in ALL_PROBES:
@@ -61,7 +62,12 @@ def prepared_cases(
     return map(PreparedCase._make, specialise(prepared, random, unit.most_graphs))
 
 
-def _prepared(
+def generated(unit: Unit, random: Random, facts: BackendSpec = _ANY_RUNTIME) -> Iterator[Case]:
+    family = families_of(unit.op, facts)[unit.family]
+    return itertools.islice(family.unit(random, unit.number), unit.most_cases)
+
+
+def prepare(
     cases: Iterable[Case],
     are_given: bool,
     opset: int | None,
@@ -74,12 +80,12 @@ def _prepared(
     def with_prepared_steps(case: Case) -> Case:
         """An earlier run goes the way of a case, or is left out if the backend cannot take it."""
         steps = [step for step in case.earlier if can_take(facts, step.graph)]
-        prepared = (_prepared([step], True, opset, default_opset, facts) for step in steps)
+        prepared = (prepare([step], True, opset, default_opset, facts) for step in steps)
         return case._replace(earlier=tuple(each.case for step in prepared for each in step))
 
     if are_given:
         cases = map(with_prepared_steps, cases)
-    for graph, alike in itertools.groupby(cases, lambda case: case.graph):
+    for graph, alike in itertools.groupby(cases, operator.attrgetter("graph")):
         target = opset or (default_opset if graph.opset == DEFAULT_OPSET else graph.opset)
         foreign = any(not node.op.startswith("onnx.") for node in graph.nodes)
         is_native = facts.runs_natively(graph)
@@ -91,22 +97,23 @@ def _prepared(
         elif not can_take(facts, graph):
             yield from (PreparedCase(case, expect(case)) for case in alike if are_given)
             continue
-        for written in alike:
-            case = written._replace(graph=graph) if is_native else written
-            if target != graph.opset:
-                case = written._replace(graph=graph._replace(opset=target))
-            try:
-                expectation = expect(case)
-            except UsageError:  # a drawn result is past the size limit
-                if are_given:
-                    raise
-                continue
-            if (foreign or is_native or not are_given) and not isinstance(expectation, Returns):
-                continue
+        as_written = list(alike)
+        moved = graph if target == graph.opset else graph._replace(opset=target)
+        is_same = moved is as_written[0].graph
+        own = as_written if is_same else [Case(moved, *case[1:]) for case in as_written]
+        needs_answer = foreign or is_native or not are_given
+        # Opset 13 is the first that can express whatever lowering writes.
+        is_doubtful = target != graph.opset or (foreign and target < 13)
+        for written, case, expectation in zip(as_written, own, expect_each(own), strict=True):
+            if type(expectation) is not Returns:
+                if isinstance(expectation, UsageError):  # a drawn result is past the size limit
+                    if are_given:
+                        raise expectation
+                    continue
+                if needs_answer:
+                    continue
             if foreign and not is_native:
                 case = lower(case)
-            # Opset 13 is the first that can express whatever lowering writes.
-            is_doubtful = target != graph.opset or (foreign and target < 13)
             if is_doubtful and not _exists(case, written):
                 continue
             if case.graph is not last:
