@@ -222,3 +222,33 @@ refuses_in_the_end = when(lambda *_: next(CALLS) > 300, refuse)
 has_negative_k = any_argument("Trilu", 1, lambda k: (k < 0).any())
 segfaults_below = when(has_negative_k, lambda *_: ctypes.string_at(0))
 wrong_far_below = when(any_argument("Trilu", 1, lambda k: (k < -(2**40)).any()), of_any_length)
+
+
+def any_operator(model, feeds):
+    import onnxruntime as ort
+
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    return ort.InferenceSession(model.SerializeToString(), options).run(None, feeds)
+
+
+def shifted_softmax(model, feeds):
+    """Wrong in an operator that the oracle lacks, and only behind a Sin, as a fusion would be."""
+    makers = {node.output[0]: node.op_type for node in model.graph.node}
+    for node in model.graph.node:
+        if node.op_type == "Softmax" and makers.get(node.input[0]) == "Sin":
+            node.op_type = "LogSoftmax"
+    return any_operator(model, feeds)
+
+
+def other_rounding(model, feeds):
+    """Each Div is a little low, as one by a reciprocal may be."""
+    for position, node in reversed(list(enumerate(model.graph.node))):
+        if node.op_type == "Div":
+            result, node.output[0] = node.output[0], f"low {position}"
+            factor = onnx.numpy_helper.from_array(np.float32(1 - 2**-22), f"factor {position}")
+            model.graph.initializer.append(factor)
+            lower = onnx.helper.make_node("Mul", [node.output[0], factor.name], [result])
+            model.graph.node.insert(position + 1, lower)
+    return any_operator(model, feeds)

@@ -17,8 +17,8 @@ from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import UsageError
 from refops_conformance.reports.folder import claim_folder, write_folder
 from refops_conformance.results import INTERRUPTED, Finding, Report
-from refops_conformance.run.session import run
 from refops_conformance.run.settings import Settings, as_options
+from refops_conformance.run.start import run
 
 __all__ = ["Finding", "Report", "UsageError", "Verdict", "check"]
 
@@ -45,6 +45,7 @@ class CommonSettings(TypedDict, total=False):
 class CheckSettings(CommonSettings, total=False):
     model: str | Path | None
     inputs: str | Path | None
+    expected: str | Path | None
     shard: tuple[int, int] | None
     fail_fast: bool
     time_limit: float | None

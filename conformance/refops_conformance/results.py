@@ -1,5 +1,6 @@
 """What a run found. `Report` is the schema of report.json."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -8,6 +9,8 @@ from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import Case
 
 FORMAT = 1
+MODEL = "model"  # in place of the operator, for a part of a model that no case can hold
+WHOLE_MODEL = "whole_model"  # the family of what a run of all of it led to
 
 
 class BackendInfo(Struct, frozen=True):
@@ -118,9 +121,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     call: list[str]
     numpy: str = ""
     subscript: list[str] = []  # a getitem or setitem whose ONNX nodes fail in this way
-    nodes: list[str] = []  # of a user's model, whose patterns fail in this way
+    passes: list[str] = []  # of an optimiser, that it takes for the example to fail
+    setting: list[str] = []  # Python statements with which the example was seen to pass
+    nodes: list[str] = []  # of a user's model, that it takes for the fault to show
     exact_nodes: list[str] = []  # of those, the ones that fail with their own shapes and indices
     patterns: list[str] = []  # the calls of those nodes
+    holds_weights: bool = False  # its reproducer has values from the model, as the fault needs them
     output: str = ""  # the one that is shown, if the graph has several
     expected: Shown | None = None
     actual: Shown | None = None
@@ -138,6 +144,22 @@ class Pattern(Struct, frozen=True):
     exact: int = 0  # how many of the nodes were checked with their real shapes and indices
     unchecked: str = ""  # why none of them was checked
     warnings: list[str] = []
+
+
+class WholeModel(Struct, frozen=True, kw_only=True):
+    """What came of running all of a user's model."""
+
+    nodes: int
+    left_out: str = ""  # why it was not run, or not compared
+    made_inputs: list[str] = []  # if none were given
+    reference: str = ""  # what it was compared with
+    differences: list[str] = []  # from that, by output; or how the backend failed
+    guilty: list[list[str]] = []  # for each fault, the nodes to which it was reduced
+    setting: list[str] = []  # with which the whole model was seen to agree with the reference
+    not_pinned_down: list[str] = []  # differences that are no finding, and why
+    wrong_exports: list[str] = []  # outputs that are not as expected on any of the `runtimes`
+    runtimes: list[str] = []
+    remarks: list[str] = []
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -169,6 +191,7 @@ class Report(Struct, frozen=True, kw_only=True):
     adapter_error: str = ""  # an example, if `counts.not_asked`
     cells: list[Cell] = []
     patterns: list[Pattern] = []
+    whole_model: WholeModel | None = None
 
     @property
     def new_findings(self) -> list[Finding]:
@@ -178,15 +201,18 @@ class Report(Struct, frozen=True, kw_only=True):
     def exit_status(self) -> int:
         if self.stopped == INTERRUPTED:
             return 130
-        if self.new_findings:
+        if self.new_findings or (self.whole_model and self.whole_model.wrong_exports):
             return 1
         return 2 if not self.counts.checked or self.missing_shards or self.counts.not_asked else 0
 
 
 INTERRUPTED = "interrupted"
+TIME_LIMIT = "time limit"
 OUTPUTS_MISSING = "outputs are missing"
 
 
 class Result(NamedTuple):
     report: Report
     examples: dict[str, Case]  # by finding id
+    # By id and name, the files of a finding whose operators no case can hold.
+    files: Mapping[str, Mapping[str, bytes]] = {}

@@ -5,6 +5,7 @@ import shlex
 import signal
 import textwrap
 import tracemalloc
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +20,7 @@ from refops import InvalidArgument, UnspecifiedResult
 from refops.dialects import jax, onnx, openvino, tensorflow, torch
 from refops.strided_slice import Masks
 from refops_conformance.cli import main
+from refops_conformance.explain import known_faults
 from refops_conformance.explain.page import render
 from refops_conformance.explain.question import from_arguments, from_subscript
 from refops_conformance.graph import UsageError
@@ -228,7 +230,7 @@ def test_the_table_follows_each_axis_to_the_result():
         ("0", "--shape 4,5,6"),
         ("0 --shpe 4", "no option '--shpe'"),
         ("x[0, 1] --shape 4,5", "quote"),
-        ("0 --shape 4,n", "--shape is '4,n'"),
+        ("0 --shape 4,1.5", "--shape is '4,1.5'"),
         ("0 --shape -1,4", "0 or more"),
         (f"0 --shape {commas([1] * 33)}", "33 axes"),
         ("4 --shape 4", "must be in [-4, 3]"),
@@ -278,3 +280,26 @@ def test_the_manual_shows_the_current_output():
     assert len(samples) == 3
     for line, shown in samples:
         assert all(part in explain(line) for part in shown.split("[...]\n"))
+
+
+@pytest.fixture(autouse=True)
+def no_runtimes(monkeypatch):
+    """Each would be started anew for each of hundreds of subscripts. The last tests run them."""
+    monkeypatch.setattr("refops_conformance.explain.page.known_fault_lines", lambda _: [])
+
+
+def test_open_dims_get_nodes_for_every_length_and_warnings_for_short_ones():
+    text = explain("'x[-3::-1, :, 1:]' --shape 'N,M,?'")
+    assert "shape [N, M, ?] -> [?, M, ?]" in text
+    assert "y = Slice(x, starts=[0], ends=[-2], axes=[0], steps=[1])\n  y = Slice(y," in text
+    assert re.search(r"warning: OpenVINO .* \(with N = 1, M = 1, axis 2 = 1\)", text)
+
+
+@pytest.mark.parametrize(("subscript", "is_hit"), [("2:INT64_MAX:-1", True), ("2:0:-1", False)])
+def test_a_runtimes_known_fault_is_warned_of_only_where_it_shows(monkeypatch, subscript, is_hit):
+    monkeypatch.setattr(known_faults, "is_installed", lambda name: name == "onnxruntime")
+    lines = list(known_faults.known_fault_lines(from_subscript("N", subscript)))
+    warnings = [line for line in lines if line.startswith("warning: onnxruntime")]
+    if version("onnxruntime").startswith("1.32."):
+        assert ["runs down to element 0" in line for line in warnings] == [True] * is_hit
+    assert not is_hit or "opencv" in lines[-1]

@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from onnx import numpy_helper, parser
 
+import refops_conformance
 from command import check
 from refops_conformance import UsageError
 from refops_conformance.graph.tensors import to_array
-from refops_conformance.models.inventory import take_inventory
-from refops_conformance.models.scope import CHECKED_IN_MODELS
+from spliced import entries_of
 
 MAX, WEIGHT = 2**63 - 1, 1234.5
 
@@ -29,7 +29,7 @@ def saved(folder, model, **how):
 
 def inventory(path, inputs=None):
     """Return each pattern with its cases."""
-    entries = take_inventory(path, inputs, CHECKED_IN_MODELS, "smoke", 0)
+    entries = entries_of(path, inputs)
     return [(each, tuple(case for part in parts for case in part.cases)) for each, parts in entries]
 
 
@@ -105,7 +105,7 @@ def test_a_shape_is_drawn_to_suit_what_the_model_fixes(tmp_path, inputs, constan
 
 def test_a_node_with_large_results_gets_fewer_cases(tmp_path):
     model = parsed("g (int8[n] x) => (int8[m] y) <int64[1] r = {1000000}> { y = Tile(x, r) }")
-    ((_, parts),) = take_inventory(saved(tmp_path, model), None, ["onnx.Tile"], "standard", 0)
+    ((_, parts),) = entries_of(saved(tmp_path, model), profile="standard")
     assert 0 < sum(case.feeds[0].shape[0] for case in parts[0].cases) < 34
 
 
@@ -299,7 +299,9 @@ def test_external_data_is_read_only_from_the_models_folder(tmp_path, location):
     if location != "data.bin":
         np.savez(tmp_path / "sample.npz", ids=np.array([1]))
         with pytest.raises(UsageError, match="missing" if "miss" in location else "outside"):
-            inventory(folder / "model.onnx", tmp_path / "sample.npz")
+            refops_conformance.check(
+                "onnxruntime", model=folder / "model.onnx", inputs=tmp_path / "sample.npz"
+            )
 
 
 @pytest.mark.parametrize(
@@ -308,7 +310,7 @@ def test_external_data_is_read_only_from_the_models_folder(tmp_path, location):
         (json.dumps({"a": 1}).encode(), "not an ONNX model"),
         (b"", "not an ONNX model"),
         (NESTED.SerializeToString()[:200], "cut short"),
-        (parsed("g (float x) => (float y) { y = Abs(x) }").SerializeToString(), "nothing to check"),
+        (b"\x14\0\0\0ORTM\0\0\0\0", "ONNX Runtime's own format.*give the .onnx file"),
     ],
 )
 def test_a_file_that_cannot_be_checked_says_why(tmp_path, content, said):

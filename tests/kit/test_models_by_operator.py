@@ -8,7 +8,6 @@ import pytest
 from refops_conformance.backends.onnx_model import to_model
 from refops_conformance.evaluate.expectation import Returns, expect
 from refops_conformance.evaluate.trial import declared
-from refops_conformance.models.inventory import take_inventory
 from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.search.one_node import draw_forms
@@ -16,6 +15,7 @@ from refops_conformance.spec.builder import GraphBuilder, Source, inputs_of, sym
 from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.record import Role
+from spliced import entries_of
 
 
 def is_usual(tensor):
@@ -75,6 +75,6 @@ def test_a_valid_node_gets_cases_and_no_warning(tmp_path, op):
     for opset, arguments, dims in ways(SPELLINGS[op]):
         model = as_a_model(valid_node(SPELLINGS[op], opset, 0), arguments, dims)
         path.write_bytes(model.SerializeToString())
-        ((pattern, parts),) = take_inventory(path, None, [op], "smoke", 0)
+        ((pattern, parts),) = entries_of(path)
         assert (pattern.unchecked, pattern.warnings) == ("", []), pattern.call
         assert {case.graph.opset for part in parts for case in part.cases} == {opset}

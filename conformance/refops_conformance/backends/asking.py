@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable, Container, Iterable
 from typing import Any
 
+from refops_conformance.graph import PRODUCER
+
 PROGRAM = "<refops program>"  # the file name of the calls that we write for a library
 # How pybind11, CPython and OpenCV refuse arguments before a native function starts.
 _MISFIT = re.compile(
@@ -51,8 +53,11 @@ def ask_user(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) 
 
 
 def require_overrides(model: Any, kept: Container[str]) -> None:
-    """To drop a feed that the runtime has no input for would make its refusal a wrong answer."""
-    stored = {tensor.name for tensor in model.graph.initializer}
+    """To drop a feed that the runtime has no input for would make its refusal a wrong answer.
+
+    A user's own model is never fed such an input.
+    """
+    stored = {tensor.name for tensor in model.graph.initializer if model.producer_name == PRODUCER}
     for port in model.graph.input if stored else ():
         if port.name in stored and port.name not in kept:
             raise Declined(f"it makes a constant of {port.name!r}, an input with an initializer")

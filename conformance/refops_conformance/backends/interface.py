@@ -2,7 +2,8 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -27,6 +28,17 @@ Run: TypeAlias = Callable[[Feeds], Any]
 Prepare: TypeAlias = Callable[[Any, bool], Run]
 # The configurations in which every case runs, such as with the optimiser off and on.
 Modes: TypeAlias = Mapping[str, Prepare]
+
+
+@dataclass(frozen=True)
+class Optimiser:
+    """A mode whose passes can be switched off."""
+
+    prepare_without: Callable[[Model, bool, Sequence[str]], Run]
+    passes: Callable[[], Sequence[str]]  # in the order in which they run, as far as that is known
+
+    def __call__(self, model: Any, parallel: bool) -> Run:
+        return self.prepare_without(model, parallel, ())
 
 
 class BackendSpec(NamedTuple):
@@ -58,6 +70,9 @@ class BackendSpec(NamedTuple):
     graphs_per_model: int = 1
     is_slow: bool = False  # to compile, so that failures are shrunk less far
     baseline: str = ""  # the name of its shipped one, if that is not the backend's
+    # Of an optimiser: the Python statements that run it on `model` without these passes.
+    setting: Callable[[Sequence[str]], list[str]] | None = None
+    pass_groups: tuple[str, ...] = ()  # names that switch off many passes at once
 
     def lacking(self, graph: Graph) -> list[str]:
         """Return the graph's dtypes that it lacks."""
@@ -65,7 +80,9 @@ class BackendSpec(NamedTuple):
         return [dtype for dtype in self.lacks if dtype in dtypes]
 
     def runs_natively(self, graph: Graph) -> bool:
-        if graph.layout not in ("", *self.layouts) or (self.is_bare and len(graph.nodes) > 1):
+        if graph.serialized or graph.layout not in ("", *self.layouts):
+            return False
+        if self.is_bare and len(graph.nodes) > 1:
             return False
         return all(node.op in self.native for node in graph.nodes)
 

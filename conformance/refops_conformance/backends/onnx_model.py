@@ -18,7 +18,7 @@ from refops_conformance.backends.functions import (
     Reference,
     local_functions,
 )
-from refops_conformance.graph import Body, Graph, Node, Port, Tensor, UsageError
+from refops_conformance.graph import PRODUCER, Body, Graph, Node, Port, Tensor, UsageError
 from refops_conformance.graph.bodies import FUNCTION, every_node, own_inputs, with_outer_names
 from refops_conformance.graph.packing import pack
 from refops_conformance.graph.tensors import ONNX_TYPE
@@ -34,7 +34,9 @@ def to_model(graph: Graph) -> onnx.ModelProto:
 
 
 def _model(graph: Graph) -> onnx.ModelProto:
-    model = onnx.ModelProto(ir_version=_ir_version(graph.opset), producer_name="refops")
+    if graph.serialized:
+        return onnx.load_from_string(graph.serialized)
+    model = onnx.ModelProto(ir_version=_ir_version(graph.opset), producer_name=PRODUCER)
     model.opset_import.add(domain="", version=graph.opset)
     _Writer(model, graph).write(model.graph, "case", graph)
     for name, tensor in graph.defaults:
@@ -58,8 +60,8 @@ class _Writer:
                 write_tensor(proto.initializer.add(), name, tensor)
         for node in graph.nodes:
             self._add(proto.node, node)
-        _declare(proto.input, graph.inputs)
-        _declare(proto.output, graph.outputs)
+        declare(proto.input, graph.inputs)
+        declare(proto.output, graph.outputs)
 
     def _add(self, nodes: Any, node: Node) -> None:
         op, inputs, outputs, attributes = node
@@ -137,7 +139,7 @@ def _attribute(name: str, value: Any) -> onnx.AttributeProto:
     return helper.make_attribute(name, value)
 
 
-def _declare(declarations: Any, ports: Iterable[Port]) -> None:
+def declare(declarations: Any, ports: Iterable[Port]) -> None:
     for name, dtype, dims in ports:
         declaration = declarations.add(name=name)
         if not dtype:  # of a body in a case that has no answer

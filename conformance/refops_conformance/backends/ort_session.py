@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 import tempfile
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -39,9 +40,13 @@ _RAW = {ONNX_TYPE[dtype]: dtype for dtype in FROM_ML_DTYPES}
 
 
 def open_session(
-    model: Model, optimise: bool, threads: int = 1, provider: Provider = _ON_CPU
+    model: Model,
+    optimise: bool,
+    threads: int = 1,
+    provider: Provider = _ON_CPU,
+    without: Sequence[str] = (),
 ) -> Run:
-    session = _session(model, _shared_options(optimise, threads, provider), provider)
+    session = _session(model, _shared_options(optimise, threads, provider), provider, without)
     outputs = model.graph.output
     names = [port.name for port in outputs]
     if any(port.type.tensor_type.elem_type in _RAW for port in (*model.graph.input, *outputs)):
@@ -64,9 +69,10 @@ def optimised_model(model: Model, provider: Provider) -> Model:
         return onnx.load_from_string(Path(file.name).read_bytes())
 
 
-def _session(model: Model, options: Any, provider: Provider) -> Any:
+def _session(model: Model, options: Any, provider: Provider, without: Sequence[str] = ()) -> Any:
     listed = None if provider.device else [provider.name]
-    return ask(_session_type(), model.SerializeToString(), options, listed)
+    serialized = model.SerializeToString()
+    return ask(_session_type(), serialized, options, listed, disabled_optimizers=without)
 
 
 @cache

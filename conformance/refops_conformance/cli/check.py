@@ -53,8 +53,9 @@ _AGAINST = "against"
 @click.option(
     "--against-python", metavar="PATH", help="The interpreter that has the previous build."
 )
-@click.option("--model", metavar="FILE", help="Check only what this ONNX model does.")
-@click.option("--inputs", metavar="FILE", help="An .npz of the model's inputs, for one real run.")
+@click.option("--model", metavar="FILE", help="Check this ONNX model, whole and by its nodes.")
+@click.option("--inputs", metavar="FILE", help="An .npz of the model's inputs.")
+@click.option("--expected", metavar="FILE", help="An .npz of its outputs in the source framework.")
 @selection_options("standard", ALL_PROFILES)
 @judging_options()
 @click.option("--fail-fast/--no-fail-fast", help="Stop at the first new finding.")
@@ -151,7 +152,7 @@ def check(
 def _run(settings: "Settings", report: str | None, recorder: "Recorder | None" = None) -> "Result":
     from refops_conformance.reports.folder import withdraw_verdict
     from refops_conformance.run.coordinator import Progress
-    from refops_conformance.run.session import run
+    from refops_conformance.run.start import run
 
     @cache
     def withdraw() -> None:
@@ -163,8 +164,7 @@ def _run(settings: "Settings", report: str | None, recorder: "Recorder | None" =
 
         def on_progress(now: Progress) -> None:
             withdraw()
-            new = ", with new findings" if now.has_new else ""
-            show(now.units_done, now.units, f"{now.checked:,} cases checked{new}")
+            show(*now)
 
         try:
             return run(settings, on_progress, recorder)

@@ -8,11 +8,15 @@ from pathlib import Path
 from refops_conformance.cli.accepting import BaselineWriter
 from refops_conformance.cli.output import ignore_signals, say
 from refops_conformance.evaluate.verdict import Verdict
-from refops_conformance.formats.reproducers import render_cases
 from refops_conformance.reports import terminal
-from refops_conformance.reports.folder import claim_folder, write_folder, write_scoreboard
+from refops_conformance.reports.folder import (
+    claim_folder,
+    write_folder,
+    write_reproducer,
+    write_scoreboard,
+)
 from refops_conformance.reports.scoreboard import build_scoreboard
-from refops_conformance.results import Finding, Result
+from refops_conformance.results import MODEL, Finding, Result
 
 
 class Conclusion:
@@ -37,10 +41,7 @@ class Conclusion:
         elif report.new_findings and rerun and not writer:
             folder = Path(tempfile.mkdtemp(prefix="refops-"))
             for finding in report.new_findings:
-                (folder / finding.reproducer).parent.mkdir(parents=True)
-                (folder / finding.reproducer).write_text(
-                    render_cases([result.examples[finding.id]])
-                )
+                write_reproducer(folder, result, finding)
         status, remarks = writer.write(report) if writer else (report.exit_status, [])
 
         def command(finding: Finding) -> str:
@@ -48,6 +49,11 @@ class Conclusion:
                 return ""
             if finding.verdict is Verdict.LEAK:  # one case does not show it
                 return ""
+            if finding.op == MODEL:
+                model = folder / finding.reproducer
+                return shlex.join(
+                    [*rerun, "--model", str(model), "--inputs", str(model.with_name("inputs.npz"))]
+                )
             # A shrunk case has no pin, so a shipped entry could take it for its own.
             strict = ["--strict"] if finding.before and "--strict" not in rerun else []
             return shlex.join([*rerun, *strict, "--cases", str(folder / finding.reproducer)])

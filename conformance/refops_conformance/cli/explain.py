@@ -14,7 +14,7 @@ _SETTINGS = HELP | {
 
 @click.command(cls=Command, context_settings=_SETTINGS)
 @click.argument("words", metavar="[SUBSCRIPT]", nargs=-1)
-@click.option("--shape", metavar="LIST", help="Of the data, such as 4,5,6.  [required]")
+@click.option("--shape", metavar="LIST", help="Of the data, such as 4,5,6 or N,5,?.  [required]")
 @click.option("--begin", metavar="LIST", help="Of a StridedSlice, in place of a subscript.")
 @click.option("--end", metavar="LIST", help="One for each entry of --begin.")
 @click.option("--strides", metavar="LIST", help="Likewise.  [default: all 1]")

@@ -53,7 +53,7 @@ def declared(case: Case, expectation: Expectation) -> Graph:
         like = [data] * len(graph.outputs)
     pairs = zip(graph.outputs, like, strict=True)
     ports = tuple(Port(port.name, t.dtype, (None,) * len(t.shape)) for port, t in pairs)
-    nodes = tuple(_with_attributes(graph, node) for node in graph.nodes)
+    nodes = tuple(with_attributes(graph, node) for node in graph.nodes)
     if isinstance(expectation, Returns) and any(node.op in _WITH_BODIES for node in nodes):
         values: dict[str, Array] = {}
         expect(case, values)
@@ -80,7 +80,7 @@ def _with_typed_bodies(
     return tuple(with_types(node) if node.op in _WITH_BODIES else node for node in nodes)
 
 
-def _with_attributes(graph: Graph, node: Node) -> Node:
+def with_attributes(graph: Graph, node: Node) -> Node:
     """Move the inputs that this opset takes as attributes."""
     spelling = SPELLINGS[node.op]
     if graph.opset >= spelling.attributes_before:
@@ -129,10 +129,11 @@ def run_and_judge(
     expectation: Expectation,
     modes: Sequence[str],
     timeout: float | None = None,
+    without: tuple[str, ...] = (),
 ) -> Judged:
     """Run one case in these modes, and beside them in the backend's control if it has one."""
     modes = (CONTROL, *modes) if CONTROL in supervisor.hello.modes else (*modes,)
-    results = supervisor.run(calls_of(case, expectation), modes, timeout)
+    results = supervisor.run(calls_of(case, expectation), modes, timeout, without=without)
     # The last that has a result: a death in an earlier run ends the sequence.
     outcomes = next(result for result in reversed(results) if result is not None)
     return judge_modes(expectation, modes, outcomes)
@@ -142,7 +143,9 @@ def judge_each(
     expectation: Expectation, modes: Sequence[str], outcomes: Outcomes
 ) -> dict[str, Judged]:
     """Judge each mode that was run."""
-    ran = {m: _named(each) for m, each in zip(modes, outcomes, strict=True) if each is not None}
+    ran = {
+        m: named_outcome(each) for m, each in zip(modes, outcomes, strict=True) if each is not None
+    }
     if CONTROL in ran:
         control = ran.pop(CONTROL)
         inherited = control if was_not_asked(control) else _INHERITED
@@ -194,10 +197,10 @@ def was_not_asked(outcome: Outcome) -> bool:
     return isinstance(outcome, BackendError) and outcome.kind is ErrorKind.NOT_ASKED
 
 
-def _named(outcome: Outcome) -> Outcome:
+def named_outcome(outcome: Outcome) -> Outcome:
     """A worker sends tensors as plain tuples."""
     if isinstance(outcome, Nondeterministic):
-        return Nondeterministic(*map(_named, outcome))
+        return Nondeterministic(*map(named_outcome, outcome))
     if isinstance(outcome, BackendError):
         return outcome
     for dtype, _, data in outcome:

@@ -25,7 +25,7 @@ def axis_lines(question: Question) -> list[str]:
 
 
 def _rows(question: Question) -> Iterator[tuple[str, ...]]:
-    shape, index, subscript, _ = question
+    shape, index, subscript, *_ = question
     entries = read_index("", index)
     labels = [_label(item) for item in index]
     if not has_ellipsis(entries):

@@ -1,17 +1,13 @@
 """The call in each dialect, as lines to copy."""
 
-from types import SimpleNamespace
 from typing import Any
 
 from refops_conformance.evaluate.notation import typed
-from refops_conformance.explain.question import Arguments, Question, bit_fields
-from refops_conformance.graph import Node
-from refops_conformance.graph.subscript_text import LIMIT_NAMES, index_text
-from refops_conformance.graph.tensors import Array
+from refops_conformance.explain.question import Arguments, bit_fields
+from refops_conformance.graph import Graph
+from refops_conformance.graph.subscript_text import LIMIT_NAMES
+from refops_conformance.graph.tensors import Array, to_array
 from refops_conformance.operators import SPELLINGS
-from refops_conformance.operators.subscript.lowering import lower_getitem
-from refops_conformance.spec.builder import GraphBuilder
-from refops_conformance.spec.writer import Writer
 
 _LISTS = ("begin", "end", "strides")
 _MOST_WRITTEN_OUT = 256
@@ -49,21 +45,16 @@ def _call(module: str, arguments: Arguments, masks: list[str], form: str = "{}")
     return [f"y = {module}.strided_slice(", *(f"    {line}" for line in inside), ")"]
 
 
-def onnx_lines(question: Question) -> list[str]:
-    builder = GraphBuilder()
-    getitem = Node("numpy.getitem", ("x",), ("y",), (("index", index_text(question.written)),))
-    # The lowering reads only the data's shape, which may be one that no array can have.
-    lower_getitem(Writer(builder, getitem, [SimpleNamespace(shape=question.shape)]))
+def onnx_lines(graph: Graph) -> list[str]:
+    constants = {constant.name: to_array(constant.tensor) for constant in graph.constants}
     lines: list[str] = []
-    for node in builder.nodes:
-        parts = ["y" if lines else "x"]  # the nodes form a chain
+    for node in graph.nodes:
+        parts = ["y" if lines else "x"]
         for position, name in enumerate(node.inputs[1:], 1):
-            parts.append(
-                f"{SPELLINGS[node.op].input(position).name}={_tensor(builder.value(name))}"
-            )
+            parts.append(f"{SPELLINGS[node.op].input(position).name}={_tensor(constants[name])}")
         parts += [f"{name}={_literal(value)}" for name, value in node.attributes]
         lines.append(f"y = {node.op.removeprefix('onnx.')}({', '.join(parts)})")
-    return lines or ["y = Identity(x)"]
+    return lines
 
 
 def _tensor(array: Array) -> str:

@@ -17,11 +17,11 @@ _OP = "torch.getitem"
 
 def torch_lines(question: Question) -> list[str]:
     """An axis with a negative step is flipped first, and the picked axes go to NumPy's place."""
-    shape, written, subscript, _ = question
+    shape, written, subscript, *_ = question
     items, flipped = _with_arrays(written), []
     for position, axis in enumerate(first_axes_of(_OP, shape, read_index(_OP, written))):
         if isinstance(item := items[position], slice) and (item.step or 1) < 0:
-            items[position] = _after_a_flip(item, shape[axis])
+            items[position] = _after_a_flip(item)
             flipped.append(axis)
     line = f"y = x{f'.flip({flipped})' * bool(flipped)}[{_text(items, 'torch.tensor')}]"
     with contextlib.suppress(InvalidArgument, UnspecifiedResult):  # which a warning tells
@@ -37,7 +37,7 @@ def jax_lines(question: Question) -> list[str]:
 
 
 def library_differences(question: Question) -> Iterator[str]:
-    shape, written, subscript, _ = question
+    shape, written, subscript, *_ = question
     as_written = "warning: PyTorch, given the subscript as written,"
     try:
         theirs = subscript_in(_OP, shape, written)
@@ -60,12 +60,10 @@ def _with_arrays(items: tuple[Any, ...]) -> list[Any]:
     return [entry if isinstance(item, list) else item for item, entry in entries]
 
 
-def _after_a_flip(item: slice, length: int) -> slice:
-    kept = range(length)[item]
-    start, stop = (length - 1 - kept.start, length - 1 - kept.stop) if kept else (0, 0)
-    step = -kept.step if len(kept) > 1 else 1
-    stop = stop if len(kept) != 1 else start + 1
-    return slice(start or None, stop if stop < length else None, step if step > 1 else None)
+def _after_a_flip(item: slice) -> slice:
+    """Position i becomes -1 - i, at any length."""
+    start, stop = (None if bound is None else -1 - bound for bound in (item.start, item.stop))
+    return slice(start or None, stop, -item.step if item.step < -1 else None)
 
 
 def _text(items: list[Any], function: str) -> str:

@@ -2,6 +2,8 @@
 
 import difflib
 import re
+import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,7 @@ from refops_conformance.formats.pins import read_pins, render_pins
 from refops_conformance.graph import ALL_PROFILES, UsageError
 from refops_conformance.graph.tensors import ALL_DTYPES
 from refops_conformance.operators import SPELLINGS
-from refops_conformance.results import BaselineEntry
+from refops_conformance.results import MODEL, BaselineEntry
 from refops_conformance.triage.vocabulary import ABSENT, INVALID, TRAITS
 
 FORMAT = 2
@@ -61,6 +63,13 @@ def read_baseline(path: Path) -> Baseline:
     return Baseline(known, supported, read_pins(spec.pins, f"{path}: pins"), spec.format)
 
 
+@cache
+def read_entries(path: Path) -> list[BaselineEntry]:
+    """Read only the start of a file that refops wrote, since its pins take far longer."""
+    head = path.read_text(encoding="utf-8").partition("\n[pins]")[0]
+    return [_entry(table, str(path)) for table in tomllib.loads(head).get("known", [])]
+
+
 def render_baseline(baseline: Baseline) -> str:
     blocks = [f"{_HEADER}format = {baseline.format}\n"]
     for entry in baseline.known:
@@ -92,7 +101,7 @@ def _entry(table: dict[str, Any], where: str) -> BaselineEntry:
     return msgspec.structs.replace(
         known,
         id=known.id.strip().lower(),
-        op=one_of(known.op, SPELLINGS, "op", where),
+        op=one_of(known.op, (*SPELLINGS, MODEL), "op", where),
         other_ops=[one_of(op, SPELLINGS, "op", where) for op in known.other_ops],
         profile=one_of(known.profile, ALL_PROFILES, "profile", where),
         traits=_traits(known.traits, where),

@@ -16,6 +16,7 @@ NARROW_PROBES = "narrow_dtypes"  # the same, in floats of 8 bits and packed dtyp
 ALL_PROBES = (PROBES, NARROW_PROBES)
 GROWN_FAMILIES = ("grown", "subgraphs", "quantised", HUNT)
 RAN_BEFORE = "ran before"  # the name of a case whose refusal is a finding
+PRODUCER = "refops"  # of the models that we write
 INFERRED = "inferred"  # the dtype of an answer that is only a shape, with -1 for an unknown dim
 # The dtype of one output that an adapter declines, with the reason as its text. The others of a
 # merged model may still pass.
@@ -101,6 +102,8 @@ class Graph(NamedTuple):
     defaults: tuple[tuple[str, Tensor], ...] = ()
     layout: str = ""  # of the inputs in memory, if they are not in order and writable
     is_huge: bool = False  # its tensors may pass MOST_ELEMENTS, and are then abridged
+    # A user's ONNX model, whatever its operators. The graph then has only ports.
+    serialized: bytes = b""
 
 
 class Case(NamedTuple):

@@ -33,6 +33,10 @@ class Limits(NamedTuple):
     memory: int = 4096  # MB that a worker may hold
 
 
+def is_out_of_memory(error: BackendError) -> bool:
+    return error.kind is ErrorKind.CRASHED and error.message.startswith(_NO_MEMORY)
+
+
 class _Died(Exception):
     def __init__(self, failure: BackendError, call: int, mode: int) -> None:
         self.failure, self.call, self.mode = failure, call, mode
@@ -112,7 +116,7 @@ class Supervisor:
         if not wire.is_death((outcome,)):
             return 0
         assert isinstance(outcome, BackendError)
-        is_sudden = outcome.kind is ErrorKind.CRASHED and not outcome.message.startswith(_NO_MEMORY)
+        is_sudden = outcome.kind is ErrorKind.CRASHED and not is_out_of_memory(outcome)
         return _COST_OF_A_FORK if is_sudden and self.hello.forks else 1
 
     def run(
@@ -122,6 +126,7 @@ class Supervisor:
         timeout: float | None = None,
         most_deaths: float = _COST_OF_A_FORK,
         deadline: float = math.inf,
+        without: tuple[str, ...] = (),
     ) -> list[Outcomes | None]:
         """Return the outcomes per call. None for those left by the deaths or the deadline."""
         modes = modes or self.hello.modes
@@ -133,7 +138,7 @@ class Supervisor:
             if not part:
                 continue
             child, is_new = self._prepared(), not self._has_past
-            request = wire.Request(calls[part.start : part.stop], modes, timeout, deadline)
+            request = wire.Request(calls[part.start : part.stop], modes, timeout, deadline, without)
             try:
                 answers = self._exchange(child, request)
                 results[part.start : part.start + len(answers)] = answers
@@ -155,13 +160,18 @@ class Supervisor:
                     pending.append(part[:call])
         return results
 
+    def passes(self, mode: str) -> list[str]:
+        """Return those that `run` can leave out in a mode."""
+        child = self._prepared()
+        child.connection.send(wire.ListPasses(mode))
+        with contextlib.suppress(_Died):
+            return list(self._exchange(child, None))
+        return []
+
     def _around(self, death: BackendError, request: wire.Request, call: int, mode: int) -> Outcomes:
         """Return a call's outcomes. The modes before its death run again, as they may be wrong."""
-        before = (
-            self.run([request.calls[call]], request.modes[:mode], request.timeout)[0]
-            if mode
-            else ()
-        )
+        calls, modes = [request.calls[call]], request.modes[:mode]
+        before = self.run(calls, modes, request.timeout, without=request.without)[0] if mode else ()
         return (*(before or (None,) * mode), death, *(None,) * (len(request.modes) - mode - 1))
 
     @property

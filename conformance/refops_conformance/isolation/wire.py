@@ -50,6 +50,13 @@ class Request(NamedTuple):
     modes: tuple[str, ...]
     timeout: float
     deadline: float  # on the wall clock; the calls that are left then get no result
+    without: tuple[str, ...] = ()  # passes that an optimiser is to leave out
+
+
+class ListPasses(NamedTuple):
+    """A request for those that can be switched off in a mode."""
+
+    mode: str
 
 
 class Watched(NamedTuple):

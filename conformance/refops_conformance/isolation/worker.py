@@ -17,7 +17,7 @@ import numpy as np
 
 from refops_conformance.backends.asking import Declined
 from refops_conformance.backends.errors import error_of
-from refops_conformance.backends.interface import BUILT_IN, Backend, Run, backend_spec
+from refops_conformance.backends.interface import BUILT_IN, Backend, Optimiser, Run, backend_spec
 from refops_conformance.backends.loading import load_backend
 from refops_conformance.backends.narrow import NOT_PASSED, as_refusal
 from refops_conformance.backends.onnx_model import to_model
@@ -54,10 +54,16 @@ class _Server:
         self._progress = progress
         self._watches = launch.watches
         self._changes: list[tuple[int, frozenset[str]]] = []
+        self._without: tuple[str, ...] = ()
         self._arrays: dict[int, Array] = {}
 
-    def reply(self, request: wire.Request) -> object:
-        self._changes = []
+    def reply(self, request: wire.Request | wire.ListPasses) -> object:
+        if isinstance(request, wire.ListPasses):
+            mode = self._backend.modes[request.mode]
+            with contextlib.suppress(Exception):  # another release may keep them elsewhere
+                return [*mode.passes()] if isinstance(mode, Optimiser) else []
+            return []
+        self._changes, self._without = [], request.without
         results = self._serve(request)
         return wire.Watched(results, self._changes) if self._watches else results
 
@@ -119,8 +125,12 @@ class _Server:
         return None if is_onnx or spec.runs_natively(graph) else _NOT_NATIVE
 
     def _compile(self, model: Any, mode: str, parallel: bool) -> Run | BackendError:
+        prepare = self._backend.modes[mode]
         try:
-            run = self._backend.modes[mode](model, parallel)
+            if isinstance(prepare, Optimiser):
+                run = prepare.prepare_without(model, parallel, self._without)
+            else:
+                run = prepare(model, parallel)
             if self._watches:
                 self._changes.append((self._progress[wire.CALL], changes(model, run)))
         except BaseException as error:  # the runtime's own call

@@ -56,6 +56,23 @@ class GraphIndex:
             self._other_uses(result) if after else OtherUses(),
         )
 
+    def near(self, node: onnx.NodeProto, context: Context) -> Iterator[onnx.NodeProto]:
+        """Yield the nodes that a context has, or has a stand-in for."""
+        if context.before:
+            yield self._makers[data_input(node)]
+        if context.after:
+            takers = self._takers[node.output[0]]
+            yield next((n for n in takers if op_of(n) == context.after.call.op), takers[0])
+        inputs = dict(zip(SPELLINGS[op_of(node)].parameters, node.input, strict=False))
+        for parameter, producer in context.producers:
+            yield from self._makers_in(producer, inputs[parameter])
+
+    def _makers_in(self, producer: ArgumentProducer, name: str) -> Iterator[onnx.NodeProto]:
+        yield (node := self._makers[name])
+        for source, each in zip(producer.inputs, node.input, strict=True):
+            if isinstance(source, ArgumentProducer):
+                yield from self._makers_in(source, each)
+
     def _other_uses(self, name: str) -> OtherUses:
         return OtherUses(name in self._outputs, len(self._takers[name]) > 1)
 

@@ -2,8 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,11 +11,7 @@ from refops_conformance.evaluate.expectation import Expectation, Returns, expect
 from refops_conformance.graph import MOST_ELEMENTS, PROFILES, Case, UsageError
 from refops_conformance.models.building import MOST_DATA_ELEMENTS
 from refops_conformance.models.cases import observed_case, swept_cases
-from refops_conformance.models.loading import read_model, without_weights
-from refops_conformance.models.nodes import indexing_nodes
-from refops_conformance.models.observing import observe
 from refops_conformance.models.pattern import ALONE, Context, ModelNode, Observed, Use
-from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.models.warnings import warnings_for
 from refops_conformance.results import Pattern
 from refops_conformance.spec.random import Random
@@ -32,9 +27,10 @@ class Part(NamedTuple):
     """A family of cases, and the nodes of its pattern that it stands for."""
 
     family: str
-    nodes: list[str]
+    uses: list[Use]
     cases: tuple[Case, ...]
     is_exact: bool
+    has_context: bool
 
 
 class PatternCases(NamedTuple):
@@ -42,33 +38,38 @@ class PatternCases(NamedTuple):
     parts: list[Part]
 
 
-def take_inventory(
-    path: Path, inputs: Path | None, ops: Sequence[str], profile: str, seed: int
-) -> list[PatternCases]:
-    if not (wanted := ", ".join(op.removeprefix("onnx.") for op in CHECKED_IN_MODELS if op in ops)):
-        raise UsageError(f"a model has only ONNX's operators: {', '.join(CHECKED_IN_MODELS)}")
-    uses = indexing_nodes(without_weights(read_model(path), path.parent))
-    uses = [use for use in uses if use.call.op in ops]
-    if not uses:
-        raise UsageError(f"{path} has nothing to check: none of its nodes is one of {wanted}")
-    observed = observe(path, inputs, uses) if inputs else {}
+class Alike(NamedTuple):
+    """The nodes of one pattern, with what each was given in a real run."""
+
+    pattern: Pattern
+    call: ModelNode
+    uses: list[tuple[Use, Observed | None]]
+
+    @property
+    def most_parts(self) -> int:
+        contexts = {use.context for use, _ in self.uses} - {ALONE}
+        return 1 + len(contexts) + len({seen for _, seen in self.uses if seen})
+
+    def with_cases(self, profile: str, seed: int) -> PatternCases:
+        """They are drawn only now, since those of a large model would fill the memory."""
+        if self.pattern.unchecked:
+            return PatternCases(self.pattern, [])
+        return _entry(*self, Random.seeded(f"{seed}/{self.call}"), _DRAWS[profile])
+
+
+def fold(uses: Iterable[Use], observed: Mapping[Use, Observed] = {}) -> list[Alike]:
     alike: dict[tuple[ModelNode, str], list[tuple[Use, Observed | None]]] = {}
     for use in uses:
         seen = observed.get(use)
         call = use.call if seen is None else _as_seen(use.call, seen)
         alike.setdefault((call, use.obstacle), []).append((use, seen))
     ordered = sorted(alike.items(), key=lambda item: (item[0][0].op, -len(item[1])))
-    entries = []
+    folded = []
     for number, ((call, obstacle), group) in enumerate(ordered, 1):
         names = [use.name for use, _ in group]
         pattern = Pattern(f"pattern_{number}", call.op, str(call), names, unchecked=obstacle)
-        random = Random.seeded(f"{seed}/{call}")
-        entries.append(
-            PatternCases(pattern, [])
-            if obstacle
-            else _entry(pattern, call, group, random, _DRAWS[profile])
-        )
-    return entries
+        folded.append(Alike(pattern, call, group))
+    return folded
 
 
 def _as_seen(call: ModelNode, seen: Observed) -> ModelNode:
@@ -86,29 +87,30 @@ def _entry(
     random: Random,
     draws: int,
 ) -> PatternCases:
-    by_context: dict[Context, list[str]] = {}
-    by_run: dict[Observed, list[str]] = {}
+    by_context: dict[Context, list[Use]] = {}
+    by_run: dict[Observed, list[Use]] = {}
     for use, seen in uses:
         if use.context != ALONE:
-            by_context.setdefault(use.context, []).append(use.name)
+            by_context.setdefault(use.context, []).append(use)
         if seen is not None:
-            by_run.setdefault(seen, []).append(use.name)
+            by_run.setdefault(seen, []).append(use)
     is_fixed = _is_fixed(call)
     draws = _DRAWS_OF_A_FIXED_NODE if is_fixed else draws
     draws //= _LAYOUT_DIVISOR if call.spelling.precedence is Precedence.LAYOUT else 1
     alone = _answers(swept_cases(call, ALONE, random, draws))
-    groups = [(pattern.nodes, alone, is_fixed)]
+    groups = [([use for use, _ in uses], alone, is_fixed, False)]
     own, swept = (alone, {}) if is_fixed else ({}, alone)
     for seen, nodes in by_run.items():
         real = _answers(filter(None, [observed_case(call, seen, random)]))
-        groups.append((nodes, real, True))
+        groups.append((nodes, real, True, False))
         own = real | own
     for context, nodes in by_context.items():
         share = max(draws // 3 // len(by_context), _LEAST_DRAWS_IN_CONTEXT)
-        groups.append((nodes, _answers(swept_cases(call, context, random, share)), is_fixed))
+        answers = _answers(swept_cases(call, context, random, share))
+        groups.append((nodes, answers, is_fixed, True))
     parts = [
-        Part(f"{pattern.name}.{number}", nodes, cases, is_exact)
-        for number, (nodes, answers, is_exact) in enumerate(groups, 1)
+        Part(f"{pattern.name}.{number}", nodes, cases, *facts)
+        for number, (nodes, answers, *facts) in enumerate(groups, 1)
         if (cases := _valid(answers))
     ]
     why = "" if parts else "no input that was tried has one right answer"

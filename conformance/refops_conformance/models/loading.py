@@ -1,18 +1,20 @@
 """Read an ONNX file, and leave its weights behind."""
 
+import copy
 import math
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
 import onnx.inliner
-from google.protobuf.message import DecodeError
 from onnx.external_data_helper import load_external_data_for_tensor, uses_external_data
 
 from refops_conformance.graph import UsageError
 
 MOST_LITERAL_ELEMENTS = 2**16
 _MOST_BYTES = 2**31  # protobuf's own limit
+_FORMATS = ("protobuf", "json", "onnxtxt", "textproto")
 _MOST_NODES = 500_000
 _BYTES_PER_NODE = 2000
 _INDEX_TYPES = (onnx.TensorProto.INT64, onnx.TensorProto.INT32)
@@ -26,27 +28,58 @@ _ONNX_ERRORS = (
 
 
 def read_model(path: Path) -> onnx.ModelProto:
-    """Return the model with its local functions written out. External data is not read."""
+    """Take any format that `onnx.save` writes. External data is not read."""
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise UsageError(f"{path}: the file is larger than the 2 GB that ONNX allows")
-        model = onnx.ModelProto.FromString(path.read_bytes())
+        model = _parsed(path, path.read_bytes())
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
-    except DecodeError:
-        raise UsageError(f"{path}: the file is not an ONNX model, or is cut short") from None
-    # The opsets follow the graph in the file, so one that was cut between them has none.
-    if not model.HasField("graph") or not model.opset_import:
-        raise UsageError(f"{path}: the file is not an ONNX model, or is cut short")
     if _nodes_when_inlined(model) > _MOST_NODES:
         raise UsageError(
             f"{path}: with its functions written out, the model has over {_MOST_NODES:,} nodes"
         )
     for function in model.functions:  # so that a finding can say where its node is
         for node in function.node:
-            node.name = f"{function.name!s} > {node.name or next(iter(node.output), '')!s}"
+            node.name = f"{function.name!s} > {name_of(node)}"
+    return model
+
+
+def _parsed(path: Path, content: bytes) -> onnx.ModelProto:
+    """`onnx.save` can be told a format, whatever the file's name."""
+    if content[4:8] == b"ORTM":
+        raise UsageError(
+            f"{path} is in ONNX Runtime's own format, which has been optimised already; "
+            "give the .onnx file from which it was made"
+        )
+    registry, reasons = onnx.serialization.registry, []
+    named = registry.get_format_from_file_extension(path.suffix.lower()) or "protobuf"
+    for form in dict.fromkeys((named, *_FORMATS)):
+        try:
+            text = content if form == "protobuf" else content.decode("utf-8-sig")
+            with warnings.catch_warnings(action="ignore"):  # that a format is experimental
+                model = registry.get(form).deserialize_proto(text, onnx.ModelProto())
+        except Exception as error:  # each parser has its own
+            reasons.append(f" ({form}: {str(error)[:200]})")
+            continue
+        # The opsets follow the graph in the file, so one that was cut between them has none.
+        if model.HasField("graph") and model.opset_import:
+            return model
+        reasons.append("")
+    why = "" if named == "protobuf" else reasons[0]
+    raise UsageError(f"{path}: the file is not an ONNX model, or is cut short{why}")
+
+
+def name_of(node: onnx.NodeProto) -> str:
+    return str(node.name or next(iter(node.output), node.op_type))
+
+
+def inlined(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
+    """Return a copy with the local functions written out."""
     try:
-        return onnx.inliner.inline_local_functions(model, True) if model.functions else model
+        if not model.functions:
+            return copy.deepcopy(model)
+        return onnx.inliner.inline_local_functions(model, True)
     except _ONNX_ERRORS as error:
         raise UsageError(f"{path}: its local functions cannot be read: {error}") from None
 
@@ -77,6 +110,20 @@ def subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
     return [g for a in node.attribute for g in ([a.g] if a.HasField("g") else a.graphs)]
 
 
+def reads_of(node: onnx.NodeProto) -> list[str]:
+    """Return its inputs, and the outer values that its subgraphs read."""
+    names = [name for name in node.input if name]
+    for graph in subgraphs(node):
+        own = {each.name for each in (*graph.input, *graph.initializer)}
+        own |= {name for inner in graph.node for name in inner.output}
+        read = [
+            *(n for inner in graph.node for n in reads_of(inner)),
+            *(p.name for p in graph.output),
+        ]
+        names += [name for name in read if name not in own]
+    return names
+
+
 def all_nodes(body: onnx.GraphProto | onnx.FunctionProto) -> Iterator[onnx.NodeProto]:
     for node in body.node:
         yield node
@@ -102,6 +149,34 @@ def external_file(tensor: onnx.TensorProto, folder: Path) -> Path | None:
         return None
     file = (folder / location).resolve()
     return file if file.is_relative_to(folder.resolve()) else None
+
+
+def missing_data(model: onnx.ModelProto, folder: Path) -> str:
+    """Say which tensor keeps the model from being run, if one does."""
+    for tensor in filter(uses_external_data, stored_tensors(model)):
+        file = external_file(tensor, folder)
+        if file is None or not file.is_file():
+            why = "is missing" if file else "lies outside the model's folder, so it is not read"
+            return f"the data of {tensor.name!r} {why}"
+    return ""
+
+
+def read_weights(model: onnx.ModelProto, folder: Path) -> str:
+    """Bring the external data into the model. Return why that cannot be done, if it cannot."""
+    if missing := missing_data(model, folder):
+        return missing
+    stored = list(filter(uses_external_data, stored_tensors(model)))
+    files = {file for tensor in stored if (file := external_file(tensor, folder))}
+    if model.ByteSize() + sum(file.stat().st_size for file in files) > _MOST_BYTES * 0.9:
+        return "with its weights it is too near the 2 GB that one ONNX model can have"
+    try:
+        for tensor in stored:
+            load_external_data_for_tensor(tensor, str(folder))
+            tensor.data_location = onnx.TensorProto.DEFAULT
+            tensor.ClearField("external_data")
+    except (OSError, *_ONNX_ERRORS) as error:
+        return f"its external data cannot be read: {error}"
+    return ""
 
 
 def without_weights(model: onnx.ModelProto, folder: Path) -> onnx.ModelProto:

@@ -6,23 +6,22 @@ from collections.abc import Iterator
 import onnx
 
 from refops_conformance.models.graph_index import GraphIndex
-from refops_conformance.models.loading import subgraphs
+from refops_conformance.models.loading import name_of, subgraphs
 from refops_conformance.models.pattern import Operand, Use
 from refops_conformance.models.scope import (
     CHECKED_IN_MODELS,
-    ONNX_DOMAINS,
     Scope,
     call_of,
     data_input,
     op_of,
+    opset_of,
     read_scope,
 )
 from refops_conformance.operators import SPELLINGS
 
 
 def indexing_nodes(model: onnx.ModelProto) -> list[Use]:
-    opset = max((o.version for o in model.opset_import if o.domain in ONNX_DOMAINS), default=0)
-    return list(_uses(model.graph, ChainMap(), opset, model.ir_version >= 4, ""))
+    return list(_uses(model.graph, ChainMap(), opset_of(model), model.ir_version >= 4, ""))
 
 
 def _uses(
@@ -31,7 +30,7 @@ def _uses(
     scope = read_scope(graph, outer, opset, may_override)
     index = GraphIndex(graph, scope, opset)
     for node in graph.node:
-        name = f"{path}{node.name or next(iter(node.output), node.op_type)!s}"
+        name = path + name_of(node)
         if op_of(node) in CHECKED_IN_MODELS:
             data, result = data_input(node), next(iter(node.output), "")
             own = scope.get(data, Operand())
@@ -43,7 +42,8 @@ def _uses(
                 yield Use(name, call, obstacle=obstacle)
             else:
                 context = index.around(node, call, result)
-                yield Use(name, call, context, () if path else tuple(node.input))
+                near = tuple((path + name_of(n), op_of(n)) for n in index.near(node, context))
+                yield Use(name, call, context, () if path else tuple(node.input), near=near)
         for inner in subgraphs(node):
             uses = _uses(inner, scope, opset, may_override, f"{name} > ")
             if _is_never_taken(inner, node, scope):

@@ -138,6 +138,7 @@ class Use(NamedTuple):
     context: Context = ALONE
     inputs: tuple[str, ...] = ()  # its names for them, if it is in the main graph
     obstacle: str = ""  # why it cannot be checked
+    near: tuple[tuple[str, str], ...] = ()  # the name and operator of each node of its context
 
 
 def _shown(operand: Operand) -> str:

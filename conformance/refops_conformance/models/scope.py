@@ -33,18 +33,24 @@ _TYPES = {Kind.INTEGER: int, Kind.AXIS: int, Kind.INTEGERS: tuple, Kind.AXES: tu
 
 
 def read_scope(graph: onnx.GraphProto, outer: Scope, opset: int, may_override: bool) -> Scope:
-    scope = outer.new_child({p.name: _declared(p) for p in (*graph.value_info, *graph.output)})
+    scope = outer.new_child(
+        {p.name: declared_operand(p) for p in (*graph.value_info, *graph.output)}
+    )
     scope.update({tensor.name: _stored(tensor, "initializer") for tensor in graph.initializer})
     stored = {tensor.name for tensor in graph.initializer}
     for port in graph.input:
         if port.name not in stored:
-            scope[port.name] = _declared(port)
+            scope[port.name] = declared_operand(port)
         elif may_override:  # its value is then only a default, but the one that the model runs with
             scope[port.name] = scope[port.name]._replace(form="input")
     for node in graph.node:
         if node.output and (known := _evaluated(node, scope, opset)):
             scope[node.output[0]] = known
     return scope
+
+
+def opset_of(model: onnx.ModelProto) -> int:
+    return max((o.version for o in model.opset_import if o.domain in ONNX_DOMAINS), default=0)
 
 
 def op_of(node: onnx.NodeProto) -> str:
@@ -59,7 +65,7 @@ def _dtype(number: int) -> str:
     return DTYPE_OF_NUMBER.get(number, f"type {number}" if number else "")
 
 
-def _declared(port: onnx.ValueInfoProto) -> Operand:
+def declared_operand(port: onnx.ValueInfoProto) -> Operand:
     tensor = port.type.tensor_type
     if not tensor.HasField("shape"):
         return Operand(_dtype(tensor.elem_type))

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from refops_conformance.results import Finding, Pattern, Report
+from refops_conformance.results import Finding, Pattern, Report, WholeModel
 
-_MOST_NAMES = 4
+_MOST_NAMES = 5
+HOLDS_WEIGHTS = "holds weights or inner values of the model, since the fault needs them"
 
 
 def node_names(names: Sequence[str]) -> str:
@@ -30,7 +31,7 @@ def result_of(pattern: Pattern, report: Report) -> str:
 
 
 def _is_in(pattern: Pattern, finding: Finding) -> bool:
-    return pattern.call in finding.patterns and not set(pattern.nodes).isdisjoint(finding.nodes)
+    return not set(finding.nodes).isdisjoint(pattern.nodes)
 
 
 def node_lines(finding: Finding) -> list[tuple[str, str]]:
@@ -42,6 +43,7 @@ def node_lines(finding: Finding) -> list[tuple[str, str]]:
         (swept, "with drawn shapes or indices, which your data may never produce"),
     )
     lines = [("nodes", f"{node_names(names)}: {how}") for names, how in groups if names]
+    lines += [("weights", f"the reproducer {HOLDS_WEIGHTS}")] * finding.holds_weights
     return lines + [("pattern", " ".join(call.split())) for call in finding.patterns[:_MOST_NAMES]]
 
 
@@ -49,8 +51,48 @@ def caveats(report: Report) -> list[str]:
     """Return what a run without findings still leaves in doubt."""
     warned = sum(len(pattern.nodes) for pattern in report.patterns if pattern.warnings)
     unchecked = sum(len(pattern.nodes) for pattern in report.patterns if pattern.unchecked)
-    counts = {"Nodes with warnings": warned, "Nodes not checked": unchecked}
-    return [f"{label}: {count:,}." for label, count in counts.items() if count]
+    whole = report.whole_model or WholeModel(nodes=0)
+    counts = {
+        "Nodes with warnings": warned,
+        "Nodes not checked": unchecked,
+        "Differences not pinned down": len(whole.not_pinned_down),
+    }
+    left_out = ["The whole model was not compared."] * bool(whole.left_out)
+    return [f"{label}: {count:,}." for label, count in counts.items() if count] + left_out
+
+
+def whole_lines(report: Report) -> list[str]:
+    """Say what came of running all of the model."""
+    whole = report.whole_model
+    if whole is None:
+        return []
+    lines = [f"whole model: left out, since {whole.left_out}"] if whole.left_out else []
+    if whole.made_inputs:
+        lines.append(
+            f"inputs: made up, since no --inputs were given: {', '.join(whole.made_inputs)}"
+        )
+    if whole.differences:
+        lines.append(f"whole model: differs from {whole.reference}")
+    elif whole.reference and not whole.left_out:
+        lines.append(f"whole model: agrees with {whole.reference}")
+    lines += [f"difference: {text}" for text in whole.differences[:_MOST_NAMES]]
+    lines += [
+        f"reduced to {len(n):,} of {whole.nodes:,} nodes: {node_names(n)}" for n in whole.guilty
+    ]
+    if whole.setting and all(finding.setting != whole.setting for finding in report.findings):
+        lines += [
+            f"{'the whole model agrees with:' if not i else ' ' * 28} {line}"
+            for i, line in enumerate(whole.setting)
+        ]
+    elif whole.setting:
+        lines.append("with the setting that avoids the finding, the whole model agrees")
+    lines += [f"not pinned down: {text}" for text in whole.not_pinned_down]
+    runtimes = ", ".join(whole.runtimes)
+    lines += [
+        f"the export is at fault: {text}, on each of {runtimes}" for text in whole.wrong_exports
+    ]
+    lines += [f"note: {text}" for text in whole.remarks[:_MOST_NAMES]]
+    return [line.replace("\n", " ") for line in lines]
 
 
 def coverage_lines(report: Report) -> list[str]:
@@ -66,8 +108,10 @@ def coverage_lines(report: Report) -> list[str]:
     swept = " (the model leaves a shape or an index open, or the tensor is huge)" * (
         checked > exact
     )
+    of_all = f" of {report.whole_model.nodes:,}" if report.whole_model else ""
     return [
-        f"indexing nodes: {', '.join(f'{n:,} {op}' for op, n in by_op.most_common())}; "
+        f"{by_op.total():,}{of_all} nodes index or move data: "
+        f"{', '.join(f'{n:,} {op}' for op, n in by_op.most_common())}; "
         f"patterns: {len(patterns):,}",
         f"{exact:,} checked exactly, {checked - exact:,} by a sweep{swept}, "
         f"{reasons.total():,} not at all",

@@ -16,7 +16,7 @@ from refops_conformance.graph import ALL_PROFILES, Case, UsageError
 from refops_conformance.reports import html, issue, junit, markdown
 from refops_conformance.reports.repro import script
 from refops_conformance.reports.scoreboard import Scoreboard
-from refops_conformance.results import Finding, Report, Result
+from refops_conformance.results import MODEL, Finding, Report, Result
 
 # What stands near the start of each file, and tells ours from someone else's of the same name.
 _MARKS = {
@@ -26,6 +26,7 @@ _MARKS = {
     "summary.md": "<!-- refops -->",
     "index.html": '<meta name="generator" content="refops">',
 }
+_OF_A_PIECE = ("model.onnx", "inputs.npz", "expected.npz", "repro.py", "issue.md")
 _ID = re.compile(r"[0-9a-f]{12}")
 _COLUMN = re.compile(r"backend-\d+")
 
@@ -63,7 +64,7 @@ def _clear(folder: Path) -> None:
     withdraw_verdict(folder)
     for finding in folder.glob("findings/*"):
         if _ID.fullmatch(finding.name):
-            remove_test_data(finding, r"case\.json|repro\.py|issue\.md")
+            remove_test_data(finding, r"case\.json|repro\.py|issue\.md|(inputs|expected)\.npz")
     columns = [p for p in folder.iterdir() if _COLUMN.fullmatch(p.name) and not p.is_symlink()]
     for column in columns:
         if (column / "report.json").is_file():
@@ -94,7 +95,19 @@ def write_folder(folder: Path, result: Result) -> None:
     }
     _write(folder, texts)
     for finding in report.findings:
-        _write_finding(folder, report, finding, result.examples[finding.id])
+        if finding.op == MODEL:
+            write_reproducer(folder, result, finding)
+        else:
+            _write_finding(folder, report, finding, result.examples[finding.id])
+
+
+def write_reproducer(folder: Path, result: Result, finding: Finding) -> None:
+    """Write what it takes to run the finding again."""
+    (file := folder / finding.reproducer).parent.mkdir(parents=True, exist_ok=True)
+    if finding.op != MODEL:
+        file.write_text(render_cases([result.examples[finding.id]]), encoding="utf-8")
+    for name, content in result.files.get(finding.id, {}).items():
+        file.with_name(name).write_bytes(content)
 
 
 def _write_finding(folder: Path, report: Report, finding: Finding, case: Case) -> None:
@@ -132,17 +145,19 @@ def read_folder(path: Path) -> Result:
         raise UsageError(f"{path} is not a report's folder: it has no report.json")
     report = convert(read_versioned(file), Report, str(file))
     one_of(report.profile, ALL_PROFILES, "profile", str(file))
-    examples = {}
+    examples, files = {}, {}
     for finding in report.findings:
-        if (
-            not _ID.fullmatch(finding.id)
-            or finding.reproducer != f"findings/{finding.id}/case.json"
-        ):
+        name = "model.onnx" if finding.op == MODEL else "case.json"
+        if not _ID.fullmatch(finding.id) or finding.reproducer != f"findings/{finding.id}/{name}":
             raise UsageError(
                 f"{file}: the finding {finding.id!r} has an id or path of another form"
             )
+        if finding.op == MODEL:
+            own = (file.parent / finding.reproducer).parent
+            files[finding.id] = {name: (own / name).read_bytes() for name in _OF_A_PIECE}
+            continue
         for case in read_cases([file.parent / finding.reproducer])[:1]:
             examples[finding.id] = case
         if finding.id not in examples:
             raise UsageError(f"{file.parent / finding.reproducer}: the file holds no case")
-    return Result(report, examples)
+    return Result(report, examples, files)

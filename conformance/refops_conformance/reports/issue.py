@@ -7,6 +7,7 @@ from refops_conformance.evaluate.expectation import Expectation, Invalid, Return
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import Case
 from refops_conformance.reports import wording
+from refops_conformance.reports.coverage import HOLDS_WEIGHTS
 from refops_conformance.reports.markup import fenced, plain
 from refops_conformance.results import Finding, Report, Shown
 from refops_conformance.triage.titles import entry_title
@@ -14,11 +15,12 @@ from refops_conformance.triage.titles import entry_title
 _LONGEST_SCRIPT = 50_000  # an issue holds 65,536 characters
 
 
-def render(report: Report, finding: Finding, case: Case, script: str | None) -> str:
-    expectation = expect(case)
+def render(report: Report, finding: Finding, case: Case | None, script: str | None) -> str:
+    """A finding in a piece of a model has no case."""
+    expectation = case and expect(case)
     sections = {
         "Versions": _versions(report),
-        "To reproduce": _reproduction(finding, script),
+        "To reproduce": "\n\n".join([_reproduction(finding, script), *_remarks(finding, case)]),
         "Expected": _code(_expected(finding, expectation)),
         "Actual": _actual(finding),
         "The rule": _rule(finding, expectation),
@@ -51,12 +53,19 @@ def _reproduction(finding: Finding, script: str | None) -> str:
     return _code("\n".join(finding.call)) + attached
 
 
+def _remarks(finding: Finding, case: Case | None) -> list[str]:
+    files = ["The script reads the attached model.onnx, inputs.npz and expected.npz."] * (
+        case is None
+    )
+    return files + [f"The reproducer {HOLDS_WEIGHTS}."] * finding.holds_weights
+
+
 def _tensor(finding: Finding, tensor: Shown) -> str:
     name = f"{finding.output}: " if finding.output else ""
     return name + wording.tensor_line(tensor, finding.differing)
 
 
-def _expected(finding: Finding, expectation: Expectation) -> str:
+def _expected(finding: Finding, expectation: Expectation | None) -> str:
     if finding.expected:
         unchanged = ", and unchanged inputs" * (finding.verdict is Verdict.MUTATED_INPUT)
         return _tensor(finding, finding.expected) + unchanged
@@ -67,10 +76,16 @@ def _actual(finding: Finding) -> str:
     lines = [_tensor(finding, finding.actual)] if finding.actual else [finding.message]
     notes = [f"It shows with the {' and with the '.join(finding.modes)}."] * bool(finding.modes)
     notes += ["It shows only in some runs."] * finding.intermittent
-    return "\n\n".join([_code("\n".join(lines)), *map(plain, notes)])
+    blocks = [_code("\n".join(lines)), *map(plain, notes)]
+    if finding.passes:
+        blocks.append(plain(f"It comes from {wording.passes_text(finding)}. This avoids it:"))
+        blocks.append(_code("\n".join(finding.setting)))
+    return "\n\n".join(blocks)
 
 
-def _rule(finding: Finding, expectation: Expectation) -> str:
+def _rule(finding: Finding, expectation: Expectation | None) -> str:
+    if expectation is None:
+        return "The expected value is what a reference runtime gives without optimising the model."
     if not isinstance(expectation, Returns):
         kind = "invalid" if isinstance(expectation, Invalid) else "valid, with no one answer"
         return plain(f"The input is {kind}: {expectation.message} ({expectation.rule}).")

@@ -18,7 +18,8 @@ def render(reports: Sequence[Report]) -> str:
         for op, cells in itertools.groupby(report.cells, lambda cell: cell.op):
             suite = _suite(root, report, f"{op} on {backend}")
             suite.extend([_test(report, backend, cell) for cell in cells])
-        if report.exit_status > 1:  # a reader that sees only this file must not turn green
+        # A reader that sees only this file must not turn green.
+        if report.exit_status > 1 or (report.whole_model and report.whole_model.wrong_exports):
             suite = _suite(root, report, f"the run on {backend}")
             test = SubElement(suite, "testcase", classname=backend, name="run", time="0")
             SubElement(test, "error", message=wording.printable(wording.outcome_line(report)))

@@ -41,11 +41,10 @@ def render(report: Report) -> str:
         *(plain(f"Limit: {limit}.") for limit in report.limits),
         _table(["Operator", "Passed", "New failures", "Known failures", "Unsupported"], rows),
     ]
-    if report.patterns:
+    if report.model:
         warnings = [f"Warning: {line}" for line in coverage.warning_lines(report)[:20]]
-        blocks.append(
-            "\n".join(f"- {plain(x)}" for x in coverage.coverage_lines(report) + warnings)
-        )
+        lines = [*coverage.whole_lines(report), *coverage.coverage_lines(report), *warnings]
+        blocks.append("\n".join(f"- {plain(line)}" for line in lines))
     if report.stale:
         items = [f"- {plain(entry_title(e))}" for e in report.stale[:20]]
         blocks += ["### Stale baseline entries", "\n".join(items)]

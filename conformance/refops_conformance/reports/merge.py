@@ -42,7 +42,7 @@ def _merge(shards: Sequence[Result]) -> Result:
     findings, merged_id = _merge_findings([f for report in reports for f in report.findings])
     examples: dict[str, Case] = {}
     cells: list[Cell] = []
-    for report, cases in shards:
+    for report, cases, _ in shards:
         now = {finding.id: merged_id[id(finding)] for finding in report.findings}
         leads = [f for f in report.findings if any(f.call is lead.call for lead in findings)]
         examples |= {now[finding.id]: cases[finding.id] for finding in leads}

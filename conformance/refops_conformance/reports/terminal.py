@@ -9,6 +9,7 @@ from refops_conformance.results import Finding, Report
 from refops_conformance.triage.titles import entry_title
 
 _MOST_NOTES = 8
+_MOST_PATTERNS = 12
 
 
 def render_finding(finding: Finding, rerun: str = "", label: str = "") -> str:
@@ -30,12 +31,7 @@ def render(report: Report, rerun: Callable[[Finding], str], gates: bool = True) 
     """New findings come last, where they stay on the screen. A run that `gates` can fail."""
     blocks = [f"{wording.backend_title(report)}: {wording.run_title(report)}"]
     if report.patterns:
-        rows = [
-            f"{len(each.nodes):5}  {coverage.how_checked(each):11}  "
-            f"{coverage.result_of(each, report):7}  {' '.join(each.call.split())}"
-            for each in report.patterns
-        ]
-        blocks.append("\n".join(["nodes  checked      result   pattern", *rows]))
+        blocks.append(_pattern_table(report))
     blocks += [render_finding(finding, label="fixed") for finding in report.fixed]
     findings = sorted(report.findings, key=lambda finding: (not finding.known, finding.unreviewed))
     blocks += [render_finding(finding, rerun(finding)) for finding in findings]
@@ -49,13 +45,34 @@ def render(report: Report, rerun: Callable[[Finding], str], gates: bool = True) 
     lines += [f"note: {wording.note_line(note)}" for note in notes[:_MOST_NOTES]]
     if len(notes) > _MOST_NOTES:
         lines.append(f"note: {len(notes) - _MOST_NOTES} more like these are in the report")
-    lines += [f"warning: {line}" for line in coverage.warning_lines(report)]
-    lines += [*coverage.coverage_lines(report), wording.counts_line(report)]
+    warnings = coverage.warning_lines(report)
+    lines += [f"warning: {line}" for line in warnings[:_MOST_NOTES]]
+    if len(warnings) > _MOST_NOTES:
+        lines.append(f"warning: {len(warnings) - _MOST_NOTES:,} more are in the report")
+    lines += [
+        *coverage.whole_lines(report),
+        *coverage.coverage_lines(report),
+        wording.counts_line(report),
+    ]
     lines += [f"apart: {apart}"] if (apart := wording.apart_line(report)) else []
     lines += wording.gate_lines(report) if gates else []
     if gates or not report.new_findings or report.stopped:
         lines.append(wording.outcome_line(report))
     return wording.printable("\n\n".join([*blocks, "\n".join(lines)]))
+
+
+def _pattern_table(report: Report) -> str:
+    """Those that fail come first."""
+    results = [(coverage.result_of(each, report), each) for each in report.patterns]
+    results.sort(key=lambda pair: (pair[0] != "FAILS", pair[0] in ("ok", "-")))
+    rows = [
+        f"{len(each.nodes):5}  {coverage.how_checked(each):11}  {result:7}  "
+        + " ".join(each.call.split())
+        for result, each in results[:_MOST_PATTERNS]
+    ]
+    more = len(results) - len(rows)
+    rows += [f"and {wording.counted(more, 'more pattern')}, which --report lists"] * bool(more)
+    return "\n".join(["nodes  checked      result   pattern", *rows])
 
 
 def render_scoreboard(scoreboard: Scoreboard) -> str:

@@ -90,6 +90,10 @@ def tensor_line(tensor: Shown, differing: list[int]) -> str:
     return f"{label}  from element {tensor.first + skip}: {part}, ..."
 
 
+def passes_text(finding: Finding) -> str:
+    return " and ".join(finding.passes)
+
+
 def detail_lines(finding: Finding) -> list[str]:
     """Return the call, what was expected, what happened, and what is known about it."""
     lines = list(finding.call)
@@ -99,6 +103,8 @@ def detail_lines(finding: Finding) -> list[str]:
             lines.append(f"{label:9} {name}{tensor_line(tensor, finding.differing)}")
     lines += [f"{'' if i else 'as in':9} {line}" for i, line in enumerate(finding.subscript)]
     lines += [f"{label:9} {text}" for label, text in node_lines(finding)]
+    lines += [f"{'pass':9} {passes_text(finding)}"] * bool(finding.passes)
+    lines += [f"{'' if i else 'avoid by':9} {line}" for i, line in enumerate(finding.setting)]
     message = [_shortened(line) for line in finding.message.splitlines()[:6]]
     lines += [f"{'' if i else 'message':9} {line}" for i, line in enumerate(message)]
     notes = {"before": finding.before, "reason": finding.cause.reason, "link": finding.cause.link}
@@ -196,7 +202,10 @@ def outcome_line(report: Report) -> str:
         stopped += f" Not supported at all: {', '.join(lacking)}."
     if new:
         return f"FAILED: {counted(new, 'new finding')}{known}.{stopped}"
+    if report.whole_model and report.whole_model.wrong_exports:
+        return f"FAILED: the export is at fault, and not the backend.{stopped}"
     if not report.counts.checked:
         refusal = f" The backend said: {report.refusal}" if report.refusal else ""
         return f"NOTHING WAS CHECKED.{stopped}{refusal}"
-    return f"{'OK' if report.exit_status == 0 else 'UNFINISHED'}: no new findings{known}.{stopped}"
+    is_finished = report.exit_status == 0 and not (report.model and report.stopped)
+    return f"{'OK' if is_finished else 'UNFINISHED'}: no new findings{known}.{stopped}"

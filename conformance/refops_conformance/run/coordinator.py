@@ -3,10 +3,11 @@
 import itertools
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from refops_conformance.formats.baseline import Baseline
+from refops_conformance.results import TIME_LIMIT
 from refops_conformance.run.baselines import is_unreviewed
 from refops_conformance.run.checking import WorkItem
 from refops_conformance.run.plan import Unit
@@ -27,8 +28,7 @@ _NUMBERS_PER_ROUND = 10_000  # of a hunt
 class Progress(NamedTuple):
     units_done: float  # or the seconds of a hunt
     units: float
-    checked: int
-    has_new: bool
+    remark: str
 
 
 class Coordinator:
@@ -47,16 +47,14 @@ class Coordinator:
         self._baseline, self._work, self._on_progress = baseline, work, on_progress
         self._restart_cost: defaultdict[tuple[str, str], float] = defaultdict(float)
 
-    def work_through(self, units: list[Unit]) -> str:
-        """Return why the run stopped early, or nothing."""
-        waiting, total, done = deque(units), len(units), 0
+    def work_through(self, units: Iterable[Unit], total: int) -> str:
+        """Return why the run stopped early, or nothing. Units are taken as they are needed."""
+        is_hunt, started, done = self._settings.is_hunt, time.time(), 0
+        coming = _in_rounds(list(units)) if is_hunt else iter(units)
+        waiting = deque(itertools.islice(coming, 1))
         running: deque[tuple[int, Unit]] = deque()
         finished: dict[int, Tally] = {}
-        is_hunt, started, rounds = self._settings.is_hunt, time.time(), itertools.count(1)
         while running or (waiting and time.time() < self._work.deadline):
-            if is_hunt and len(waiting) < _UNITS_AHEAD_PER_JOB * self._settings.jobs:
-                offset = next(rounds) * _NUMBERS_PER_ROUND
-                waiting += [unit._replace(number=unit.number + offset) for unit in units]
             # A death that is not yet explained would be met again by any unit that starts now.
             while (
                 waiting
@@ -68,6 +66,7 @@ class Coordinator:
             ):
                 running.append((done + len(running), waiting.popleft()))
                 self._pool.submit(running[-1][0], self._order_for(running[-1][1]))
+                waiting += itertools.islice(coming, not waiting)
             if done not in finished:
                 finished |= self._pool.collect(0.25)
             else:
@@ -83,8 +82,9 @@ class Coordinator:
                     return "first new finding" if waiting or running else ""
             limit = self._work.deadline - started
             part, whole = (min(time.time() - started, limit), limit) if is_hunt else (done, total)
-            self._on_progress(Progress(part, whole, self._totals.checked, self._totals.has_new))
-        return "time limit" if waiting and not is_hunt else ""
+            new = ", with new findings" if self._totals.has_new else ""
+            self._on_progress(Progress(part, whole, f"{self._totals.checked:,} cases checked{new}"))
+        return TIME_LIMIT if waiting and not is_hunt else ""
 
     def _order_for(self, unit: Unit) -> WorkItem:
         avoid: list[Signature] = []
@@ -100,3 +100,8 @@ class Coordinator:
             batch=batch_name(self._settings, *unit[:3]),
             is_unreviewed=is_unreviewed(self._baseline, self._settings, unit),
         )
+
+
+def _in_rounds(units: list[Unit]) -> Iterator[Unit]:
+    for offset in itertools.count(0, _NUMBERS_PER_ROUND) if units else ():
+        yield from (unit._replace(number=unit.number + offset) for unit in units)

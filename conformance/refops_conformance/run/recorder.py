@@ -24,7 +24,7 @@ from refops_conformance.formats.baseline import Baseline
 from refops_conformance.graph import NARROW_PROBES, PROBES
 from refops_conformance.graph.tensors import ALL_DTYPES, DTYPES
 from refops_conformance.reports.wording import backend_title, printable
-from refops_conformance.results import BaselineEntry, Finding, Report
+from refops_conformance.results import MODEL, BaselineEntry, Finding, Report
 from refops_conformance.run.baselines import SHIPPED, families_after, this_platform
 from refops_conformance.run.plan import Unit, selected_ops
 from refops_conformance.run.settings import Selection
@@ -187,6 +187,8 @@ class _Entries:
 def _alike(a: BaselineEntry, b: BaselineEntry) -> bool:
     facts = ("verdicts", "traits", "any_of", "dtypes", "modes", "intermittent")
     same_ops = {a.op, *a.other_ops} == {b.op, *b.other_ops}
+    if a.op == MODEL:  # which only its id describes
+        return a.id == b.id
     return same_ops and all(getattr(a, name) == getattr(b, name) for name in facts)
 
 

@@ -1,12 +1,14 @@
-"""A run from its settings to its result: the one place that joins the stages."""
+"""A run from its settings to its result."""
 
+import contextlib
 import math
+import operator
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+
+import msgspec
 
 from refops_conformance.backends.loading import may_have_kernels, target_of
 from refops_conformance.formats.baseline import Baseline
@@ -18,14 +20,14 @@ from refops_conformance.run.abilities import Abilities, probe
 from refops_conformance.run.baselines import (
     as_far_as_it_holds,
     baseline_in_force,
-    stale_candidates,
 )
 from refops_conformance.run.checking import WorkItem
 from refops_conformance.run.coordinator import Coordinator, Progress
 from refops_conformance.run.format_1 import Oversights
 from refops_conformance.run.gate import Gate
 from refops_conformance.run.job import Setup
-from refops_conformance.run.plan import Unit, plan, selected_ops
+from refops_conformance.run.passes import with_passes
+from refops_conformance.run.plan import Unit, selected_ops
 from refops_conformance.run.pool import Pool
 from refops_conformance.run.recorder import Recorder
 from refops_conformance.run.settings import Settings
@@ -39,41 +41,44 @@ class Session:
     """A backend in its worker processes, ready to check any units of one run."""
 
     def __init__(self, settings: Settings) -> None:
-        self._baseline_name, self.baseline = baseline_in_force(settings)
-        self._limits = Limits(settings.timeout, settings.memory_limit)
-        self._supervisor, self._pool = Supervisor(_spec(settings), self._limits), Pool()
-        self._previous = None
+        self.baseline_name, self.baseline = baseline_in_force(settings)
+        self.limits = Limits(settings.timeout, settings.memory_limit)
+        self.supervisor, self._pool = Supervisor(_spec(settings), self.limits), Pool()
+        self.previous = None
         if settings.has_previous:
-            self._previous = Supervisor(_spec(settings.previous), self._limits)
+            self.previous = Supervisor(_spec(settings.previous), self.limits)
         self._hellos = [Hello("unknown", (), False)] * 2  # of the present and previous builds
         self._abilities: Abilities | None = None
         try:
-            self.settings = self._before = _with_kernels(settings, self._supervisor)
-            if self._previous:
-                self._before = _with_kernels(settings.previous, self._previous)
+            self.settings = self._before = _with_kernels(settings, self.supervisor)
+            if self.previous:
+                self._before = _with_kernels(settings.previous, self.previous)
                 _require_comparable(self.settings, self._before)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        self._supervisor.close()
-        if self._previous:
-            self._previous.close()
+        self.supervisor.close()
+        if self.previous:
+            self.previous.close()
         self._pool.close()
 
     def check(
         self,
-        units: list[Unit],
+        units: Iterable[Unit],
         on_progress: Callable[[Progress], None] = lambda _: None,
         may_be_stale: Sequence[BaselineEntry] = (),
         recorder: Recorder | None = None,
+        started: float | None = None,
+        count: int | None = None,
     ) -> Result:
-        """On Ctrl-C, return what was found so far."""
-        settings, started = self.settings, time.time()
+        """On Ctrl-C, return what was found so far. `count` is of units that are not in a list."""
+        settings, started = self.settings, started or time.time()
+        count = operator.length_hint(units) if count is None else count
         deadline, totals = started + (settings.time_limit or math.inf), None
         try:
-            baseline, abilities = self._start(len(units))
+            baseline, abilities = self._start(count)
             modes = set(self._hellos[0].modes)
             may_be_stale = [entry for entry in may_be_stale if modes.issuperset(entry.modes)]
             totals = RunTotals(settings, self._gate(baseline, abilities, deadline), recorder)
@@ -90,53 +95,57 @@ class Session:
                 records=recorder is not None and not settings.is_hunt,  # which no run repeats
             )
             coordinator = Coordinator(settings, baseline, self._pool, totals, work, on_progress)
-            stopped = coordinator.work_through(units)
+            stopped = coordinator.work_through(units, count)
         except KeyboardInterrupt:
             stopped = INTERRUPTED
         totals = totals or RunTotals(settings, Gate(None, Baseline()))
-        return totals.result(
+        result = totals.result(
             () if stopped else may_be_stale,
             backend=_info(settings, self._hellos[0]),
-            against=_info(settings.previous, self._hellos[1]) if self._previous else None,
+            against=_info(settings.previous, self._hellos[1]) if self.previous else None,
             strict=settings.strict,
             limits=self._abilities.limits if self._abilities else [],
-            baseline=self._baseline_name,
+            baseline=self.baseline_name,
             stopped=stopped,
-            seconds=round(time.time() - started, 2),
         )
+        with contextlib.suppress(KeyboardInterrupt):  # the findings stand without their passes
+            if stopped != INTERRUPTED:
+                result = with_passes(result, self.supervisor, settings.spec)
+        seconds = round(time.time() - started, 2)
+        return result._replace(report=msgspec.structs.replace(result.report, seconds=seconds))
 
     def _start(self, units: int) -> tuple[Baseline, Abilities]:
         """Load the builds and set up the jobs. Return what of the baseline applies."""
-        settings, builds = self.settings, [self._supervisor, *filter(None, [self._previous])]
+        settings, builds = self.settings, [self.supervisor, *filter(None, [self.previous])]
         for build in builds:
             build.start()
         self._pool.grow_to(min(settings.jobs, units))
         self._hellos = [build.hello for build in builds]
         version = self._hellos[0].version
-        baseline = as_far_as_it_holds(self._baseline_name, self.baseline, settings, version)
-        previous = _spec(settings.previous) if self._previous else None
+        baseline = as_far_as_it_holds(self.baseline_name, self.baseline, settings, version)
+        previous = _spec(settings.previous) if self.previous else None
         present = _spec(settings)._replace(watches=settings.is_hunt)
-        self._pool.set_up(Setup(present, self._limits, baseline.pins, previous))
+        self._pool.set_up(Setup(present, self.limits, baseline.pins, previous))
         self._abilities = self._abilities or self._probe(baseline)
         return baseline, self._abilities
 
     def _gate(self, baseline: Baseline, abilities: Abilities, deadline: float) -> Gate:
         settings, is_slow = self.settings, self.settings.spec.is_slow
         return Gate(
-            Rerunner(self._supervisor, deadline, is_slow),
+            Rerunner(self.supervisor, deadline, is_slow),
             baseline,
-            Rerunner(self._previous, deadline, is_slow) if self._previous else None,
+            Rerunner(self.previous, deadline, is_slow) if self.previous else None,
             Oversights(selected_ops(settings), settings.backend, abilities.ignores_feeds),
         )
 
     def _probe(self, baseline: Baseline) -> Abilities:
         """The default opset decides the cases, so it stays that of the past."""
         settings, opset = self.settings, baseline.pins.default_opset
-        abilities = probe(self._supervisor, settings.spec)
+        abilities = probe(self.supervisor, settings.spec)
         if settings.model is not None:  # whose opset is its own
             opset = DEFAULT_OPSET
-        elif self._previous:
-            opset = probe(self._previous, self._before.spec).default_opset
+        elif self.previous:
+            opset = probe(self.previous, self._before.spec).default_opset
         return abilities._replace(default_opset=opset or abilities.default_opset)
 
 
@@ -167,22 +176,3 @@ def _spec(settings: Settings) -> LaunchSpec:
 def _info(settings: Settings, hello: Hello) -> BackendInfo:
     name, options, kernels = settings.backend, dict(settings.options), dict(hello.kernels)
     return BackendInfo(name, hello.version, options, target_of(name), hello.prepares, kernels)
-
-
-def run(
-    settings: Settings,
-    on_progress: Callable[[Progress], None] = lambda _: None,
-    recorder: Recorder | None = None,
-) -> Result:
-    with closing(Session(settings)) as session:
-        settings = session.settings
-        if settings.model is None:
-            may_be_stale = stale_candidates(settings, session.baseline)
-            return session.check(plan(settings), on_progress, may_be_stale, recorder)
-        from refops_conformance.run import model_check  # late, as it imports onnx
-
-        path = Path(settings.model)
-        entries = model_check.model_entries(settings, path)
-        units = model_check.model_units(entries)
-        report, examples = session.check(units, on_progress, (), recorder)
-    return Result(model_check.about_the_model(report, path, entries), examples)

@@ -33,6 +33,7 @@ class Selection:
     shard: tuple[int, int] | None = None
     model: str | None = None
     inputs: str | None = None  # for one real run of the model
+    expected: str | None = None  # its outputs for those
     backend: str = ""  # it may have other dialects than ONNX, or be slow
     options: Mapping[str, str] = field(default_factory=dict)
     kernels: Sequence[str] = ()  # the operators of a user's bare kernels, once they are loaded
@@ -48,6 +49,8 @@ class Selection:
     def __post_init__(self) -> None:
         if self.inputs is not None and self.model is None:
             raise UsageError("inputs are for a model; name it with --model")
+        if self.expected is not None and self.model is None:
+            raise UsageError("expected outputs are for a model; name it with --model")
         if self.model is not None and (self.cases or self.opset or self.shard):
             raise UsageError(
                 "a model decides the cases, so --cases, --opset and --shard do not apply"

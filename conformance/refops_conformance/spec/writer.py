@@ -12,6 +12,7 @@ class Writer(NamedTuple):
     builder: GraphBuilder
     node: Node
     arrays: list[Any]  # None where an input is skipped
+    open_axes: frozenset[int] = frozenset()  # of the data, on which any length has to work
 
     @property
     def attributes(self) -> dict[str, Any]:

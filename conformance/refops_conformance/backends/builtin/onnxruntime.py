@@ -1,20 +1,24 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
-from refops_conformance.backends.interface import BackendSpec, Model, Modes, Prepare, Run
+from refops_conformance.backends import ort_passes
+from refops_conformance.backends.interface import BackendSpec, Model, Modes, Optimiser, Prepare, Run
 from refops_conformance.backends.ort_providers import CPU, WEBGPU, find_provider, short_name
 from refops_conformance.backends.ort_session import ORT_REFUSALS, open_session, optimised_model
 from refops_conformance.backends.rewrites import showing
 
+UNOPTIMISED = "optimiser off"
 SPEC = BackendSpec(
     "ONNX Runtime, with its optimiser off and on",
     "onnxruntime",
     "onnxruntime",
     ORT_REFUSALS,
-    modes=("optimiser off", "optimiser on"),
+    modes=(UNOPTIMISED, "optimiser on"),
     passes_narrow=True,
+    setting=ort_passes.setting,
+    pass_groups=ort_passes.PASS_GROUPS,
 )
 # It compiles a shader for each operator, dtype and rank, and for many a shape.
 _ON_WEBGPU = SPEC._replace(
@@ -43,12 +47,12 @@ def load(
         raise ValueError(f"threads is {threads!r}; it must be a number from 1 to 256")
     found = find_provider(provider, library)
 
-    def mode(optimise: bool) -> Prepare:
-        def prepare(model: Model, parallel: bool) -> Run:
-            run = open_session(model, optimise, int(threads) if parallel else 1, found)
-            return showing(run, partial(optimised_model, model, found)) if optimise else run
+    def session(optimise: bool, model: Model, parallel: bool, without: Sequence[str] = ()) -> Run:
+        run = open_session(model, optimise, int(threads) if parallel else 1, found, without)
+        return showing(run, partial(optimised_model, model, found)) if optimise else run
 
-        return prepare
-
-    states = ("off", "on") if optimiser.lower() == "both" else (optimiser.lower(),)
-    return {f"optimiser {state}": mode(state == "on") for state in states}
+    modes: dict[str, Prepare] = {
+        "off": partial(session, False),
+        "on": Optimiser(partial(session, True), ort_passes.passes),
+    }
+    return {f"optimiser {k}": v for k, v in modes.items() if optimiser.lower() in (k, "both")}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from refops.arguments import INT64_MAX
+from refops.arguments import INT64_MAX, INT64_MIN
 from refops.selection import clamps_differ
 from refops.strided_slice import WHOLE, Item, Span, expand
 from refops_conformance.graph.tensors import index_list
@@ -29,6 +29,7 @@ def add_items(
     """`narrow` asks for int32 bounds, and `keeps_a_node` for a Slice even if it takes all."""
     shape = writer.arrays[0].shape
     spans: dict[int, Span] = {}
+    fronts: dict[int, Span] = {}  # that are cut first
     shrunk: list[int] = []
     new_axes: list[int] = []
     axis = 0
@@ -39,6 +40,8 @@ def add_items(
         if isinstance(item, int):
             spans[axis] = Span(item, item + 1 or INT64_MAX, 1)
             shrunk.append(axis)
+        elif axis in writer.open_axes and clamps_differ(1, *item):
+            fronts[axis], spans[axis] = _in_two_steps(item)
         elif clamps_differ(shape[axis], *item):
             spans[axis] = Span(item.start, 0, item.step)  # ONNX would keep element 0
         elif item is not WHOLE:
@@ -46,12 +49,25 @@ def add_items(
         axis += 1
 
     value = writer.node.inputs[0]
+    if fronts:
+        value = _add_slice(writer, value, fronts, narrow)
     if spans or (shape and keeps_a_node):
-        value = _add_slice(writer, spans or {0: WHOLE}, narrow)
+        value = _add_slice(writer, value, spans or {0: WHOLE}, narrow)
     return writer.on_axes("onnx.Unsqueeze", writer.on_axes("onnx.Squeeze", value, shrunk), new_axes)
 
 
-def _add_slice(writer: Writer, spans: dict[int, Span], narrow: bool) -> str:
+def _in_two_steps(span: Span) -> tuple[Span, Span]:
+    """Where a backward start lies before the front, ONNX keeps element 0 and NumPy nothing.
+
+    So cut the axis behind the start, which leaves nothing there, and walk back from its new end.
+    """
+    start, end, step = span
+    return Span(0, start + 1, 1), Span(
+        -1, end if end == INT64_MIN else min(end - start - 1, -1), step
+    )
+
+
+def _add_slice(writer: Writer, value: str, spans: dict[int, Span], narrow: bool) -> str:
     def give(name: str, values: Sequence[int]) -> str:
         if narrow:
             values = [min(max(value, _INT32_MIN), _INT32_MAX) for value in values]
@@ -62,4 +78,4 @@ def _add_slice(writer: Writer, spans: dict[int, Span], narrow: bool) -> str:
     inputs = [give("starts", starts), give("ends", ends), give("axes", list(spans))]
     if writer.builder.opset >= 10 or set(steps) != {1}:
         inputs.append(give("steps", steps))
-    return writer.builder.add("onnx.Slice", writer.node.inputs[0], *inputs)
+    return writer.builder.add("onnx.Slice", value, *inputs)

@@ -26,7 +26,11 @@ def read_subscript(writer: Writer, first_array: int) -> tuple[Subscript, list[tu
 
 
 def lower_getitem(writer: Writer) -> str:
-    builder, (subscript, written) = writer.builder, read_subscript(writer, 1)
+    return add_subscript(writer, *read_subscript(writer, 1))
+
+
+def add_subscript(writer: Writer, subscript: Subscript, written: list[tuple[str, Array]]) -> str:
+    builder = writer.builder
     value = add_items(writer, subscript.items, keeps_a_node=not written)
     if not written:
         return value

@@ -19,12 +19,12 @@ from refops_conformance.backends.program import Library
 from refops_conformance.evaluate.expectation import Invalid, Returns, expect
 from refops_conformance.evaluate.trial import declared
 from refops_conformance.evaluate.verdict import Verdict
-from refops_conformance.graph import Case
+from refops_conformance.graph import Case, Graph
 from refops_conformance.reports.repro import comparison, converters, runtimes
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.imports import imports_of
 from refops_conformance.reports.repro.libraries import kernel_calls, library_calls
-from refops_conformance.reports.repro.literals import array, indented, quoted, table
+from refops_conformance.reports.repro.literals import array, indented, listed, quoted, table
 from refops_conformance.reports.repro.litert import litert
 from refops_conformance.reports.repro.model_text import model_lines
 from refops_conformance.reports.repro.openvino import openvino
@@ -83,13 +83,16 @@ def is_large(case: Case) -> bool:
     return sum(math.prod(tensor.shape) for tensor in tensors) > _MOST_SMALL
 
 
-def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
+def _driver(backend: BackendInfo) -> Driver | None:
     """Return None for a backend that this version does not know, as in a newer report."""
     users = Driver(_USERS_VERSION, partial(runtimes.users, backend.prepares))
     if backend.kernels:
         users = users._replace(calls=partial(kernel_calls, backend))
-    driver = users if backend.target else DRIVERS.get(backend.name.lower())
-    if driver is None:
+    return users if backend.target else DRIVERS.get(backend.name.lower())
+
+
+def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
+    if (driver := _driver(backend)) is None:
         return None
     facts, large = backend_spec(backend.name, backend.options), is_large(case)
     version = driver.version or f"importlib.metadata.version({quoted(facts.package)})"
@@ -119,6 +122,33 @@ def render(backend: BackendInfo, finding: Finding, case: Case) -> str | None:
     ]
     if finding.verdict is Verdict.TIMEOUT:
         blocks[0].append(f"faulthandler.dump_traceback_later({_SECONDS_FOR_A_HANG}, exit=True)")
+    return _script(backend, finding, blocks)
+
+
+def render_for_files(backend: BackendInfo, finding: Finding, graph: Graph) -> str | None:
+    """Return the script for a model, its inputs and its outputs that lie beside it."""
+    if (driver := _driver(backend)) is None:
+        return None
+    task = Task(graph, backend.options, finding.modes, False, True)
+    prepare, run = driver.calls(task)
+    reading = [
+        "folder = os.path.dirname(os.path.abspath(__file__))",
+        'model = onnx.load(os.path.join(folder, "model.onnx"))',
+        'feeds = dict(np.load(os.path.join(folder, "inputs.npz")))',
+        'expected = list(np.load(os.path.join(folder, "expected.npz")).values())',
+    ]
+    is_near = "np.allclose(a, e, 0.01, 0.01 * np.nanmean(abs(e)), True)"
+    judging = [
+        f"actual = {listed(y for y, _ in task.outputs)}",
+        'print("expected", expected, "\\nactual  ", actual)',
+        f'near = lambda a, e: {is_near} if e.dtype.kind == "f" else (a == e).all()',
+        "is_right = all(a.shape == e.shape and near(a, e) for a, e in zip(actual, expected))",
+        'sys.exit(0 if is_right else "FAULT")',
+    ]
+    return _script(backend, finding, [reading, [*prepare, *run], judging])
+
+
+def _script(backend: BackendInfo, finding: Finding, blocks: list[list[str]]) -> str:
     if backend.target:
         blocks.insert(0, runtimes.users_import(single_kernel(backend.target)[1]))
     body = "\n\n".join(map("\n".join, blocks))
