@@ -40,7 +40,7 @@ def compress(data: ArrayLike, condition: ArrayLike, axis: Integer | None = None)
     if len(condition) > size:
         raise UnspecifiedResult(
             f"{op}/long-condition",
-            f"condition has {len(condition)} entries; the text covers up to {size}",
+            f"condition has {len(condition)} entries; the spec covers up to {size}",
             result,
         )
     return result
@@ -60,5 +60,5 @@ def non_zero(data: ArrayLike) -> Array:
     require_result_size(op, shape)
     result = np.array(found.nonzero(), np.int64) if data.ndim else np.empty(shape, np.int64)
     if is_text(data):
-        raise UnspecifiedResult(f"{op}/string", "the text gives strings no zero", result)
+        raise UnspecifiedResult(f"{op}/string", "the spec gives strings no zero", result)
     return result

@@ -64,10 +64,10 @@ def one_hot(indices: ArrayLike, depth: ArrayLike, values: ArrayLike, axis: Integ
         raise UnspecifiedResult(f"{_ONE_HOT}/zero-depth", "there are no classes", result)
     if indices.ndim == 0:
         raise UnspecifiedResult(
-            f"{_ONE_HOT}/scalar", "the text allows rank 0, but ONNX's shape inference not", result
+            f"{_ONE_HOT}/scalar", "the spec allows rank 0, but ONNX's shape inference not", result
         )
     if is_open is not None:
-        message = "an index is no int64, and the text does not say what a cast makes of it"
+        message = "an index is no int64, and the spec does not say what a cast makes of it"
         raise UnspecifiedResult(f"{_ONE_HOT}/cast", message, result, is_open)
     return result
 
@@ -136,7 +136,7 @@ def _depth(depth: ArrayLike) -> int:
     size = array.item()
     if not math.isfinite(size) or size != int(size):
         raise UnspecifiedResult(
-            f"{_ONE_HOT}/cast", f"depth is {size}; the text does not say how a cast rounds", None
+            f"{_ONE_HOT}/cast", f"depth is {size}; the spec does not say how a cast rounds", None
         )
     if size < 0:
         raise InvalidArgument(f"{_ONE_HOT}/depth", f"depth is {size}; it must not be negative")

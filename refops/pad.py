@@ -61,7 +61,7 @@ def pad(
     if value is not None and value.ndim:
         raise UnspecifiedResult(
             f"{_PAD}/one-element",
-            "constant_value has shape [1]; the text asks for a scalar",
+            "constant_value has shape [1]; the spec asks for a scalar",
             result,
         )
     takes_zero = mode == "constant" and value is None and max(amounts, default=0) > 0
@@ -90,7 +90,7 @@ def center_crop_pad(data: ArrayLike, shape: Integers, axes: Integers | None = No
     result = pad_axes(op, data, begins, ends, "constant")
     _refuse_scalar(op, result)
     if is_text(data) and max(ends) > 0:
-        raise UnspecifiedResult(f"{op}/string", "the text gives strings no zero", result)
+        raise UnspecifiedResult(f"{op}/string", "the spec gives strings no zero", result)
     return result
 
 
@@ -121,13 +121,13 @@ def _refuse_repeats(op: str, axes: list[int]) -> None:
 
 def _refuse_scalar(op: str, result: Array) -> None:
     if result.ndim == 0:
-        raise UnspecifiedResult(f"{op}/scalar", "the text does not cover data of rank 0", result)
+        raise UnspecifiedResult(f"{op}/scalar", "the spec does not cover data of rank 0", result)
 
 
 def _remove_first(
     data: Array, begins: list[int], ends: list[int]
 ) -> tuple[Array, list[int], list[int]]:
-    """Apply the negative amounts. The text gives no order, but ONNX's node tests have this one."""
+    """Apply the negative amounts. The spec gives no order, but ONNX's node tests have this one."""
     padded_shape(_PAD, data.shape, begins, ends)
     kept = []
     for size, begin, end in zip(data.shape, begins, ends, strict=True):

@@ -29,7 +29,7 @@ def range(start: ArrayLike, limit: ArrayLike, delta: ArrayLike, stash_type: Inte
             f"{_OP}/dtype", f"start has dtype {dtype}; it must be a signed integer or a float"
         )
     if bounds[2].item() == 0:
-        raise UnspecifiedResult(f"{_OP}/zero-delta", "the text divides by delta, which is 0", None)
+        raise UnspecifiedResult(f"{_OP}/zero-delta", "the spec divides by delta, which is 0", None)
     if dtype.kind == "i":
         result, is_open = _integers(dtype, *(bound.item() for bound in bounds)), None
     else:
@@ -38,7 +38,7 @@ def range(start: ArrayLike, limit: ArrayLike, delta: ArrayLike, stash_type: Inte
         result, is_open = _floats(dtype, working, *(float(bound.item()) for bound in bounds))
     if any(bound.ndim for bound in bounds):
         raise UnspecifiedResult(
-            f"{_OP}/one-element", "an input has shape [1]; the text asks for scalars", result
+            f"{_OP}/one-element", "an input has shape [1]; the spec asks for scalars", result
         )
     if is_open is not None:
         raise UnspecifiedResult(

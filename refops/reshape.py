@@ -107,7 +107,7 @@ def unsqueeze(data: ArrayLike, axes: Integers) -> Array:
 def _read_zeros(old: tuple[int, ...], given: list[int], allowzero: Integer) -> list[int]:
     if allowzero not in (0, 1):
         raise UnspecifiedResult(
-            f"{_RESHAPE}/allowzero", f"allowzero is {allowzero}; the text covers 0 and 1", None
+            f"{_RESHAPE}/allowzero", f"allowzero is {allowzero}; the spec covers 0 and 1", None
         )
     if allowzero:
         if -1 in given:

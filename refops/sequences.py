@@ -43,7 +43,7 @@ def reverse_sequence(
         if not 0 <= length <= data.shape[time]:
             raise UnspecifiedResult(
                 f"{op}/length",
-                f"a length is {length}; the text covers 0 to {data.shape[time]}",
+                f"a length is {length}; the spec covers 0 to {data.shape[time]}",
                 None,
             )
         if length > 1:
@@ -94,7 +94,7 @@ def tensor_scatter(
             target[sample, : count - fits] = source[sample, fits:]
     if min(starts, default=0) < 0:
         raise UnspecifiedResult(
-            f"{op}/negative-index", "the text gives a negative write index no meaning", result
+            f"{op}/negative-index", "the spec gives a negative write index no meaning", result
         )
     return result
 

@@ -31,9 +31,10 @@ class Ran(NamedTuple):
     report: dict | None
 
 
-def refops(folder, *words, report="report"):
+def refops(folder, *words, report="report", verbose=True):
     flag = "--out" if words[0] == "report" else "--report"
     command = [*REFOPS, *map(str, words), *([flag, report] if report else [])]
+    command += ["--verbose"] * (verbose and words[0] in ("check", "verify", "report"))
     environment = ENVIRONMENT | {"TMPDIR": str(folder)}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert "Traceback" not in done.stderr, done.stderr

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import pytest
 
+import operator_pages
 from command import ROOT, refops
 from refops import dialects
 from refops_conformance.formats.baseline import read_baseline
@@ -104,3 +105,11 @@ def test_links_lead_somewhere_and_every_family_is_described():
 def test_every_public_name_is_in_the_manual(module):
     shown = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", MANUAL))))
     assert set(importlib.import_module(module).__all__) <= shown
+
+
+def test_the_operator_pages_are_up_to_date_and_cover_each_operator_of_onnx():
+    texts = [page.read_text() for page in operator_pages.PAGES]
+    assert [*map(operator_pages.filled, texts)] == texts, "run tools/operator_pages.py"
+    assert [
+        op for op in SEARCHED if op.startswith("onnx.") and f"## `{op}`" not in "".join(texts)
+    ] == []

@@ -9,6 +9,7 @@ from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import Case
 
 FORMAT = 1
+SHIPPED = "shipped"  # the name of the baseline that comes with a built-in backend
 MODEL = "model"  # in place of the operator, for a part of a model that no case can hold
 WHOLE_MODEL = "whole_model"  # the family of what a run of all of it led to
 
@@ -198,12 +199,17 @@ class Report(Struct, frozen=True, kw_only=True):
         return [finding for finding in self.findings if not finding.known]
 
     @property
+    def has_checked(self) -> bool:
+        """A whole model that differs through nobody's fault neither passes nor fails."""
+        return bool(self.counts.checked or (self.whole_model and self.whole_model.differences))
+
+    @property
     def exit_status(self) -> int:
         if self.stopped == INTERRUPTED:
             return 130
         if self.new_findings or (self.whole_model and self.whole_model.wrong_exports):
             return 1
-        return 2 if not self.counts.checked or self.missing_shards or self.counts.not_asked else 0
+        return 2 if not self.has_checked or self.missing_shards or self.counts.not_asked else 0
 
 
 INTERRUPTED = "interrupted"

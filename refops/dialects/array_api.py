@@ -124,7 +124,7 @@ def _left_open(
 
 
 def _require_bounds(op: str, item: slice, size: int) -> None:
-    """The text allows a backward start of `size` too, but its formula would read that position."""
+    """The spec allows a backward start of `size` too, but its formula would read that position."""
     last = max(size - 1, 0)
     starts, stops = (-size, size), (-size, size)
     if item.step is not None and item.step < 0:

@@ -84,7 +84,7 @@ def tensor_strided_slice_update(
     new_axis_mask: Mask = 0,
     shrink_axis_mask: Mask = 0,
 ) -> Array:
-    """Assign to a strided slice of a copy. The kernel broadcasts, though the text denies it.
+    """Assign to a strided slice of a copy. The kernel broadcasts, though the spec denies it.
 
     >>> tensor_strided_slice_update([1, 2, 3, 4], [3], [0], [-2], [9]).tolist()
     [1, 9, 3, 9]

@@ -61,7 +61,7 @@ def test_a_rare_entry_is_stale_only_among_the_cases_that_met_it(tmp_path, seed, 
 def test_an_entry_that_passes_is_stale(tmp_path, written):
     ran = smoke(tmp_path, "faulty:right", "--baseline", written)
     assert (ran.status, len(ran.report["stale"])) == (0, 1)
-    assert "STALE" in ran.output
+    assert "stale: the baseline lists a fault that did not show" in ran.output
     assert smoke(tmp_path, "faulty:right", "--baseline", written, op="trilu").report["stale"] == []
 
 

@@ -187,3 +187,32 @@ def test_few_tries_find_the_items_that_are_needed(needed):
     tries = []
     assert {*fewest(range(1000), lambda kept: tries.append(1) or needed <= {*kept})} == needed
     assert len(tries) < 25 * len(needed)
+
+
+def one_line(nodes, constants=""):
+    header = '<ir_version: 10, opset_import: ["": 18]>'
+    return onnx.parser.parse_model(
+        f"{header} g (float[6, 8] x) => (float[6, ?] y) {constants} {{ {nodes} }}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("nodes", "constants", "why"),
+    [
+        ("y, i = TopK<sorted = 0>(x, k)", "<int64[1] k = {8}>", "in any order"),
+        (
+            "a = Mul(x, s)  b = Cast<to = 2>(a)  y = Cast<to = 1>(b)",
+            "<float s = {900}>",
+            "cannot hold",
+        ),
+        (
+            "y = ScatterElements(x, i, u)",
+            "<int64[2, 1] i = {0, 0}, float[2, 1] u = {5, 7}>",
+            "order",
+        ),
+    ],
+)
+def test_an_export_is_not_blamed_for_an_open_result(tmp_path, nodes, constants, why):
+    report = checked(tmp_path, "onnxruntime", one_line(nodes, constants), expected=X + 50)
+    assert (report.exit_status, report.whole_model.wrong_exports) == (0, [])
+    assert why in "".join(report.whole_model.not_pinned_down)

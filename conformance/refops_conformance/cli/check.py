@@ -53,16 +53,28 @@ _AGAINST = "against"
 @click.option(
     "--against-python", metavar="PATH", help="The interpreter that has the previous build."
 )
-@click.option("--model", metavar="FILE", help="Check this ONNX model, whole and by its nodes.")
+@click.option("--model", metavar="FILE", help="Check only what this ONNX model does.")
 @click.option("--inputs", metavar="FILE", help="An .npz of the model's inputs.")
 @click.option("--expected", metavar="FILE", help="An .npz of its outputs in the source framework.")
 @selection_options("standard", ALL_PROFILES)
 @judging_options()
 @click.option("--fail-fast/--no-fail-fast", help="Stop at the first new finding.")
-@click.option("--timeout", default=10.0, show_default=True, metavar="SECONDS", help="Per case.")
+@click.option(
+    "--timeout",
+    default=10.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="After which one case counts as a hang.",
+)
 @click.option("--time-limit", type=float, metavar="SECONDS", help="Start no case after this long.")
-@click.option("--memory-limit", default=4096, show_default=True, metavar="MB", help="Per worker.")
-@click.option("--jobs", type=int, help="Parallel workers.  [default: the cores]")
+@click.option(
+    "--memory-limit",
+    default=4096,
+    show_default=True,
+    metavar="MB",
+    help="For each process that runs the backend.",
+)
+@click.option("--jobs", type=int, help="How many processes work at once.  [default: the cores]")
 @click.version_option(package_name="refops")
 @click.pass_context
 def check(
@@ -73,9 +85,15 @@ def check(
     baseline: str | None,
     write_baseline: str | None,
     report: str | None,
+    verbose: bool,
     **given: Any,
 ) -> int:
-    """Check a runtime against the specification.
+    """Check a runtime, optimiser, converter or kernel against the specification.
+
+    \b
+      refops-check --backend onnxruntime
+      refops-check --backend my_kernels --op gather
+      refops-check --backend onnxsim --model model.onnx
 
     Exit status: 0 nothing new, 1 new findings, 2 bad usage or nothing checked, 130 interrupted.
     """
@@ -108,7 +126,7 @@ def check(
     if "cases" in flagged:  # a replay is not narrowed by the project, and spares its report
         report = report if "report" in flagged else None
         given["ops"] = given["ops"] if "ops" in flagged else ()
-    conclusion = Conclusion(report, baseline, write_baseline)
+    conclusion = Conclusion(report, baseline, write_baseline, verbose)
     runs, project = [], ctx.default_map or {}
     for backend in backends:
         previous = given["against"] or backend
@@ -143,7 +161,10 @@ def check(
         except UsageError as error:  # the others' results are still wanted
             status = complain(error)
             continue
-        if Conclusion(None, None, None).conclude(results[-1], _rerun(settings, flagged)) == 130:
+        if (
+            Conclusion(None, None, None, verbose).conclude(results[-1], _rerun(settings, flagged))
+            == 130
+        ):
             break
         say()
     return max(status, conclude_side_by_side(results, report) if results else 0)

@@ -19,6 +19,17 @@ from refops_conformance.graph import PROFILES, UsageError
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
+VERBOSE = click.option("-v", "--verbose", is_flag=True, help="Print every finding in full.")
+# The headings of --help, with the options of each by their first name.
+_JOBS = {
+    "What to check": "--backend -o --python",
+    "Check a model": "--model --inputs --expected",
+    "Choose the cases": "--op --profile --seed --opset --cases --shard",
+    "Gate CI": "--baseline --write-baseline --against --against-python --strict --fail-fast",
+    "See the result": "--report -v",
+    "Limit time and memory": "--timeout --time-limit --memory-limit --jobs",
+}
+
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
@@ -33,6 +44,15 @@ class Command(click.Command):
         if not {"-h", "--help", "--version"} & set(args):
             ctx.default_map = _guarded(_project_settings)
         return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {p.opts[0]: row for p in self.get_params(ctx) if (row := p.get_help_record(ctx))}
+        for heading, names in _JOBS.items():
+            if own := [rows.pop(name) for name in names.split() if name in rows]:
+                with formatter.section(heading):
+                    formatter.write_dl(own)
+        with formatter.section("Options"):
+            formatter.write_dl(list(rows.values()))
 
     def invoke(self, ctx: click.Context) -> None:
         sys.exit(_guarded(lambda: click.Command.invoke(self, ctx)))
@@ -100,9 +120,11 @@ def selection_options(profile: str, profiles: Sequence[str] = PROFILES) -> Calla
             type=click.Choice(profiles, case_sensitive=False),
             default=profile,
             show_default=True,
-            help="Which cases, and how many.",
+            help="How many cases: smoke takes seconds, and standard minutes.",
         ),
-        click.option("--seed", default=0, show_default=True, help="Of the drawn cases."),
+        click.option(
+            "--seed", default=0, show_default=True, help="Another seed draws other cases."
+        ),
         click.option("--opset", type=int, help="Give every graph this opset."),
         click.option(
             "--cases",
@@ -116,14 +138,19 @@ def selection_options(profile: str, profiles: Sequence[str] = PROFILES) -> Calla
 
 def judging_options() -> Callable[[_F], _F]:
     return _together(
-        click.option("--baseline", metavar="FILE", help="Known findings, in place of the shipped."),
-        click.option("--write-baseline", metavar="FILE", help="Accept all findings as known."),
+        click.option(
+            "--baseline", metavar="FILE", help="Fail only on what is worse than in this file."
+        ),
+        click.option(
+            "--write-baseline", metavar="FILE", help="Record what this build does, and accept it."
+        ),
         click.option(
             "--strict/--no-strict",
-            help="Also fail on disputed answers and mishandled invalid input, "
-            "and ignore the shipped baseline.",
+            help="Also fail on known faults that ship with refops, on invalid input that is not "
+            "rejected, and on NumPy's answer where ONNX's differs.",
         ),
         click.option(
             "--report", metavar="DIR", help="Write JSON, JUnit, Markdown, HTML and reproducers."
         ),
+        VERBOSE,
     )

@@ -21,9 +21,10 @@ from refops_conformance.results import MODEL, Finding, Result
 
 class Conclusion:
     def __init__(
-        self, report: str | None, baseline: str | None, write_baseline: str | None
+        self, report: str | None, baseline: str | None, write_baseline: str | None, verbose: bool
     ) -> None:
         """Refuse now what could not be written later."""
+        self._is_verbose = verbose
         self._folder = None if report is None else Path(report)
         self._writer = None if write_baseline is None else BaselineWriter(write_baseline, baseline)
         self.baseline = self._writer.in_force if self._writer else baseline
@@ -51,14 +52,13 @@ class Conclusion:
                 return ""
             if finding.op == MODEL:
                 model = folder / finding.reproducer
-                return shlex.join(
-                    [*rerun, "--model", str(model), "--inputs", str(model.with_name("inputs.npz"))]
-                )
+                arrays = (f"--{a}={model.with_name(a)}.npz" for a in ("inputs", "expected"))
+                return shlex.join([*rerun, "--model", str(model), *arrays])
             # A shrunk case has no pin, so a shipped entry could take it for its own.
             strict = ["--strict"] if finding.before and "--strict" not in rerun else []
             return shlex.join([*rerun, *strict, "--cases", str(folder / finding.reproducer)])
 
-        say(terminal.render(report, command, gates=not writer))
+        say(terminal.render(report, command, not writer, self._is_verbose))
         if self._folder is not None:
             say(f"report: {self._folder / 'index.html'}")
         for remark in remarks:

@@ -43,6 +43,7 @@ def verify(
     write_baseline: str | None,
     strict: bool,
     report: str | None,
+    verbose: bool,
 ) -> int:
     """Judge the outputs that a runner wrote into an export.
 
@@ -53,7 +54,7 @@ def verify(
     from refops_conformance.exchange import verify as verifying
     from refops_conformance.results import BackendInfo
 
-    conclusion = Conclusion(report, baseline, write_baseline)
+    conclusion = Conclusion(report, baseline, write_baseline, verbose)
     backend = BackendInfo(name, runtime_version)
     result = verifying.verify(folder, backend, conclusion.baseline, strict, conclusion.recorder)
     status = conclusion.conclude(result)

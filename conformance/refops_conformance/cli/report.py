@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from refops_conformance.cli.common import Command
+from refops_conformance.cli.common import VERBOSE, Command
 
 
 @click.command(cls=Command)
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=Path)
 @click.option("--out", required=True, metavar="DIR", type=Path, help="Where to write.")
-def report(folders: tuple[Path, ...], out: Path) -> int:
+@VERBOSE
+def report(folders: tuple[Path, ...], out: Path, verbose: bool) -> int:
     """Merge the reports of shards, or lay those of several backends side by side."""
     from refops_conformance.cli.conclude import Conclusion, conclude_side_by_side
     from refops_conformance.reports.folder import read_folder
@@ -18,5 +19,5 @@ def report(folders: tuple[Path, ...], out: Path) -> int:
 
     results = merge_shards(list(map(read_folder, folders)))
     if len(results) == 1:
-        return Conclusion(str(out), None, None).conclude(results[0])
+        return Conclusion(str(out), None, None, verbose).conclude(results[0])
     return conclude_side_by_side(results, out)

@@ -107,6 +107,15 @@ class Cutter:
                 known.update(node.output)
         return known
 
+    def sources_of(self, names: Iterable[str]) -> list[int]:
+        """Return the positions of the nodes on which these values depend."""
+        needed, found = set(names), []
+        for at in reversed(range(len(self.nodes))):
+            if not needed.isdisjoint(self.nodes[at].output):
+                needed.update(self._reads[at])
+                found.append(at)
+        return found[::-1]
+
     def _closed(self, kept: Collection[int]) -> list[int]:
         """Add the nodes whose values cannot be fed, such as sequences."""
         closed, waiting = set(kept), list(kept)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from refops_conformance.reports import coverage, terminal, wording
 from refops_conformance.reports.markup import fenced, plain
-from refops_conformance.reports.matrix import operators
+from refops_conformance.reports.matrix import COLUMNS, by_operator
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Report
 from refops_conformance.triage.titles import entry_title
@@ -19,27 +19,17 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def render(report: Report) -> str:
-    apart = wording.apart_line(report)
-    known = {finding.id for finding in report.findings if finding.known}
-    rows = []
-    for op in operators(report):
-        cells = [cell for cell in report.cells if cell.op == op]
-        failed = [item for cell in cells for item in cell.findings.items()]
-        numbers = (
-            sum(cell.passed for cell in cells),
-            sum(count for identity, count in failed if identity not in known),
-            sum(count for identity, count in failed if identity in known),
-            sum(cell.unsupported for cell in cells),
-        )
-        rows.append([op, *(f"{number:,}" for number in numbers)])
+    rows = [[op, *(f"{count:,}" for count in counts)] for op, counts in by_operator(report).items()]
     blocks = [
         f"{_MARK}\n## refops: {plain(wording.backend_title(report))}",
         f"**{plain(wording.outcome_line(report))}**",
         plain(f"{wording.counts_line(report)} ({wording.run_title(report)})."),
-        *([plain(f"Apart: {apart}.")] if apart else []),
-        *(plain(f"{line}.") for line in wording.gate_lines(report)),
+        *(
+            plain(f"{line}.")
+            for line in wording.other_count_lines(report) + wording.gate_lines(report)
+        ),
         *(plain(f"Limit: {limit}.") for limit in report.limits),
-        _table(["Operator", "Passed", "New failures", "Known failures", "Unsupported"], rows),
+        _table(["Operator", *COLUMNS], rows),
     ]
     if report.model:
         warnings = [f"Warning: {line}" for line in coverage.warning_lines(report)[:20]]
@@ -47,7 +37,7 @@ def render(report: Report) -> str:
         blocks.append("\n".join(f"- {plain(line)}" for line in lines))
     if report.stale:
         items = [f"- {plain(entry_title(e))}" for e in report.stale[:20]]
-        blocks += ["### Stale baseline entries", "\n".join(items)]
+        blocks += ["### Faults in the baseline that did not show", "\n".join(items)]
     labelled = [(wording.status(finding), finding) for finding in report.findings]
     labelled += [("fixed", finding) for finding in report.fixed]
     for shown, (label, finding) in enumerate(labelled):

@@ -1,44 +1,46 @@
-"""The cases of a report by operator and dtype."""
+"""The cases of a report by operator, and by operator and dtype."""
 
-import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from refops_conformance.graph.tensors import ALL_DTYPES
-from refops_conformance.results import Report
+from refops_conformance.results import Cell, Report
+
+COLUMNS = ("Passed", "New failures", "Known failures", "Unsupported")
 
 
-class Square(NamedTuple):
-    state: str  # fail, known, pass, unsupported or none
-    cases: int  # that gave it this state
+class Cases(NamedTuple):
+    passed: int
+    new: int
+    known: int
+    unsupported: int
+
+    @property
+    def state(self) -> str:
+        states = {"fail": self.new, "known": self.known, "pass": self.passed}
+        return next((state for state, count in states.items() if count), "unsupported")
 
 
-def operators(report: Report) -> list[str]:
-    return sorted({cell.op for cell in report.cells})
+def _cases(cells: Iterable[Cell], report: Report) -> Cases:
+    accepted, own = {finding.id for finding in report.findings if finding.known}, list(cells)
+    failed = [item for cell in own for item in cell.findings.items()]
+    return Cases(
+        sum(cell.passed for cell in own),
+        sum(count for identity, count in failed if identity not in accepted),
+        sum(count for identity, count in failed if identity in accepted),
+        sum(cell.unsupported for cell in own),
+    )
 
 
-def heading(op: str) -> str:
-    """Return its name in words, which can wrap in a narrow column."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", op.rpartition(".")[2])
+def by_operator(report: Report) -> dict[str, Cases]:
+    cells = defaultdict(list)
+    for cell in report.cells:
+        cells[cell.op].append(cell)
+    return {op: _cases(cells[op], report) for op in sorted(cells)}
 
 
-def matrix(report: Report) -> dict[str, list[Square]]:
-    """Return a row per dtype, with a square for each of `operators`."""
-    known = {finding.id for finding in report.findings if finding.known}
-
-    def square(op: str, dtype: str) -> Square:
-        cells = [cell for cell in report.cells if (cell.op, cell.dtype) == (op, dtype)]
-        failed = [item for cell in cells for item in cell.findings.items()]
-        candidates = (
-            Square("fail", sum(count for identity, count in failed if identity not in known)),
-            Square("known", sum(count for identity, count in failed if identity in known)),
-            Square("pass", sum(cell.passed for cell in cells)),
-            Square("unsupported", sum(cell.unsupported for cell in cells)),
-        )
-        return next((each for each in candidates if each.cases), Square("none", 0))
-
-    seen = {cell.dtype for cell in report.cells}
-    return {
-        dtype: [square(op, dtype) for op in operators(report)]
-        for dtype in ALL_DTYPES
-        if dtype in seen
-    }
+def by_dtype(report: Report, op: str) -> dict[str, Cases]:
+    own = [cell for cell in report.cells if cell.op == op]
+    found = {dtype: _cases((c for c in own if c.dtype == dtype), report) for dtype in ALL_DTYPES}
+    return {dtype: cases for dtype, cases in found.items() if any(cases)}

@@ -1,15 +1,14 @@
-"""The report as plain text, a finding to a screen."""
+"""The report as plain text, in about one screen."""
 
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Sequence
 
 from refops_conformance.evaluate.verdict import FATAL
 from refops_conformance.reports import coverage, wording
 from refops_conformance.reports.scoreboard import Scoreboard
 from refops_conformance.results import Finding, Report
-from refops_conformance.triage.titles import entry_title
 
-_MOST_NOTES = 8
-_MOST_PATTERNS = 12
+_MOST_IN_FULL, _MOST_LINES, _WIDTH = 2, 4, 116
 
 
 def render_finding(finding: Finding, rerun: str = "", label: str = "") -> str:
@@ -27,52 +26,73 @@ def render_finding(finding: Finding, rerun: str = "", label: str = "") -> str:
     return wording.printable("\n".join([*lines, *(f"  {line}" for line in details)]))
 
 
-def render(report: Report, rerun: Callable[[Finding], str], gates: bool = True) -> str:
-    """New findings come last, where they stay on the screen. A run that `gates` can fail."""
+def render(
+    report: Report, rerun: Callable[[Finding], str], gates: bool = True, is_whole: bool = False
+) -> str:
+    """What needs attention comes last, where it stays on the screen. A run that `gates` can fail.
+
+    Unless it `is_whole`, most findings get a line, or are only counted.
+    """
     blocks = [f"{wording.backend_title(report)}: {wording.run_title(report)}"]
-    if report.patterns:
-        blocks.append(_pattern_table(report))
-    blocks += [render_finding(finding, label="fixed") for finding in report.fixed]
-    findings = sorted(report.findings, key=lambda finding: (not finding.known, finding.unreviewed))
-    blocks += [render_finding(finding, rerun(finding)) for finding in findings]
-    lines = [
-        f"STALE  {entry_title(entry)}: in the baseline, but no case failed so"
-        for entry in report.stale
-    ]
-    lines += [f"limit: {limit}" for limit in report.limits]
-    notes = [note for note in report.notes if note.verdict != "pass"]
-    notes.sort(key=lambda note: note.verdict not in FATAL)
-    lines += [f"note: {wording.note_line(note)}" for note in notes[:_MOST_NOTES]]
-    if len(notes) > _MOST_NOTES:
-        lines.append(f"note: {len(notes) - _MOST_NOTES} more like these are in the report")
-    warnings = coverage.warning_lines(report)
-    lines += [f"warning: {line}" for line in warnings[:_MOST_NOTES]]
-    if len(warnings) > _MOST_NOTES:
-        lines.append(f"warning: {len(warnings) - _MOST_NOTES:,} more are in the report")
-    lines += [
-        *coverage.whole_lines(report),
-        *coverage.coverage_lines(report),
-        wording.counts_line(report),
-    ]
-    lines += [f"apart: {apart}"] if (apart := wording.apart_line(report)) else []
+    blocks += [table] if (table := _pattern_table(report, is_whole)) else []
+    accepted = [finding for finding in report.findings if finding.known and not finding.unreviewed]
+    unreviewed = [finding for finding in report.findings if finding.unreviewed]
+    new = report.new_findings
+    if is_whole:
+        blocks += [render_finding(finding, label="fixed") for finding in report.fixed]
+        blocks += [render_finding(each, rerun(each)) for each in (*accepted, *unreviewed, *new)]
+    else:
+        # A wrong answer is what a user of the backend would never notice.
+        accepted, new = (
+            sorted(f, key=lambda each: (each.cause.deliberate, not each.verdict.is_silent))
+            for f in (accepted, new)
+        )
+        in_full = new[:_MOST_IN_FULL] or accepted[:1]
+        blocks += _titles("Fixed since the previous build", report.fixed)
+        blocks += _titles("Known, and not failing the run", [] if new else accepted[1:])
+        blocks += _titles("Not yet reviewed, and not failing the run", unreviewed)
+        blocks += _titles("More new findings", new[_MOST_IN_FULL:])
+        blocks += [render_finding(finding, rerun(finding)) for finding in in_full]
+    lines = [f"limit: {limit}" for limit in report.limits]
+    lines += _some("stale", [wording.stale_line(entry) for entry in report.stale], is_whole)
+    if is_whole:
+        notes = sorted(report.notes, key=lambda note: note.verdict not in FATAL)
+        lines += [f"note: {wording.note_line(note)}" for note in notes if note.verdict != "pass"]
+    lines += _some("warning", coverage.warning_lines(report), is_whole)
+    lines += [*coverage.whole_lines(report), *coverage.coverage_lines(report)]
+    lines += [wording.counts_line(report), *wording.other_count_lines(report)]
     lines += wording.gate_lines(report) if gates else []
+    lines += [f"Next: {step}"] if gates and (step := wording.next_step(report, is_whole)) else []
     if gates or not report.new_findings or report.stopped:
         lines.append(wording.outcome_line(report))
     return wording.printable("\n\n".join([*blocks, "\n".join(lines)]))
 
 
-def _pattern_table(report: Report) -> str:
-    """Those that fail come first."""
+def _titles(heading: str, findings: Sequence[Finding]) -> list[str]:
+    titles = [wording.finding_title(finding) for finding in findings]
+    lines = [textwrap.shorten(title, _WIDTH, placeholder=" ...") for title in titles[:_MOST_LINES]]
+    lines += [f"and {len(titles) - len(lines):,} more"] * (len(titles) > len(lines))
+    return ["\n  ".join([f"{heading}:", *lines])] * bool(lines)
+
+
+def _some(label: str, texts: list[str], is_whole: bool) -> list[str]:
+    shown = texts if is_whole else texts[:_MOST_LINES]
+    more = [f"{len(texts) - len(shown):,} more, which --verbose shows"] * (len(texts) > len(shown))
+    return [f"{label}: {text}" for text in (*shown, *more)]
+
+
+def _pattern_table(report: Report, is_whole: bool) -> str:
+    """Those that fail come first. Unless it `is_whole`, those that are in order are left out."""
     results = [(coverage.result_of(each, report), each) for each in report.patterns]
     results.sort(key=lambda pair: (pair[0] != "FAILS", pair[0] in ("ok", "-")))
+    if not is_whole:
+        results = [pair for pair in results if pair[0] not in ("ok", "-")][:_MOST_LINES]
     rows = [
         f"{len(each.nodes):5}  {coverage.how_checked(each):11}  {result:7}  "
         + " ".join(each.call.split())
-        for result, each in results[:_MOST_PATTERNS]
+        for result, each in results
     ]
-    more = len(results) - len(rows)
-    rows += [f"and {wording.counted(more, 'more pattern')}, which --report lists"] * bool(more)
-    return "\n".join(["nodes  checked      result   pattern", *rows])
+    return "\n".join(["nodes  checked      result   pattern", *rows]) if rows else ""
 
 
 def render_scoreboard(scoreboard: Scoreboard) -> str:

@@ -10,7 +10,15 @@ from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import GROWN_FAMILIES
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.reports.coverage import caveats, node_lines
-from refops_conformance.results import BackendInfo, Finding, Note, Report, Shown
+from refops_conformance.results import (
+    SHIPPED,
+    BackendInfo,
+    BaselineEntry,
+    Finding,
+    Note,
+    Report,
+    Shown,
+)
 from refops_conformance.triage.titles import entry_title
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -122,38 +130,50 @@ def _shortened(line: str) -> str:
 def note_line(note: Note) -> str:
     did = {
         Verdict.PASS: "ran, and was not judged",
-        Verdict.DISPUTED: "gave NumPy's answer, not the text's",
-        Verdict.ACCEPTED_INVALID: "accepted",
+        Verdict.DISPUTED: "gave NumPy's answer, not the specification's",
+        Verdict.ACCEPTED_INVALID: "returned a result",
         Verdict.CRASH: "crashed",
         Verdict.TIMEOUT: "timed out",
     }[note.verdict]
-    return f"{note.about} {note.rule}: {did} ({counted(note.cases, 'case')})"
+    return (
+        f"on {note.about} input ({note.rule}), the backend {did} in {counted(note.cases, 'case')}"
+    )
+
+
+def stale_line(entry: BaselineEntry) -> str:
+    return f"the baseline lists a fault that did not show: {entry_title(entry)}"
 
 
 def counts_line(report: Report) -> str:
     counts = report.counts
     word = "not new" if any(finding.unreviewed for finding in report.findings) else "known"
     known = f" ({counts.known:,} {word})" if counts.known else ""
-    is_generated = counts.checked and not (report.case_files or report.model)
-    trivial = f"; {counts.trivial / counts.checked:.0%} trivial" if is_generated else ""
-    judged = f"{counts.passed:,} passed, {counts.failed:,} failed{known}{trivial}"
+    judged = f"{counts.passed:,} passed, {counts.failed:,} failed{known}"
     return f"{counted(counts.checked, 'case')} checked in {report.seconds:.1f} s: {judged}"
 
 
-def apart_line(report: Report) -> str:
+def other_count_lines(report: Report) -> list[str]:
+    """Account for the cases that neither passed nor failed."""
     counts = report.counts
-    apart = {
-        "unsupported": counts.unsupported,
-        "unspecified": counts.unspecified,
-        "disputed": counts.disputed,
-        "invalid and rejected": counts.invalid_rejected,
-        "invalid and mishandled": counts.invalid_mishandled,
-        "failed once and could not be confirmed": counts.unconfirmed,
-        "failed in an operator that is not being checked": counts.failed_in_neighbour,
+    not_failing = {
+        "had invalid input, which the backend rejected": counts.invalid_rejected,
+        "had invalid input, and it answered, crashed or hung": counts.invalid_mishandled,
+        "got NumPy's answer where ONNX's differs": counts.disputed,
+    }
+    not_judged = {
+        "that the backend does not support": counts.unsupported,
+        "that have no one right answer": counts.unspecified,
+        "that failed once and never again": counts.unconfirmed,
+        "that failed in an operator that --op left out": counts.failed_in_neighbour,
         "skipped after crashes or hangs": counts.skipped,
         "not run because of an error in refops": counts.not_asked,
     }
-    return ", ".join(f"{count:,} {label}" for label, count in apart.items() if count)
+    rest, others = (
+        "; ".join(f"{count:,} {label}" for label, count in each.items() if count)
+        for each in (not_failing, not_judged)
+    )
+    strict = ". Only --strict fails on that" * bool(counts.invalid_mishandled or counts.disputed)
+    return [f"Of the rest, {rest}{strict}"] * bool(rest) + [f"Not counted: {others}"] * bool(others)
 
 
 def gate_lines(report: Report) -> list[str]:
@@ -161,8 +181,8 @@ def gate_lines(report: Report) -> list[str]:
     counts, lines = report.counts, []
     if counts.loosely_known:
         lines.append(
-            f"{counted(counts.loosely_known, 'failed case')} accepted loosely, for looking like a "
-            "known cause: the baseline has no record of them failing"
+            f"{counted(counts.loosely_known, 'failed case')} accepted loosely: the baseline has no "
+            "record of their failing, but they look like a fault that it lists"
         )
     if unreviewed := sum(finding.unreviewed for finding in report.findings):
         lines.append(
@@ -179,6 +199,22 @@ def gate_lines(report: Report) -> list[str]:
         hint = "in the baseline; --write-baseline holds the backend to that"
         lines.append(f"{better} {'in the previous build' if report.against else hint}")
     return lines
+
+
+def next_step(report: Report, is_whole: bool) -> str:
+    more = "" if is_whole or len(report.findings) < 2 else " --verbose prints every finding."
+    if any(finding.setting for finding in report.new_findings) and report.model:
+        return f"use the setting at `avoid by`. --report DIR writes an issue to file.{more}"
+    if report.new_findings:
+        return (
+            "fix what is new, or accept it with --write-baseline FILE. "
+            f"--report DIR writes a script that reproduces each.{more}"
+        )
+    if report.stale and report.baseline != SHIPPED:
+        return "if the stale faults are fixed, --write-baseline keeps them from coming back."
+    if report.findings:
+        return f"nothing needs doing.{more}"
+    return ""
 
 
 def _unsupported_operators(report: Report) -> list[str]:
@@ -204,7 +240,7 @@ def outcome_line(report: Report) -> str:
         return f"FAILED: {counted(new, 'new finding')}{known}.{stopped}"
     if report.whole_model and report.whole_model.wrong_exports:
         return f"FAILED: the export is at fault, and not the backend.{stopped}"
-    if not report.counts.checked:
+    if not report.has_checked:
         refusal = f" The backend said: {report.refusal}" if report.refusal else ""
         return f"NOTHING WAS CHECKED.{stopped}{refusal}"
     is_finished = report.exit_status == 0 and not (report.model and report.stopped)

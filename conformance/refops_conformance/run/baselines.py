@@ -11,13 +11,11 @@ import refops_cases
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.baseline import Baseline, read_baseline
 from refops_conformance.graph import PROFILES, includes
-from refops_conformance.results import BaselineEntry
+from refops_conformance.results import SHIPPED, BaselineEntry
 from refops_conformance.run import format_1
 from refops_conformance.run.plan import Unit, plan, selected_ops
 from refops_conformance.run.settings import Selection, Settings
 from refops_conformance.triage.vocabulary import INVALID
-
-SHIPPED = "shipped"
 
 
 def baseline_in_force(settings: Settings) -> tuple[str, Baseline]:

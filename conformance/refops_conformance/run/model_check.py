@@ -107,10 +107,9 @@ class ModelCheck:
                     f"onnxruntime cannot run {self._path} on these inputs: {self._no_run}"
                 )
             if not patterns:
-                names = ", ".join(op.removeprefix("onnx.") for op in self._ops)
                 raise UsageError(
-                    f"{self._path} has nothing to check: none of its nodes is one of {names}. "
-                    f"The whole model was not run: {left_out}"
+                    f"{self._path} has nothing to check. It was not run whole: {left_out}. "
+                    "And none of its nodes is of an operator that is being checked"
                 )
         for number, (blame, _, _) in enumerate(whole.faults):
             if isinstance(blame, ByTheOracle):

@@ -7,9 +7,9 @@ from refops_conformance.models.blaming import ByTheOracle, ByTheReference
 from refops_conformance.models.guilty_nodes import guilty_nodes
 from refops_conformance.models.inventory import PatternCases
 from refops_conformance.models.loading import name_of
+from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.reports.coverage import node_names
-from refops_conformance.results import MODEL, WHOLE_MODEL, Cell, Finding, Pattern, Result
-from refops_conformance.run.baselines import SHIPPED
+from refops_conformance.results import MODEL, SHIPPED, WHOLE_MODEL, Cell, Finding, Pattern, Result
 from refops_conformance.run.passes import with_guilt
 from refops_conformance.run.piece_findings import piece_files, piece_finding
 from refops_conformance.run.session import Session
@@ -30,15 +30,14 @@ def about_the_model(
     report = result.report
     judged = {cell.family for cell in report.cells if cell.ran}
     refused = {cell.family for cell in report.cells if cell.unsupported}
-    # That everyone knows of a fault does not make this model's results right.
-    accepts = report.baseline != SHIPPED or report.against is not None
     findings = [
-        replace(
-            _with_nodes(each, result.examples[each.id], entries, whole),
-            known=each.known and accepts,
-        )
-        for each in report.findings
+        _with_nodes(each, result.examples[each.id], entries, whole) for each in report.findings
     ]
+    counts = report.counts
+    # That everyone knows of a fault does not make this model's results right.
+    if report.baseline == SHIPPED and report.against is None:
+        findings = [replace(f, known=f.known and _is_incidental(f, whole)) for f in findings]
+        counts = replace(counts, known=sum(f.cases for f in findings if f.known), loosely_known=0)
     patterns = [_after_the_run(entry, judged, refused, report.stopped) for entry in entries]
     patterns += [replace(each, unchecked=each.unchecked or _NO_TURN) for each in waiting]
     failed = {family.partition("/")[2] for each in findings for family in each.families}
@@ -55,9 +54,15 @@ def about_the_model(
         whole_model=whole.summary(nodes),
         patterns=patterns,
         findings=findings,
-        counts=report.counts if accepts else replace(report.counts, known=0, loosely_known=0),
+        counts=counts,
     )
     return _with_pieces(result._replace(report=report), session, whole)
+
+
+def _is_incidental(finding: Finding, whole: WholeRun) -> bool:
+    """It needs no indexing node and drawn shapes, and the whole model came out right."""
+    is_drawn = not finding.exact_nodes and finding.cause.op not in CHECKED_IN_MODELS
+    return is_drawn and bool(whole.agreeing)
 
 
 def _with_pieces(result: Result, session: Session, whole: WholeRun) -> Result:

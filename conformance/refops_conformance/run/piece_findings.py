@@ -1,8 +1,10 @@
 """A finding in a piece of a model whose operators the oracle lacks, and its files."""
 
 import io
+import textwrap
 
 import numpy as np
+import onnx
 
 from refops_conformance.evaluate.notation import shown
 from refops_conformance.evaluate.pins import digest
@@ -20,6 +22,7 @@ from refops_conformance.results import MODEL, WHOLE_MODEL, BaselineEntry, Findin
 from refops_conformance.triage.symptoms import SYMPTOMS
 
 _MOST_LISTED = 8
+_MOST_ARGUMENTS = 200  # characters
 
 
 def piece_finding(blame: ByTheReference, mode: str) -> Finding:
@@ -34,10 +37,6 @@ def piece_finding(blame: ByTheReference, mode: str) -> Finding:
         message = f"{output.removeprefix(STAND_IN)} {text}"
     identity, modes = digest((ops, verdict.kind)), [mode] * bool(mode)
     title = f"{' with '.join(ops[:_MOST_LISTED])} {SYMPTOMS[verdict]}"
-    call = [
-        " ".join(f"{', '.join(node.output)} = {node.op_type}({', '.join(node.input)})".split())
-        for node in piece.nodes[:_MOST_LISTED]
-    ]
     names = list(map(name_of, piece.nodes))
     return Finding(
         id=identity,
@@ -53,7 +52,7 @@ def piece_finding(blame: ByTheReference, mode: str) -> Finding:
         modes=modes,
         intermittent=False,
         cause=BaselineEntry(id=identity, title=title, op=MODEL, verdicts=[verdict], modes=modes),
-        call=call,
+        call=list(map(_call, piece.nodes[:_MOST_LISTED])),
         nodes=names,
         exact_nodes=names,
         holds_weights=holds_weights,
@@ -61,6 +60,17 @@ def piece_finding(blame: ByTheReference, mode: str) -> Finding:
         differing=[first] * (verdict is Verdict.WRONG_VALUES),
         message=message,
     )
+
+
+def _call(node: onnx.NodeProto) -> str:
+    """A tensor or a graph among the attributes is left out."""
+    values = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+    texts = {
+        k: v.decode(errors="replace") if isinstance(v, bytes) else v for k, v in values.items()
+    }
+    plain = [f"{k}={v}" for k, v in texts.items() if isinstance(v, int | float | str | list)]
+    arguments = textwrap.shorten(", ".join([*node.input, *plain]), _MOST_ARGUMENTS)
+    return " ".join(f"{', '.join(node.output)} = {node.op_type}({arguments})".split())
 
 
 def piece_files(report: Report, finding: Finding, blame: ByTheReference) -> dict[str, bytes]:

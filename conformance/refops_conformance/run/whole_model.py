@@ -8,7 +8,7 @@ import onnx
 from refops_conformance.evaluate.notation import typed
 from refops_conformance.graph import BackendError, ErrorKind, UsageError
 from refops_conformance.models.arrays import Values
-from refops_conformance.models.auditing import audit
+from refops_conformance.models.auditing import audit, open_result
 from refops_conformance.models.blaming import ByTheOracle, ByTheReference, blame, failing_case
 from refops_conformance.models.cutting import Cutter, Piece, Style
 from refops_conformance.models.distance import Difference, differences
@@ -137,25 +137,28 @@ class WholeRun:
                 self._fields["reference"] = f"the expected outputs, which {runner.title} gives too"
                 return run._replace(runner=runner, whole=run.whole._replace(wanted=got))
             wrong = [each for each in wrong if each.output in still]
-        if wrong and self._is_right_in_each_node(run):
+        if wrong and self._has_one_answer(run, [each.output for each in wrong]):
             self._fields |= {"wrong_exports": list(map(_told, wrong)), "runtimes": tried}
         else:
             for each in found:
                 self.note("differences", f"{run.runner.title}: {_told(each)}")
         return run
 
-    def _is_right_in_each_node(self, run: ReferenceRun) -> bool:
-        """Or else it may be the runtimes that are wrong, and not the export."""
-        cutter = self._cutter_for(run)
-        doubts = list(audit(cutter, range(len(cutter.nodes)))) if cutter else []
+    def _has_one_answer(self, run: ReferenceRun, outputs: list[str]) -> bool:
+        """Or else the export may be right: the runtimes are wrong, or are free to differ."""
+        if (cutter := self._cutter_for(run)) is None:
+            return True
+        sources, backend = cutter.sources_of(outputs), self._runners.tested[-1]
+        doubts = list(audit(cutter, sources))
         for doubt in doubts:
-            assert cutter is not None
-            alone, backend = cutter.piece([doubt.position], Style(False)), self._runners.tested[-1]
+            alone = cutter.piece([doubt.position], Style(False))
             if doubt.is_wrong and (found := failing_case(alone, backend)):
                 self.faults.append(Fault(found, backend.mode, Guilt()))
             else:
-                self.note("not_pinned_down" if doubt.is_wrong else "remarks", doubt.text)
-        return not any(doubt.is_wrong for doubt in doubts)
+                self.note("not_pinned_down", doubt.text)
+        if why := open_result((cutter.nodes[at] for at in sources), cutter.values):
+            self.note("not_pinned_down", why)
+        return not (doubts or why)
 
     def _cutter_for(self, run: ReferenceRun) -> Cutter | None:
         if self._cutter is None or self._cutter.model is not run.whole.model:
@@ -237,10 +240,14 @@ class WholeRun:
         runners = self._runners
         if self._is_as_expected or sides.reference.supervisor is sides.backend.supervisor:
             return True
-        if sides.reference == runners.previous:  # which may have had a fault that is mended now
-            got = runners.second_opinion.run(piece.model, piece.feeds)
-            return not isinstance(got, BackendError) and not differences(piece.wanted, got)
-        return len(piece.nodes) > 1  # it agrees on each node alone, so it contradicts itself
+        # A previous build may have had a fault that is mended now.
+        if len(piece.nodes) > 1 and sides.reference != runners.previous:
+            return True  # the backend agrees on each node alone, so it contradicts itself
+        got = runners.second_opinion.run(piece.model, piece.feeds)
+        is_second = sides.reference != runners.second_opinion
+        return (
+            is_second and not isinstance(got, BackendError) and not differences(piece.wanted, got)
+        )
 
     def _guilt(self, found: ByTheOracle | ByTheReference, sides: Sides) -> Guilt:
         backend, spec = sides.backend, self._settings.spec

@@ -16,7 +16,7 @@ def placed(op: str, indices: Array, size: int, mode: str) -> Array:
     """Return indices from the front. Unless it is clipped, one out of range becomes `size`."""
     require_mode(op, mode, MODES)
     if not size and indices.size:
-        message = "an index is on an empty axis, where the text names nothing to clip it to"
+        message = "an index is on an empty axis, where the spec names nothing to clip it to"
         raise UnspecifiedResult(f"{op}/empty-axis", message, None)
     signed = np.minimum(indices, np.uint64(size)) if indices.dtype.kind == "u" else indices
     signed = signed.astype(np.int64)

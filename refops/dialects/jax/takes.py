@@ -38,7 +38,7 @@ def take(
     if mode == "clip" and (index_tensor(op, "indices", indices) < 0).any():
         raise UnspecifiedResult(
             f"{op}/clipped-negative",
-            "in mode clip a negative index counts from the back in `at`, to which the text "
+            "in mode clip a negative index counts from the back in `at`, to which the spec "
             "points, and becomes 0 in `numpy.take`, which it says it implements",
             None,
         )

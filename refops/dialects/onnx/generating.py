@@ -79,11 +79,11 @@ def eye_like(
 def _doubt_first_one_hot(
     op: str, opset: int, indices: ArrayLike, axis: Integer, result: Array | None
 ) -> None:
-    if axis != -1:  # the default, which the text explains
+    if axis != -1:  # the default, which the spec explains
         doubt_negative_axis(op, opset, axis, result)
     if (tensor(op, "indices", indices) < 0).any():
         raise UnspecifiedResult(
             f"{op}/negative-index",
-            "before opset 11 the text both forbids a negative index and has it mark nothing",
+            "before opset 11 the spec both forbids a negative index and has it mark nothing",
             None,
         )

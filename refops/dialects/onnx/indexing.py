@@ -51,7 +51,7 @@ def slice(
             require_opset(op, "steps", opset, 10)
     result = slice_13(data, starts, ends, axes, steps)
     if data.ndim == 0:
-        raise UnspecifiedResult(f"{op}/scalar", "the text does not cover data of rank 0", result)
+        raise UnspecifiedResult(f"{op}/scalar", "the spec does not cover data of rank 0", result)
     if opset < 11 and axes is not None and min(integers(op, "axes", axes), default=0) < 0:
         raise UnspecifiedResult(
             f"{op}/negative-axis", "negative axes have a meaning only from opset 11", result
@@ -122,7 +122,7 @@ def scatter_elements_writes(
 def reduce_writes(op: str, writes: Writes, reduction: str) -> Array:
     result = apply_writes(op, writes, reduction)
     if reduction in ("max", "min") and result.dtype == bool:
-        raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {reduction}", result)
+        raise UnspecifiedResult(f"{op}/bool", f"the spec gives bool no {reduction}", result)
     return result
 
 
@@ -193,7 +193,7 @@ def trilu(
     is_upper = upper if isinstance(upper, bool) else integer(op, "upper", upper)
     result = keep_triangle(op, data, k, np.greater_equal if is_upper else np.less_equal)
     if is_text(result):
-        raise UnspecifiedResult(f"{op}/string", "the text gives strings no zero", result)
+        raise UnspecifiedResult(f"{op}/string", "the spec gives strings no zero", result)
     return result
 
 

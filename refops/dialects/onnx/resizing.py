@@ -118,7 +118,7 @@ def tile(data: ArrayLike, repeats: Integers, *, opset: int = NEWEST_OPSET) -> Ar
     data = checked_data(op, opset, data)
     if opset < 6:
         raise UnspecifiedResult(
-            f"{op}/version-1", "the text repeats the input, yet has the output keep its shape", None
+            f"{op}/version-1", "the spec repeats the input, yet has the output keep its shape", None
         )
     return newest_tile(data, repeats)
 
@@ -144,5 +144,5 @@ def _doubt_first_pad(op: str, pads: list[int]) -> None:
     """Pad 1 lists all beginnings first, but its example has each end follow its beginning."""
     if min(pads, default=0) < 0 or pads != pads[::2] + pads[1::2]:
         raise UnspecifiedResult(
-            f"{op}/version-1", "the text has no negative pads, and two orders for the others", None
+            f"{op}/version-1", "the spec has no negative pads, and two orders for the others", None
         )

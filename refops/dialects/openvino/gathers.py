@@ -44,7 +44,7 @@ def gather(data: ArrayLike, indices: ArrayLike, axis: ArrayLike, batch_dims: Int
     result = take_on_axis(op, extended, places, axis, batch)
     if is_text(result) and result.size:
         raise UnspecifiedResult(
-            f"{op}/string", "an index is out of range, and the text gives strings no zero", result
+            f"{op}/string", "an index is out of range, and the spec gives strings no zero", result
         )
     return result
 

@@ -25,6 +25,6 @@ def refuse_bool(op: str, result: Array) -> None:
     if result.dtype == bool:
         raise UnspecifiedResult(
             f"{op}/bool",
-            "the text asks for a numeric type, and does not say if bool is one",
+            "the spec asks for a numeric type, and does not say if bool is one",
             result,
         )

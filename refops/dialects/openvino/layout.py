@@ -45,7 +45,7 @@ def roll(data: ArrayLike, shift: ArrayLike, axes: ArrayLike) -> Array:
     if not is_paired:
         raise UnspecifiedResult(
             f"{op}/one-shift",
-            "shift has shape [1] for several axes, which the text forbids and its example shows",
+            "shift has shape [1] for several axes, which the spec forbids and its example shows",
             result,
         )
     return result
@@ -108,14 +108,14 @@ def pad(
     if pad_mode != "constant" and value is not None:
         raise UnspecifiedResult(
             f"{_PAD}/unused-value",
-            f"in mode {pad_mode}, the text says both that pad_value has no effect "
+            f"in mode {pad_mode}, the spec says both that pad_value has no effect "
             "and that it should not be given",
             result,
         )
     if pad_mode != "constant" and result.size and any(min(b, e) < -n for n, b, e in axes):
         raise UnspecifiedResult(
             f"{_PAD}/removes-past-axis",
-            "an amount removes more than the axis has, and the text does not say "
+            "an amount removes more than the axis has, and the spec does not say "
             "if it goes on into the padding",
             result,
         )

@@ -103,13 +103,13 @@ def scatter_elements_update(
     writes = scatter_elements_update_writes(data, indices, updates, axis, reduction, use_init_val)
     result = apply_writes(op, writes, how)
     if how in ("min", "max") and result.dtype == bool:
-        raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {how}", result)
+        raise UnspecifiedResult(f"{op}/bool", f"the spec gives bool no {how}", result)
     if how == "mean":
         crowded = np.bincount(writes.targets, minlength=result.size) > 1
         if crowded.any():
             raise UnspecifiedResult(
                 f"{op}/mean-of-many",
-                "a mean has more than two terms, which the text's formula averages pair by pair "
+                "a mean has more than two terms, which the spec's formula averages pair by pair "
                 "and its prose all at once",
                 result,
                 crowded.reshape(result.shape),

@@ -113,4 +113,4 @@ def _arguments(
 
 def _refuse_scalar(op: str, name: str, array: Array) -> None:
     if not array.ndim:
-        raise UnspecifiedResult(f"{op}/scalar", f"the text does not cover {name} of rank 0", None)
+        raise UnspecifiedResult(f"{op}/scalar", f"the spec does not cover {name} of rank 0", None)

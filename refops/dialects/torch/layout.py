@@ -81,7 +81,7 @@ def flip(data: ArrayLike, dims: Integers) -> Array:
     op = "torch.flip"
     data, listed = tensor(op, "data", data), integers(op, "dims", dims)
     if listed and not data.ndim:
-        raise UnspecifiedResult(f"{op}/scalar", "the text does not cover data of rank 0", None)
+        raise UnspecifiedResult(f"{op}/scalar", "the spec does not cover data of rank 0", None)
     axes = {axis_number(op, dim, data.ndim) for dim in listed}
     if len(axes) < len(listed):
         raise InvalidArgument(f"{op}/repeated-axis", f"dims is {listed}; no axis may come twice")

@@ -1,4 +1,4 @@
-"""The Reshape, Transpose and Reshape by which the text defines these operators.
+"""The Reshape, Transpose and Reshape by which the spec defines these operators.
 
 Optimisers fuse them into one node, so they come as written, and with one thing changed.
 """

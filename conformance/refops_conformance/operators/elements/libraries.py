@@ -117,7 +117,7 @@ def _scatter_reduce(
 def _torch_exemptions(
     op: str, data: Array, index: Array, src: Array | None = None, *, dim: int, **attributes: Any
 ) -> None:
-    """The text lets an index be empty, and also asks that every index fit the other tensors."""
+    """The spec lets an index be empty, and also asks that every index fit the other tensors."""
     reduction_of_bool(op, data, reduction=attributes.get("reduce", "none"))
     room = list(data.shape)
     room[dim] = max(index.shape, default=0)

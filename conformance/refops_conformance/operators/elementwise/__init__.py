@@ -55,7 +55,7 @@ def _cast(opset: int, data: Array, to: int) -> Array:
     _plain("onnx.Cast", "string" not in (target, dtype_name(data)), "it reads or writes strings")
     with np.errstate(all="ignore"):
         result = data.astype(NUMPY_DTYPE[target])
-    # The text defines "nonzero is true" and "drop the high bits".
+    # The spec defines "nonzero is true" and "drop the high bits".
     defined = target == "bool" or (target in INTEGERS and dtype_name(data) in INTEGERS)
     _plain("onnx.Cast", defined or result.tolist() == data.tolist(), "a value is rounded")
     return result

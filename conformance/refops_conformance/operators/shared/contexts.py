@@ -50,7 +50,7 @@ def finish(builder: RandomGraphBuilder, *values: str) -> Case:
 
 
 def _lossy_cast(subject: Spelling, random: Random) -> Case:
-    """Beside a Cast that changes values in a way the text defines, so that the order matters."""
+    """Beside a Cast that changes values in a way the spec defines, so that the order matters."""
     builder = RandomGraphBuilder.for_optimisers(random, subject)
     builder.value_kind = "special"
     source, target = random.pick(_LOSSY_CASTS)

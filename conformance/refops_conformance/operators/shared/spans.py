@@ -80,7 +80,7 @@ def _any_bound(random: Random, size: int, dtype: str) -> int:
     return random.pick(limits(dtype) if random.chance(20) else around(size))
 
 
-# The one corner in which the text and the common runtimes disagree.
+# The one corner in which the spec and the common runtimes disagree.
 DISPUTED_RULE = "onnx.Slice/backward-start-before-the-front"
 
 

@@ -57,7 +57,7 @@ def reduction_tolerance(writes: Writes, reduction: str, result: Array) -> Array 
 
 
 def _overflow_tolerance(writes: Writes, reduction: str) -> Array | None:
-    """The text does not say whether integers wrap or saturate, nor how wide a mean's sum is."""
+    """The spec does not say whether integers wrap or saturate, nor how wide a mean's sum is."""
     if reduction in ("max", "min"):
         return None
     data, values = (np.abs(x.astype(np.float64)).ravel() for x in (writes.data, writes.values))

@@ -28,7 +28,7 @@ REDUCTION = {"reduction": Kind.WORD}
 
 
 def reductions(dtype: str, opset: int) -> list[str]:
-    """Return the reductions to which the text gives a meaning."""
+    """Return the reductions to which the spec gives a meaning."""
     most = 1 if dtype == "string" else 3 if dtype in ("bool", *COMPLEX) else len(REDUCTION_SINCE)
     return [
         name for name in list(REDUCTION_SINCE)[:most] if REDUCTION_SINCE[name] <= max(opset, 11)
@@ -96,7 +96,7 @@ def reduction_of_bool(
 ) -> None:
     """The schema allows bool, but defines no sum, product, maximum or minimum of it."""
     if reduction != "none" and data.dtype == bool:
-        raise UnspecifiedResult(f"{op}/bool", f"the text gives bool no {reduction}", None)
+        raise UnspecifiedResult(f"{op}/bool", f"the spec gives bool no {reduction}", None)
 
 
 def reduction_traits(call: Call) -> set[str]:

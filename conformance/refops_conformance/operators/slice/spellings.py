@@ -66,7 +66,7 @@ def _openvino_slice(
 def _slice_scatter(data: Array, updates: Array, *bounds: Array) -> Array:
     result = openvino.slice_scatter(data, updates, *bounds)
     if isinstance(_openvino_slice(data, *bounds), Answer):
-        message = "the text and the engine select different elements"
+        message = "the spec and the engine select different elements"
         raise UnspecifiedResult("openvino.SliceScatter/backward-start", message, result)
     return result
 

@@ -91,7 +91,7 @@ ARRAY_API = draw.Dialect(
 def _as_called(op: str, data: Array, items: tuple[Any, ...]) -> Any:
     """Return the subscript as the library gets it, where one item is no tuple."""
     if any(isinstance(item, list) and _holds_a_tensor(item) for item in items):
-        raise refops.UnspecifiedResult(f"{op}/list", "the text has no tensor inside a list", None)
+        raise refops.UnspecifiedResult(f"{op}/list", "the spec has no tensor inside a list", None)
     _require_limits(data, items)
     return items[0] if len(items) == 1 else items
 

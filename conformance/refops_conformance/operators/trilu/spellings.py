@@ -55,7 +55,7 @@ def _trilu(data: Array, k: Array | None = None, upper: int = 1, *, opset: int) -
 
 def _exempt(op: str, *_inputs: Array, upper: int = 1) -> None:
     if upper not in (0, 1):
-        raise UnspecifiedResult(f"{op}/upper", f"upper is {upper}; the text has a boolean", None)
+        raise UnspecifiedResult(f"{op}/upper", f"upper is {upper}; the spec has a boolean", None)
 
 
 def _traits(call: Call) -> set[str]:
