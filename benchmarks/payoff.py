@@ -45,7 +45,7 @@ class Score(NamedTuple):
     seconds: dict[str, float]  # by unit, to generate its cases and their answers
 
 
-def _is_only_a_rewrite(hooks: Hooks) -> bool:
+def is_only_a_rewrite(hooks: Hooks) -> bool:
     return hooks in (Hooks(rewrites=hooks.rewrites), Hooks({}, FULLER_RULES, hooks.rewrites))
 
 
@@ -119,7 +119,7 @@ def shows(fault: Fault, model: onnx.ModelProto, cases: Iterable[PreparedCase]) -
 def score(seed: int) -> Score:
     result = Score({name: [] for name in FAULTS}, {})
     ordered = sorted(FAULTS.values(), key=lambda fault: bool(fault.hooks.shape_rules))
-    left = {f.name: (f, _operators(f.hooks), _is_only_a_rewrite(f.hooks)) for f in ordered}
+    left = {f.name: (f, _operators(f.hooks), is_only_a_rewrite(f.hooks)) for f in ordered}
     for unit in plan(Selection(seed=seed)):
         name, started = "/".join(map(str, unit[:3])), time.process_time()
         cases = [each for each in prepared_cases(unit, seed) if type(each.expectation) is Returns]

@@ -1,6 +1,6 @@
 """Measure the kit and the oracle, each beside its yardstick in the same run.
 
-python benchmarks/speed.py [standard] [grown] [exhaustive] [distinct] [oracle]
+python benchmarks/speed.py [standard] [phases] [grown] [exhaustive] [failing] [distinct] [oracle]
 """
 
 import json
@@ -26,6 +26,7 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 import refops
+from phases import print_phases
 from refops_conformance.evaluate.pins import Pins
 from refops_conformance.graph.bodies import every_node
 from refops_conformance.isolation.supervisor import Limits
@@ -44,6 +45,7 @@ import onnxruntime as ort
 class Measured(NamedTuple):
     cases: int
     trivial: int
+    failed: int
     cpu: float
     wall: float
     megabytes: float  # the peak of the largest process
@@ -86,11 +88,15 @@ def baseline_rate(cases: int = 600) -> float:
     return done / (time.process_time() - started)
 
 
-def floor_seconds() -> float:
-    """A bare `run` on an open session."""
-    feeds = {"data": np.ones((4, 4), np.float32)}
-    feeds |= {name: np.array([1]) for name in ("starts", "ends", "axes", "steps")}
-    session = ort.InferenceSession(one_node("Slice", feeds).SerializeToString())
+def floor_seconds(op: str) -> float:
+    """A bare `run` on an open session. ONNX Runtime is given a Slice for a StridedSlice."""
+    data, one = np.ones((4, 4), np.float32), np.array([1])
+    op, feeds = {
+        "onnx.ScatterND": ("ScatterND", {"indices": one[None], "updates": data[:1]}),
+        "onnx.Trilu": ("Trilu", {"k": np.array(1)}),
+    }.get(op, ("Slice", dict.fromkeys(("starts", "ends", "axes", "steps"), one)))
+    feeds = {"data": data, **feeds}
+    session = ort.InferenceSession(one_node(op, feeds).SerializeToString())
     return seconds(lambda: session.run(None, feeds), number=5000)
 
 
@@ -98,13 +104,14 @@ def seconds(call: Callable[[], object], number: int = 20, repeat: int = 7) -> fl
     return statistics.median(timeit.repeat(call, number=number, repeat=repeat)) / number
 
 
-def measure(*options: str) -> Measured:
+def measure(*options: str, backend: str = "onnxruntime") -> Measured:
     """Run the real command. Every process that it starts is waited for, and so is counted."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "refops_conformance", "check", "--backend", "onnxruntime"]
+        command = [sys.executable, "-m", "refops_conformance", "check", "--backend", backend]
         started = time.perf_counter()
         process = subprocess.Popen(
             [*command, "--report", folder, *options],
+            cwd=Path(__file__).parent,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
@@ -112,7 +119,9 @@ def measure(*options: str) -> Measured:
         wall = time.perf_counter() - started
         counts = json.loads(Path(folder, "report.json").read_text())["counts"]
     cpu = usage.ru_utime + usage.ru_stime
-    return Measured(counts["checked"], counts["trivial"], cpu, wall, usage.ru_maxrss / 1024)
+    return Measured(
+        counts["checked"], counts["trivial"], counts["failed"], cpu, wall, usage.ru_maxrss / 1024
+    )
 
 
 def rate(label: str, *options: str) -> Measured:
@@ -128,8 +137,17 @@ def rate(label: str, *options: str) -> Measured:
 
 
 def standard() -> None:
-    two, one = (rate(f"standard --jobs {jobs}", "--jobs", jobs) for jobs in "21")
-    print(f"  --jobs 2 is {one.wall / two.wall:.2f} x as fast as --jobs 1")
+    whole, smoke = rate("standard"), measure("--profile", "smoke")
+    print(
+        f"smoke: {smoke.cases:,} cases in {smoke.wall:.1f} s, {smoke.wall / whole.wall:.2f} of that"
+    )
+
+
+def phases() -> None:
+    print("standard")
+    print_phases(Selection(), every=5)
+    print("exhaustive --op onnx.Slice")
+    print_phases(Selection(profile="exhaustive", ops=("onnx.Slice",)), every=5)
 
 
 def grown() -> None:
@@ -152,9 +170,21 @@ def grown() -> None:
 
 
 def exhaustive() -> None:
-    run = rate("exhaustive --op onnx.Slice", "--profile", "exhaustive", "--op", "onnx.Slice")
-    floor, each = floor_seconds() * 1e6, run.cpu / run.cases * 1e6
-    print(f"  {each:.0f} us a case, for two runs; {each / floor:.1f} x the floor of {floor:.0f} us")
+    for op in ("onnx.Slice", "onnx.ScatterND", "onnx.Trilu", "tensorflow.StridedSlice"):
+        before = floor_seconds(op)
+        run = rate(f"exhaustive --op {op}", "--profile", "exhaustive", "--op", op)
+        floor, each = (before + floor_seconds(op)) / 2 * 1e6, run.cpu / run.cases * 1e6
+        print(f"  {each:.0f} us a case, {each / floor:.1f} x a bare run of {floor:.0f} us")
+
+
+def failing() -> None:
+    """Both runs have ONNX Runtime's own faults to investigate too."""
+    clean, broken = (
+        measure("-o", f"broken={b}", backend="broken_runtime") for b in ("false", "true")
+    )
+    for run in (clean, broken):
+        print(f"standard on a backend that fails {run.failed / run.cases:.1%}: {run.wall:.0f} s")
+    print(f"  {broken.wall / clean.wall:.2f} x the time")
 
 
 def distinct() -> None:
@@ -188,6 +218,9 @@ def oracle() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (standard, grown, exhaustive, distinct, oracle)}
+    parts = {
+        part.__name__: part
+        for part in (standard, phases, grown, exhaustive, failing, distinct, oracle)
+    }
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

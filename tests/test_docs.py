@@ -29,6 +29,20 @@ def blocks(language, pages=PAGES):
     return [block for page in pages for block in pattern.findall(page.read_text())]
 
 
+def without_counts(text):
+    """They move with the machine, and with the releases of Hypothesis."""
+    return re.sub(r"^(.*cases? checked|Also checked|Left out|  seen in).*\n", "", text, flags=re.M)
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```|`[^`\n]*\]\([^`\n]*`", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 @pytest.fixture
 def folder(tmp_path):
     """Has the files that the Python examples name in their first line."""
@@ -50,22 +64,29 @@ def test_python_examples(folder):
     assert done.returncode == 0, done.stdout
 
 
-def test_commands(folder):
-    (folder / "pyproject.toml").write_text('[tool.refops]\nprofile = "smoke"\nop = "trilu"')
+def test_commands_and_what_they_print(folder):
+    (folder / "pyproject.toml").write_text('[tool.refops]\nprofile = "smoke"\njobs = 1')
     model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 18]>
         g (float[n, n] x) => (float[n, n] y) { y = Trilu(x) }""")
     onnx.save(model, folder / "model.onnx")
     np.savez(folder / "sample.npz", x=np.ones((3, 3), np.float32))
-    commands = [line for block in blocks("sh") for line in block.splitlines()]
-    assert len(commands) > 8
-    for command in commands:
-        words = command.removeprefix("pip install . && ").replace("refops-check", "refops check")
-        ran = refops(folder, *shlex.split(words)[1:], report=None)
-        assert ran.status == 0, f"{command}\n{ran.output}"
+    examples = re.findall(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", MANUAL, re.M | re.S)
+    compared = 0
+    for commands, shown in examples:
+        for command in commands.removeprefix("pip install .\n").splitlines():
+            words = shlex.split(command.replace("refops-check", "refops check"))
+            ran = refops(folder, *words[1:], report=None, verbose=False)
+            assert ran.status == ("FAILED:" in shown), f"{command}\n{ran.output}"
+        # The first line has the backend's version, and another version may do otherwise.
+        if shown and shown.splitlines()[0] in ran.output.splitlines():
+            parts = map(re.escape, without_counts(shown).split("[...]"))
+            assert re.search(".*".join(parts), without_counts(ran.output), re.S), ran.output
+            compared += 1
+    assert compared >= 5
 
 
 def test_file_examples(tmp_path):
-    settings, cases, loop, baseline = blocks("toml")
+    cases, loop, baseline, settings = blocks("toml")
     file = tmp_path / "pyproject.toml"
     file.write_text(settings)
     assert read_project_settings(tmp_path)["time_limit"] == 120
@@ -86,9 +107,11 @@ def test_the_workflow():
 
 def test_links_lead_somewhere_and_every_family_is_described():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-    search = (ROOT / "docs" / "search.md").read_text()
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
+    search = (ROOT / "docs" / "reference" / "search.md").read_text()
     assert [
         name for suite in SEARCHED.values() for name in suite if f"`{name}`" not in search
     ] == []

@@ -18,6 +18,7 @@ from refops_conformance.api import (
     settings_of,
 )
 from refops_conformance.reports import terminal, wording
+from refops_conformance.reports.text import printable
 from refops_conformance.results import INTERRUPTED, Report
 from refops_conformance.run.plan import Unit, plan
 from refops_conformance.run.session import Session
@@ -86,6 +87,6 @@ def conformance_tests(
         if report.findings:
             pytest.xfail("; ".join(map(wording.excuse, report.findings)))
         if not report.counts.checked:
-            pytest.skip(wording.printable(report.refusal) or "no case has one right answer")
+            pytest.skip(printable(report.refusal) or "no case has one right answer")
 
     return test

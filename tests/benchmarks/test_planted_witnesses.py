@@ -9,6 +9,7 @@ import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 
+import payoff
 import planted
 from ordinary import ORDINARY, ORDINARY_OPSETS
 from planted.witness import build_witness, fed_ramp, feed, op
@@ -289,3 +290,9 @@ def test_invalid_input_is_refused(output):
 def test_unknown_operator_is_not_implemented():
     with pytest.raises(NotImplementedError):
         build_witness([op("Sin", BOX)], 18)
+
+
+def test_the_payoff_script_sees_each_rewrite_fire_on_its_witness():
+    rewrites = [f for f in planted.FAULTS.values() if payoff.is_only_a_rewrite(f.hooks)]
+    assert len(rewrites) > 200
+    assert [f.name for f in rewrites if payoff.firing(f.witness().model, [f]) != [f]] == []

@@ -5,8 +5,16 @@ import junitparser
 import onnx
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 from command import check_cases, refops, smoke
+from refops_conformance.graph.tensors import DTYPES
+from refops_conformance.reports import terminal
+from refops_conformance.reports.folder import read_folder, write_scoreboard
+from refops_conformance.reports.merge import merge_shards
+from refops_conformance.reports.scoreboard import build_scoreboard
+from refops_conformance.results import Cell, Result
+from refops_conformance.search.catalogue import SEARCHED
 
 KNOWN = """format = 1
 [[known]]
@@ -96,6 +104,42 @@ def test_shards_merge_to_the_whole_and_a_missing_one_is_named(tmp_path):
     assert "twice" in refops(tmp_path, "report", "s1", "s1").output
 
 
+def test_shards_add_up_the_dtypes_that_ran(noisy):
+    report, examples, _ = read_folder(noisy)
+    shards = [
+        Result(replace(report, shard=(number, 2), supported={"onnx.Pad": [dtype]}), examples)
+        for number, dtype in ((1, "int4"), (2, "float32"))
+    ]
+    (merged,) = merge_shards(shards)
+    assert merged.report.supported == {"onnx.Pad": ["float32", "int4"]}
+
+
+def for_every_operator(folder, name):
+    """Return a real report with its first finding and a cell under every operator."""
+    report, examples, _ = read_folder(folder)
+    one = report.new_findings[0]
+    findings = [
+        replace(
+            one, id=f"{n:012x}", op=op, title=f"{op} {one.title}", cause=replace(one.cause, op=op)
+        )
+        for n, op in enumerate(SEARCHED)
+    ]
+    cells = [Cell(op, "dtypes", dtype, 123_456) for op in SEARCHED for dtype in DTYPES]
+    report = replace(
+        report, backend=replace(report.backend, name=name), findings=findings, cells=cells
+    )
+    return Result(report, {finding.id: examples[one.id] for finding in findings})
+
+
+def test_the_summary_fits_one_screen_and_says_what_to_do(mixed):
+    report = for_every_operator(mixed, "many").report
+    brief, verbose = (terminal.render(report, lambda _: "", is_verbose=v) for v in (False, True))
+    assert len(brief.splitlines()) <= 36
+    assert f"and {len(report.findings) - 6} more" in brief
+    assert brief.splitlines()[-2].startswith("Next: fix what is new")
+    assert all(finding.title in verbose for finding in report.findings)
+
+
 def test_a_missing_shard_is_no_pass(tmp_path):
     check_cases(tmp_path, "faulty:right", "--shard", "1/2", report="s1")
     assert refops(tmp_path, "report", "s1").status == 2
@@ -121,15 +165,15 @@ def test_two_versions_fail_only_if_the_later_is_worse_and_their_tests_differ(tmp
             f"from faulty import {name} as run\n__version__ = '{name}'"
         )
         smoke(tmp_path, "mine:run", op="onnx.Slice", report=name)
-    assert refops(tmp_path, "report", "wrong_in_float32", "wrong_twice").status == 1
-    smoke(tmp_path, "mine:run", op="onnx.GatherND", report="other")
-    assert refops(tmp_path, "report", "wrong_twice", "other").status == 1
-    ran = refops(tmp_path, "report", "wrong_twice", "wrong_in_float32")
+    ran = refops(tmp_path, "report", "wrong_in_float32", "wrong_twice")
     assert (ran.status, "Slice(data=" in ran.output, "in any dtype" in ran.output) == (
-        0,
+        1,
         True,
         True,
     )
+    smoke(tmp_path, "mine:run", op="onnx.GatherND", report="other")
+    assert refops(tmp_path, "report", "wrong_twice", "other").status == 1
+    assert refops(tmp_path, "report", "wrong_twice", "wrong_in_float32").status == 0
     suites = list(junitparser.JUnitXml.fromfile(str(tmp_path / "report" / "junit.xml")))
     names = [(suite.name, test.classname, test.name) for suite in suites for test in suite]
     assert len({name[1:] for name in names}) == len(names)
@@ -170,3 +214,23 @@ def test_the_page_in_chromium(page, mixed, noisy):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
     assert not problems
     assert all(url.endswith("index.html") for url in requests)
+
+
+def test_twenty_backends_and_every_operator_at_the_width_of_a_phone(page, tmp_path, mixed):
+    results = [for_every_operator(mixed, f"a-runtime-with-a-long-name-{n}") for n in range(20)]
+    results[1:] = [
+        each._replace(report=replace(each.report, findings=each.report.findings[n : n + 2]))
+        for n, each in enumerate(results[1:])
+    ]
+    write_scoreboard(tmp_path, build_scoreboard([each.report for each in results]), results)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((tmp_path / "index.html").as_uri())
+    assert page.locator("article:visible").count() == len(SEARCHED) > 30
+    page.select_option("[name=run]", "20")
+    assert page.locator("article:visible").count() == 3  # its two, and one that it has fixed
+    for link in (None, "text=1. a-runtime-with-a-long-name-0"):
+        if link:
+            page.click(link)
+        page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.url.endswith("backend-1/index.html")

@@ -15,7 +15,7 @@ from refops_conformance.models.arrays import read_expected, read_inputs
 from refops_conformance.models.loading import read_model
 from refops_conformance.reports import coverage, wording
 from refops_conformance.triage.fewest import fewest
-from refops_conformance.triage.passes import Guilt, guilty_passes
+from refops_conformance.triage.passes import GuiltyPasses, guilty_passes
 from spliced import spliced
 
 X = np.random.default_rng(1).standard_normal((6, 8)).astype(np.float32)
@@ -100,6 +100,12 @@ def test_random_numbers_are_the_same_on_both_sides(tmp_path):
     assert "y depends on random numbers" in whole.remarks[0]
 
 
+def test_an_output_of_one_random_number_is_not_held_to_the_expected_one(tmp_path):
+    model = one_line("r = RandomUniform<shape = [1]>()  y = Mul(x, r)")
+    report = checked(tmp_path, "onnxruntime", model, expected=X * 7)
+    assert (report.exit_status, report.whole_model.wrong_exports) == (0, [])
+
+
 def test_an_export_that_is_wrong_everywhere_is_said_to_be_at_fault(tmp_path):
     report = checked(tmp_path, "onnxruntime", spliced("none"), outputs_of(spliced("b = Relu(a)")))
     assert (report.exit_status, report.findings) == (1, [])
@@ -170,12 +176,12 @@ def test_arrays_that_do_not_fit_are_named_with_the_cure(tmp_path, read, arrays, 
 @pytest.mark.parametrize(
     ("is_right", "guilt"),
     [
-        (lambda off: "c" in off, Guilt(("c",), ("c",))),
-        (lambda off: "a" in off or "c" in off, Guilt(("a", "c"), ("c",))),
-        (lambda off: "b" in off and "d" in off, Guilt(("b", "d"), ("b", "d"))),
-        (lambda off: "group" in off, Guilt(("group",), ("group",))),
-        (lambda off: False, Guilt()),
-        (lambda off: True, Guilt()),
+        (lambda off: "c" in off, GuiltyPasses(("c",), ("c",))),
+        (lambda off: "a" in off or "c" in off, GuiltyPasses(("a", "c"), ("c",))),
+        (lambda off: "b" in off and "d" in off, GuiltyPasses(("b", "d"), ("b", "d"))),
+        (lambda off: "group" in off, GuiltyPasses(("group",), ("group",))),
+        (lambda off: False, GuiltyPasses()),
+        (lambda off: True, GuiltyPasses()),
     ],
 )
 def test_the_search_for_passes(is_right, guilt):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from refops_conformance.formats.baseline import read_baseline, render_baseline
 from refops_conformance.graph import UsageError
-from refops_conformance.reports.wording import counted, printable
+from refops_conformance.reports.text import counted, printable
 from refops_conformance.results import INTERRUPTED, OUTPUTS_MISSING, Report
 from refops_conformance.run.recorder import Recorder
 from refops_conformance.triage.titles import entry_title
@@ -59,6 +59,6 @@ class BaselineWriter:
         if report.stopped:
             lines.append(
                 f"The run stopped early ({report.stopped}), so the baseline is partial: "
-                "a case that it has not seen is judged by its causes alone."
+                "a case that it has not seen passes if it resembles a listed fault."
             )
         return 0, list(map(printable, lines))

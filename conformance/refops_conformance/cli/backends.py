@@ -11,7 +11,7 @@ def backends() -> int:
     """List the backends, and the version of each that is installed."""
     from refops_conformance.backends.interface import BUILT_IN, backend_spec, install_command
     from refops_conformance.backends.loading import installed_version, is_installed, registered
-    from refops_conformance.reports.wording import printable
+    from refops_conformance.reports.text import printable
 
     rows = [
         (name, installed_version(name), backend_spec(name).summary)
@@ -25,5 +25,5 @@ def backends() -> int:
         if point.dist and name not in BUILT_IN
     ]
     for name, version, remark in rows:
-        say(printable(f"{name:21} {version:13} {remark}"))
+        say(printable(f"{name:22} {version:13} {remark}"))
     return 0

@@ -88,7 +88,7 @@ def check(
     verbose: bool,
     **given: Any,
 ) -> int:
-    """Check a runtime, optimiser, converter or kernel against the specification.
+    """Check a runtime, optimiser, converter, kernel or model.
 
     \b
       refops-check --backend onnxruntime

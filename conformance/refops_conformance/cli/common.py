@@ -21,7 +21,7 @@ HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 VERBOSE = click.option("-v", "--verbose", is_flag=True, help="Print every finding in full.")
 # The headings of --help, with the options of each by their first name.
-_JOBS = {
+_SECTIONS = {
     "What to check": "--backend -o --python",
     "Check a model": "--model --inputs --expected",
     "Choose the cases": "--op --profile --seed --opset --cases --shard",
@@ -47,7 +47,7 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         rows = {p.opts[0]: row for p in self.get_params(ctx) if (row := p.get_help_record(ctx))}
-        for heading, names in _JOBS.items():
+        for heading, names in _SECTIONS.items():
             if own := [rows.pop(name) for name in names.split() if name in rows]:
                 with formatter.section(heading):
                     formatter.write_dl(own)
@@ -81,7 +81,7 @@ def _guarded(action: Callable[[], Any]) -> Any:
 
 def complain(error: Exception) -> int:
     """Print the error, and return the exit status for it."""
-    from refops_conformance.reports.wording import printable
+    from refops_conformance.reports.text import printable
 
     say(f"error: {printable(str(error))}", err=True)
     return 2

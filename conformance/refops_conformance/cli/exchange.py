@@ -16,7 +16,7 @@ from refops_conformance.cli.progress import progress
 @click.argument("folder", metavar="DIR", type=Path)
 @selection_options("smoke")
 def export(folder: Path, **given: Any) -> int:
-    """Write the valid cases as ONNX test data, for a runner in any language."""
+    """Write the cases as ONNX test data, for any language."""
     from refops_conformance.exchange import export as exporting
     from refops_conformance.run.settings import Selection
 

@@ -12,7 +12,7 @@ from refops_conformance.cli.common import VERBOSE, Command
 @click.option("--out", required=True, metavar="DIR", type=Path, help="Where to write.")
 @VERBOSE
 def report(folders: tuple[Path, ...], out: Path, verbose: bool) -> int:
-    """Merge the reports of shards, or lay those of several backends side by side."""
+    """Merge reports of shards, or compare those of backends."""
     from refops_conformance.cli.conclude import Conclusion, conclude_side_by_side
     from refops_conformance.reports.folder import read_folder
     from refops_conformance.reports.merge import merge_shards

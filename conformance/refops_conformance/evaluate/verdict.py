@@ -135,3 +135,14 @@ def _other_bytes(wanted: Array, got: Array, is_float: bool) -> Array:
     wrong = wanted.view(bits) != got.view(bits)
     with np.errstate(all="ignore"):
         return np.asarray(wrong & ~(np.isnan(wanted) & np.isnan(got)) if is_float else wrong)
+
+
+def worst_output(expectation: Returns, outputs: tuple[Tensor, ...]) -> tuple[int, list[int]]:
+    """Return its position, and where it is wrong if it has the right shape."""
+    verdicts = compare_outputs(expectation, outputs)
+    at = verdicts.index(max(verdicts, key=SEVERITY.__getitem__))
+    if verdicts[at] is not Verdict.WRONG_VALUES:
+        return at, []
+    tolerance = expectation.tolerance[at] if expectation.tolerance else None
+    wrong = np.flatnonzero(differing(expectation.outputs[at], outputs[at], tolerance))
+    return at, wrong.tolist()

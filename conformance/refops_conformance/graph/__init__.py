@@ -116,6 +116,10 @@ class Case(NamedTuple):
     name: str = ""
     origin: "Case | None" = None  # as it was written, if it was lowered
 
+    @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        return (*self.feeds, *(constant.tensor for constant in self.graph.constants))
+
 
 class ErrorKind(StrEnum):
     UNSUPPORTED = "unsupported"

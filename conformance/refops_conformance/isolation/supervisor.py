@@ -240,12 +240,12 @@ class Supervisor:
                 raise EOFError  # a process that it forked keeps the socket open
             if self._progress[wire.STEP] != step:
                 step, since = self._progress[wire.STEP], time.monotonic()
-            call, patience = self._progress[wire.CALL], _SILENCE_SECONDS
+            call, seconds = self._progress[wire.CALL], _SILENCE_SECONDS
             if request is not None and call >= 0:
-                patience = request.timeout * wire.allowance(request.calls[call])
-            if time.monotonic() - since > patience:
+                seconds = request.timeout * wire.allowance(request.calls[call])
+            if time.monotonic() - since > seconds:
                 raise self._died(
-                    BackendError(ErrorKind.TIMED_OUT, f"no result after {patience:.3g} s")
+                    BackendError(ErrorKind.TIMED_OUT, f"no result after {seconds:.3g} s")
                 )
             if self._is_too_large():
                 if self._progress[wire.STOP] or request is None:

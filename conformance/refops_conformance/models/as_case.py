@@ -8,7 +8,7 @@ from onnx import numpy_helper
 
 from refops_conformance.graph import Case, Tensor
 from refops_conformance.graph.tensors import ALL_DTYPES, ALL_FLOATS, FLOATS, tensor_of, to_tensor
-from refops_conformance.models.cutting import STAND_IN, Piece
+from refops_conformance.models.cutting import CUT_PREFIX, Piece
 from refops_conformance.models.scope import READABLE, call_of, declared_operand, op_of, opset_of
 from refops_conformance.operators.shared import stand_ins
 from refops_conformance.spec.builder import GraphBuilder, Source, inputs_of
@@ -46,7 +46,7 @@ def as_case(piece: Piece, is_plain: bool) -> Case | None:
             inputs.append(names[name])
         # The oracle does not judge a Neg that meets a zero.
         beside = piece.feeds.get(node.name) or piece.wanted.get(node.name)
-        is_abs = is_plain and node.name.startswith(STAND_IN) and beside and beside.dtype in FLOATS
+        is_abs = is_plain and node.name.startswith(CUT_PREFIX) and beside and beside.dtype in FLOATS
         builder.add(stand_ins.STAND_IN if is_abs else call.op, *inputs, **call.all_attributes)
         names.update(zip(node.output, builder.nodes[-1].outputs, strict=False))
     if is_plain:

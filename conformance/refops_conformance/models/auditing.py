@@ -13,8 +13,8 @@ from refops_conformance.graph import Port, Tensor, UsageError
 from refops_conformance.graph.tensors import ALL_FLOATS, DTYPE_OF_NUMBER, INTEGERS, to_array
 from refops_conformance.models.arrays import Values
 from refops_conformance.models.as_case import as_case
-from refops_conformance.models.cutting import STAND_IN, Cutter, Piece, Style
-from refops_conformance.models.loading import all_nodes, name_of
+from refops_conformance.models.cutting import CUT_PREFIX, Cutter, Piece, Style
+from refops_conformance.models.protos import all_nodes, name_of
 from refops_conformance.models.randomness import is_random
 from refops_conformance.models.scope import CHECKED_IN_MODELS, declared_operand, op_of
 from refops_conformance.operators.shared.spans import DISPUTE
@@ -85,7 +85,7 @@ def excuse(cutter: Cutter, piece: Piece) -> str:
         if count > 1:
             return f"the model has {count} nodes named {name}, which ONNX does not allow"
     for name in (name for name, tensor in piece.feeds.items() if _has_nan(tensor)):
-        return f"{name.removeprefix(STAND_IN)} holds NaN, for which few operators have a rule"
+        return f"{name.removeprefix(CUT_PREFIX)} holds NaN, for which few operators have a rule"
     for port in (*graph.input, *graph.value_info, *graph.output):
         dims, tensor = declared_operand(port).dims, cutter.values.get(port.name)
         if dims is None or tensor is None:

@@ -18,7 +18,7 @@ from refops_conformance.models.as_case import as_case
 from refops_conformance.models.auditing import audit, excuse
 from refops_conformance.models.cutting import Cutter, Piece, Style
 from refops_conformance.models.distance import Difference, difference, differences, nudged
-from refops_conformance.models.loading import stored_tensors
+from refops_conformance.models.protos import stored_tensors
 from refops_conformance.models.reducing import GROSS, Reduced, Sides, Symptom, is_telling
 from refops_conformance.models.running import Runner
 
@@ -77,7 +77,7 @@ def failing_case(piece: Piece, backend: Runner) -> ByTheOracle | None:
         except UsageError:  # past the size limit
             return None
         if case and isinstance(expectation, Returns):
-            modes, timeout = [backend.mode], backend.patience()
+            modes, timeout = [backend.mode], backend.seconds_left()
             verdict = run_and_judge(backend.supervisor, case, expectation, modes, timeout).verdict
             if verdict not in (Verdict.PASS, Verdict.UNSUPPORTED, Verdict.DISPUTED):
                 return ByTheOracle(piece, case, not is_plain)
@@ -85,7 +85,7 @@ def failing_case(piece: Piece, backend: Runner) -> ByTheOracle | None:
 
 
 def _beyond_rounding(piece: Piece, sides: Sides) -> Symptom:
-    symptom = sides.symptom(*piece[1:], GROSS)
+    symptom = sides.symptom(piece, GROSS)
     if isinstance(symptom, BackendError) or not symptom:
         return symptom if is_telling(symptom) else []
     got = sides.backend.run(piece.model, piece.feeds)

@@ -5,8 +5,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.graph import Case, Port, Tensor, UsageError
+from refops_conformance.graph import Case, Port, Tensor
 from refops_conformance.graph.tensors import dtype_name
 from refops_conformance.models.arguments import Lengths, draw_arguments, fitted, least_rank
 from refops_conformance.models.building import (
@@ -22,7 +21,7 @@ from refops_conformance.models.pattern import ALONE, Context, ModelNode, Observe
 from refops_conformance.operators.shared.stand_ins import STAND_IN
 from refops_conformance.spec.builder import GraphBuilder
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.random_builder import Redraw
+from refops_conformance.spec.random_builder import REDRAW_ERRORS, Redraw
 from refops_conformance.spec.record import Role
 from refops_conformance.spec.request import Known
 from refops_conformance.spec.values import ValueKind, cropped
@@ -35,13 +34,12 @@ _TRIES_OF_A_RANK = 4
 _RANKS_TRIED, _RANKS_KEPT = 9, 4
 _VALUE_KINDS: tuple[ValueKind, ...] = ("plain", "plain", "plain", "signed", "special")
 _USUAL_DTYPES = ("float32", "float16", "int64")  # where the model does not say
-_NO_CASE = (Redraw, InvalidArgument, UnspecifiedResult, UsageError)
 
 
 def observed_case(call: ModelNode, seen: Observed, random: Random) -> Case | None:
     shapes = {call.spelling.data: seen.shape, **dict(seen.shapes)}
     if max(map(math.prod, shapes.values())) <= MOST_DATA_ELEMENTS * 4:
-        with contextlib.suppress(*_NO_CASE):
+        with contextlib.suppress(*REDRAW_ERRORS):
             builder = GraphBuilder(call.opset)
             data = add_data(builder, random, call.data, seen.shape, "plain")
             known = {name: Known(shape) for name, shape in shapes.items()}
@@ -65,7 +63,7 @@ def swept_cases(call: ModelNode, context: Context, random: Random, draws: int) -
             builder = GraphBuilder(call.opset)
             try:
                 case = _draw(builder, call, tried, lengths, value_kind, random.pick(ranks))
-            except _NO_CASE:
+            except REDRAW_ERRORS:
                 continue
             finally:
                 budget -= builder.elements
@@ -83,7 +81,7 @@ def _likely_ranks(call: ModelNode, random: Random) -> list[int]:
     def suits(rank: int) -> bool:
         for _ in range(_TRIES_OF_A_RANK):
             builder = GraphBuilder(call.opset)
-            with contextlib.suppress(*_NO_CASE):
+            with contextlib.suppress(*REDRAW_ERRORS):
                 _draw(builder, call, ALONE, Lengths.usual(random), "plain", rank)
                 builder.value(builder.nodes[-1].output)
                 return True
@@ -94,7 +92,7 @@ def _likely_ranks(call: ModelNode, random: Random) -> list[int]:
 
 
 def _ever_plainer(call: ModelNode, context: Context) -> list[Context]:
-    """Return what to try in turn, as drawn inputs need not suit a derivation or a neighbour."""
+    """Return what to try in turn, as drawn inputs need not suit a producer or a neighbour."""
     plain = context._replace(producers=())
     before, after = (each and stand_in(call) for each in (context.before, context.after))
     plainer = [
@@ -103,13 +101,12 @@ def _ever_plainer(call: ModelNode, context: Context) -> list[Context]:
         plain._replace(before=before),
         plain._replace(before=before, after=after),
     ]
-    derived = [context] * _TRIES_OF_A_PRODUCER if context.producers else []
-    return [*derived, *dict.fromkeys(plainer)]
+    produced = [context] * _TRIES_OF_A_PRODUCER if context.producers else []
+    return [*produced, *dict.fromkeys(plainer)]
 
 
 def _elements(case: Case) -> int:
-    tensors = (*case.feeds, *(constant.tensor for constant in case.graph.constants))
-    return sum(math.prod(tensor.shape) for tensor in tensors)
+    return sum(math.prod(tensor.shape) for tensor in case.tensors)
 
 
 def _on_threads_if_large(case: Case) -> Case:

@@ -15,10 +15,11 @@ from refops_conformance.backends.onnx_model import declare, write_tensor
 from refops_conformance.graph import Dims, Port, Tensor
 from refops_conformance.graph.tensors import to_array, to_tensor
 from refops_conformance.models.arrays import Values
-from refops_conformance.models.loading import reads_of, without_weights
+from refops_conformance.models.loading import without_weights
+from refops_conformance.models.protos import reads_of
 from refops_conformance.models.scope import declared_operand, op_of, opset_of
 
-STAND_IN = "refops stand-in for "  # begins the name of a node at a cut, and of its outer value
+CUT_PREFIX = "refops stand-in for "  # begins the name of a node at a cut, and of its outer value
 # Each is its own inverse, and has a kernel everywhere.
 _INVERTING = dict.fromkeys(("float32", "float64", "float16", "int32", "int64"), "Neg")
 _INVERTING |= {"bool": "Not"}
@@ -187,7 +188,7 @@ class Cutter:
             return name, tensor, ""
         invert = np.logical_not if tensor.dtype == "bool" else np.negative
         return (
-            STAND_IN + name,
+            CUT_PREFIX + name,
             to_tensor(np.asarray(invert(to_array(tensor)))),
             _INVERTING[tensor.dtype],
         )

@@ -24,7 +24,7 @@ from refops_conformance.graph.tensors import (
     to_tensor,
 )
 from refops_conformance.models.arrays import Values
-from refops_conformance.models.loading import stored_tensors
+from refops_conformance.models.protos import stored_tensors
 
 # Above any number that a model computes, and below those by which it masks.
 _HUGE = 1e4
@@ -39,6 +39,7 @@ class Difference(NamedTuple):
     size: float  # relative to the values; infinite if they cannot even be subtracted
     text: str
     first: int = 0  # the flat index at which it is largest
+    verdict: Verdict = Verdict.WRONG_VALUES
 
 
 def difference(name: str, wanted: Tensor, got: Tensor) -> Difference | None:
@@ -46,7 +47,8 @@ def difference(name: str, wanted: Tensor, got: Tensor) -> Difference | None:
     if got.dtype == INFERRED and compare(wanted, got) is Verdict.PASS:
         return None
     if got.shape != wanted.shape:
-        return Difference(name, math.inf, f"has shape {list(got.shape)}, not {list(wanted.shape)}")
+        text = f"has shape {list(got.shape)}, not {list(wanted.shape)}"
+        return Difference(name, math.inf, text, verdict=Verdict.WRONG_SHAPE)
     if got == wanted or not math.prod(got.shape):
         return None
     a, b = to_array(wanted).ravel(), to_array(got).ravel()

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import onnx
 
 from refops_conformance.models.graph_index import GraphIndex
-from refops_conformance.models.loading import name_of, subgraphs
 from refops_conformance.models.pattern import Operand, Use
+from refops_conformance.models.protos import name_of, subgraphs
 from refops_conformance.models.scope import (
     CHECKED_IN_MODELS,
     Scope,

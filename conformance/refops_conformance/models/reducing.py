@@ -4,11 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-import onnx
-
 from refops_conformance.graph import BackendError, ErrorKind
 from refops_conformance.isolation.supervisor import is_out_of_memory
-from refops_conformance.models.arrays import Values
 from refops_conformance.models.cutting import Cutter, Piece, Style
 from refops_conformance.models.distance import Difference, differences
 from refops_conformance.models.running import Runner
@@ -27,16 +24,9 @@ class Sides(NamedTuple):
     backend: Runner
     reference: Runner  # whose values stand at the cuts
 
-    def symptom(
-        self,
-        model: onnx.ModelProto,
-        feeds: Values,
-        wanted: Values,
-        least: float = 0,
-        without: tuple[str, ...] = (),
-    ) -> Symptom:
-        got = self.backend.run(model, feeds, without)
-        return got if isinstance(got, BackendError) else differences(wanted, got, least)
+    def symptom(self, piece: Piece, least: float = 0, without: tuple[str, ...] = ()) -> Symptom:
+        got = self.backend.run(piece.model, piece.feeds, without)
+        return got if isinstance(got, BackendError) else differences(piece.wanted, got, least)
 
 
 def is_telling(symptom: Symptom) -> bool:
@@ -116,10 +106,12 @@ class Reducer:
 
     def _shows(self, kept: tuple[int, ...], style: Style, least: float) -> bool:
         piece, was_error = self._cutter.piece(kept, style), isinstance(self._first, BackendError)
-        symptom = self._sides.symptom(*piece[1:], least) if piece.wanted else []
+        symptom = self._sides.symptom(piece, least) if piece.wanted else []
         if not is_telling(symptom) or (isinstance(symptom, BackendError) and not was_error):
             return False
-        if was_error and isinstance(self._sides.reference.run(*piece[1:3]), BackendError):
+        if was_error and isinstance(
+            self._sides.reference.run(piece.model, piece.feeds), BackendError
+        ):
             return False  # the cut has made it invalid
         self._best = Reduced(kept, style, piece, symptom)
         return True

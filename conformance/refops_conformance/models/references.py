@@ -4,20 +4,21 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import onnx
 
 from refops_conformance.graph import BackendError, ErrorKind
-from refops_conformance.graph.tensors import to_array, to_tensor
 from refops_conformance.models.arrays import Values
 from refops_conformance.models.blaming import nudged_results, unexplained
 from refops_conformance.models.cutting import Cutter, Piece
 from refops_conformance.models.distance import Difference, differences
-from refops_conformance.models.randomness import is_random, with_noise_as_inputs
+from refops_conformance.models.protos import reads_of
+from refops_conformance.models.randomness import is_random, seed_random_nodes, with_noise_as_inputs
 from refops_conformance.models.running import Runner
+from refops_conformance.models.scope import op_of
 
 # Another framework on another device rounds more than this kit's runtimes do among themselves.
 _ACROSS_FRAMEWORKS = 0.02
+_READ_NO_VALUE = ("onnx.Shape", "onnx.Size")
 _NUDGES = 2  # a model has so many weights that any of them shows its spread
 _LEAST_WEIGHT = 9  # elements; a shorter constant may be an exponent or a scale of a shape
 
@@ -29,12 +30,17 @@ class ReferenceRun(NamedTuple):
 
 
 def first_run(
-    model: onnx.ModelProto, candidates: Iterable[Values], runners: Sequence[Runner], are_given: bool
+    model: onnx.ModelProto,
+    candidates: Iterable[Values],
+    runners: Sequence[Runner],
+    are_given: bool,
+    seed: int,
 ) -> ReferenceRun | str:
     """Return the first run that succeeds, or else the first error."""
     errors: list[BackendError] = []
     drawing = list(filter(is_random, model.graph.node))
     shown = Cutter(model, {}).showing(drawing) if drawing else model
+    seed_random_nodes(shown, seed)  # which is a copy, if it has any
     attempts = list(candidates)
     for runner in runners:
         for feeds in attempts:
@@ -50,18 +56,13 @@ def first_run(
     return errors[0].message if errors else "it takes something other than tensors"
 
 
-def random_outputs(run: ReferenceRun) -> list[str]:
-    """Return those that change with the random numbers."""
-    _, model, feeds, outputs = run.whole
-    if not run.noise:
-        return []
-    other = {name: to_tensor(np.roll(to_array(tensor), 1)) for name, tensor in run.noise.items()}
-    got = run.runner.run(model, feeds | other)
-    return (
-        [*outputs]
-        if isinstance(got, BackendError)
-        else [d.output for d in differences(outputs, got)]
-    )
+def random_outputs(run: ReferenceRun) -> set[str]:
+    """Return those that depend on a random node."""
+    random = set(run.noise)
+    for node in run.whole.model.graph.node if random else ():
+        if op_of(node) not in _READ_NO_VALUE and not random.isdisjoint(reads_of(node)):
+            random.update(node.output)
+    return random & run.whole.wanted.keys()
 
 
 def unexpected(expected: Values, got: Values) -> list[Difference]:

@@ -17,14 +17,14 @@ class Runner(NamedTuple):
     title: str
     supervisor: Supervisor
     mode: str
-    patience: Callable[[], float]  # is asked before each run, for the seconds that it may take
+    seconds_left: Callable[[], float]  # is asked before each run, for the seconds that it may take
 
     def run(
         self, model: onnx.ModelProto, feeds: Values, without: tuple[str, ...] = ()
     ) -> Values | BackendError:
         graph = graph_of(model, feeds)
         call = (graph, tuple(feeds.values()), 1)
-        timeout = self.patience() / wire.allowance(call)
+        timeout = self.seconds_left() / wire.allowance(call)
         self.supervisor.renew_if_cheap()  # the last model may have left its memory, or damage
         (outcomes,) = self.supervisor.run([call], (self.mode,), timeout, without=without)
         assert outcomes is not None

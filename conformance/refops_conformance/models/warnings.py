@@ -31,7 +31,8 @@ def _without_unfit_lengths(swept: Answers) -> Answers:
 
 def _unread(call: ModelNode) -> list[str]:
     return [
-        f"not read: the constant {name} is missing, too long or of a rare dtype, so it was drawn"
+        f"not read: the constant {name} is missing, too long or of a rare dtype, "
+        "so generated values took its place"
         for name, operand in call.by_name.items()
         if operand.form != "input"
         and not operand.value

@@ -40,7 +40,7 @@ def node_lines(finding: Finding) -> list[tuple[str, str]]:
     swept = [name for name in finding.nodes if name not in exact]
     groups = (
         (finding.exact_nodes, "with the model's own shapes and indices"),
-        (swept, "with drawn shapes or indices, which your data may never produce"),
+        (swept, "with generated shapes or indices, which your data may never produce"),
     )
     lines = [("nodes", f"{node_names(names)}: {how}") for names, how in groups if names]
     lines += [("weights", f"the reproducer {HOLDS_WEIGHTS}")] * finding.holds_weights
@@ -105,15 +105,13 @@ def coverage_lines(report: Report) -> list[str]:
         by_op[pattern.op.removeprefix("onnx.")] += len(pattern.nodes)
         reasons[pattern.unchecked] += len(pattern.nodes)
     exact, checked = sum(pattern.exact for pattern in patterns), reasons.pop("", 0)
-    swept = " (the model leaves a shape or an index open, or the tensor is huge)" * (
-        checked > exact
-    )
     of_all = f" of {report.whole_model.nodes:,}" if report.whole_model else ""
     return [
         f"{by_op.total():,}{of_all} nodes index or move data: "
         f"{', '.join(f'{n:,} {op}' for op, n in by_op.most_common())}; "
         f"patterns: {len(patterns):,}",
-        f"{exact:,} checked exactly, {checked - exact:,} by a sweep{swept}, "
+        f"{exact:,} checked with the model's own shapes and indices, "
+        f"{checked - exact:,} only by a sweep of generated ones, "
         f"{reasons.total():,} not at all",
         *(f"not checked, {count:,}: {reason}" for reason, count in reasons.most_common()),
     ]

@@ -9,8 +9,9 @@ from refops_conformance.graph import Case
 from refops_conformance.reports import wording
 from refops_conformance.reports.coverage import HOLDS_WEIGHTS
 from refops_conformance.reports.markup import fenced, plain
+from refops_conformance.reports.text import printable
+from refops_conformance.reports.wording import finding_title
 from refops_conformance.results import Finding, Report, Shown
-from refops_conformance.triage.titles import entry_title
 
 _LONGEST_SCRIPT = 50_000  # an issue holds 65,536 characters
 
@@ -25,13 +26,13 @@ def render(report: Report, finding: Finding, case: Case | None, script: str | No
         "Actual": _actual(finding),
         "The rule": _rule(finding, expectation),
     }
-    blocks = [f"# {plain(finding.title or entry_title(finding.cause))}"]
+    blocks = [f"# {plain(finding_title(finding))}"]
     blocks += [f"## {heading}\n\n{text}" for heading, text in sections.items()]
     return "\n\n".join(blocks) + "\n"
 
 
 def _code(text: str) -> str:
-    return fenced(wording.printable(text))
+    return fenced(printable(text))
 
 
 def _versions(report: Report) -> str:

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 from msgspec.structs import replace
 
 from refops_conformance.reports import terminal, wording
+from refops_conformance.reports.text import printable
 from refops_conformance.results import Cell, Report
 
 
@@ -22,7 +23,7 @@ def render(reports: Sequence[Report]) -> str:
         if report.exit_status > 1 or (report.whole_model and report.whole_model.wrong_exports):
             suite = _suite(root, report, f"the run on {backend}")
             test = SubElement(suite, "testcase", classname=backend, name="run", time="0")
-            SubElement(test, "error", message=wording.printable(wording.outcome_line(report)))
+            SubElement(test, "error", message=printable(wording.outcome_line(report)))
     for element in (root, *root):
         for name, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             element.set(name, str(sum(1 for _ in element.iter(tag))))
@@ -37,30 +38,30 @@ def _names(reports: Sequence[Report]) -> list[str]:
     """A reader keeps a test's history by its name, so that has no version, and no twin."""
     names, seen = [], Counter[str]()
     for report in reports:
-        name = wording.printable(wording.build_title(replace(report.backend, version="unknown")))
+        name = printable(wording.build_title(replace(report.backend, version="unknown")))
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return names
 
 
 def _suite(root: Element, report: Report, name: str) -> Element:
-    suite = SubElement(root, "testsuite", name=wording.printable(name))
-    version = wording.printable(report.backend.version)
+    suite = SubElement(root, "testsuite", name=printable(name))
+    version = printable(report.backend.version)
     SubElement(SubElement(suite, "properties"), "property", name="version", value=version)
     return suite
 
 
 def _test(report: Report, backend: str, cell: Cell) -> Element:
-    place = wording.printable(f"{backend}.{cell.op}.{cell.family}")
-    test = Element("testcase", classname=place, name=wording.printable(cell.dtype), time="0")
+    place = printable(f"{backend}.{cell.op}.{cell.family}")
+    test = Element("testcase", classname=place, name=printable(cell.dtype), time="0")
     findings = [finding for finding in report.findings if finding.id in cell.findings]
     new = [finding for finding in findings if not finding.known]
     if new:
-        message = wording.printable("; ".join(map(wording.finding_title, new)))
+        message = printable("; ".join(map(wording.finding_title, new)))
         failure = SubElement(test, "failure", message=message, type=str(new[0].verdict))
         failure.text = "\n\n".join(terminal.render_finding(f, f.reproducer) for f in new)
     elif findings:
-        message = wording.printable("; ".join(map(wording.excuse, findings)))
+        message = printable("; ".join(map(wording.excuse, findings)))
         SubElement(test, "skipped", message=message)
     elif not cell.passed:
         why = "unsupported" if cell.unsupported else "not run" if cell.skipped else "not judged"

@@ -6,6 +6,7 @@ from refops_conformance.reports import coverage, terminal, wording
 from refops_conformance.reports.markup import fenced, plain
 from refops_conformance.reports.matrix import COLUMNS, by_operator
 from refops_conformance.reports.scoreboard import Scoreboard
+from refops_conformance.reports.text import counted
 from refops_conformance.results import Report
 from refops_conformance.triage.titles import entry_title
 
@@ -44,7 +45,7 @@ def render(report: Report) -> str:
         title = f"{label.capitalize()}: {plain(wording.finding_title(finding))}"
         body = fenced(terminal.render_finding(finding, finding.reproducer, label))
         if sum(map(len, blocks)) + len(body) > _MOST_CHARACTERS:
-            left = wording.counted(len(labelled) - shown, "more finding")
+            left = counted(len(labelled) - shown, "more finding")
             blocks.append(f"See index.html for {left}.")
             break
         if label == "new":

@@ -2,7 +2,7 @@
 
 import re
 
-from refops_conformance.reports.wording import printable
+from refops_conformance.reports.text import printable
 
 # Brackets stay unless they would make a link, so that a title with a shape can be copied.
 _ACTIVE = re.compile(r"[\\`*<>&|~$#]|\](?=[(:])|(?<![^\W_])_|_(?![^\W_])|:(?=//)")

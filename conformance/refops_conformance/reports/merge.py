@@ -66,12 +66,18 @@ def _merge(shards: Sequence[Result]) -> Result:
         stale=[] if missing else [e for e in first.unmet if all(e in r.unmet for r in reports)],
         unmet=[],
         notes=[replace(note, cases=count) for note, count in notes.items()],
-        supported={name: dtypes for report in reports for name, dtypes in report.supported.items()},
+        supported=_merge_supported(reports),
         refusal=next((report.refusal for report in reports if report.refusal), ""),
         adapter_error=max(report.adapter_error for report in reports),
         cells=_merge_cells(cells),
     )
     return Result(merged, examples)
+
+
+def _merge_supported(reports: Sequence[Report]) -> dict[str, list[str]]:
+    ran = {(name, d) for r in reports for name, dtypes in r.supported.items() for d in dtypes}
+    names = dict.fromkeys(name for report in reports for name in report.supported)
+    return {name: [dtype for dtype in ALL_DTYPES if (name, dtype) in ran] for name in names}
 
 
 def _merge_findings(every: list[Finding]) -> tuple[list[Finding], dict[int, str]]:

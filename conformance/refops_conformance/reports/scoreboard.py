@@ -9,6 +9,7 @@ import refops
 from refops_conformance.backends.interface import BUILT_IN
 from refops_conformance.graph import includes
 from refops_conformance.reports import wording
+from refops_conformance.reports.text import counted
 from refops_conformance.results import FORMAT, BackendInfo, Counts, Finding, Report
 from refops_conformance.triage.signature import same_cause
 
@@ -91,9 +92,9 @@ def build_scoreboard(reports: Sequence[Report]) -> Scoreboard:
         worse = _worse_in_last(reports)
         status = int(bool(worse))
         outcome = (
-            f"FAILED: {wording.counted(worse, 'cause')} new in the last column."
+            f"FAILED: {counted(worse, 'new finding')} in the last run."
             if worse
-            else "OK: nothing got worse in the last column."
+            else "OK: nothing got worse in the last run."
         )
     return Scoreboard(
         refops=refops.__version__, columns=columns, rows=rows, outcome=outcome, exit_status=status

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from refops_conformance.reports.wording import printable
+from refops_conformance.reports.text import printable
 
 if TYPE_CHECKING:
     import jinja2

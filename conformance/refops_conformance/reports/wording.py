@@ -1,7 +1,6 @@
 """The phrases that every format uses."""
 
 import math
-import re
 import textwrap
 from collections import Counter
 
@@ -10,6 +9,7 @@ from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.graph import GROWN_FAMILIES
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.reports.coverage import caveats, node_lines
+from refops_conformance.reports.text import counted, shortened
 from refops_conformance.results import (
     SHIPPED,
     BackendInfo,
@@ -21,20 +21,7 @@ from refops_conformance.results import (
 )
 from refops_conformance.triage.titles import entry_title
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 _MOST_INLINE = 24
-
-
-def printable(text: str) -> str:
-    """Drop colour codes, and spell out what a terminal would obey or XML would refuse."""
-    return _UNPRINTABLE.sub(lambda m: ascii(m[0])[1:-1], _COLOUR_CODE.sub("", text))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def rule_of(op: str) -> str:
@@ -113,18 +100,13 @@ def detail_lines(finding: Finding) -> list[str]:
     lines += [f"{label:9} {text}" for label, text in node_lines(finding)]
     lines += [f"{'pass':9} {passes_text(finding)}"] * bool(finding.passes)
     lines += [f"{'' if i else 'avoid by':9} {line}" for i, line in enumerate(finding.setting)]
-    message = [_shortened(line) for line in finding.message.splitlines()[:6]]
+    message = [shortened(line) for line in finding.message.splitlines()[:6]]
     lines += [f"{'' if i else 'message':9} {line}" for i, line in enumerate(message)]
     notes = {"before": finding.before, "reason": finding.cause.reason, "link": finding.cause.link}
     for label, text in notes.items():
         wrapped = textwrap.wrap(text, 86, break_long_words=False, break_on_hyphens=False)
         lines += [f"{'' if i else label:9} {line}" for i, line in enumerate(wrapped)]
     return lines
-
-
-def _shortened(line: str) -> str:
-    """A runtime's error tends to begin with where it was, and to end with what it was."""
-    return line if len(line) <= 300 else f"{line[:100]} [...] {line[-190:]}"
 
 
 def note_line(note: Note) -> str:
@@ -146,7 +128,11 @@ def stale_line(entry: BaselineEntry) -> str:
 
 def counts_line(report: Report) -> str:
     counts = report.counts
-    word = "not new" if any(finding.unreviewed for finding in report.findings) else "known"
+    word = (
+        "known or not yet reviewed"
+        if any(finding.unreviewed for finding in report.findings)
+        else "known"
+    )
     known = f" ({counts.known:,} {word})" if counts.known else ""
     judged = f"{counts.passed:,} passed, {counts.failed:,} failed{known}"
     return f"{counted(counts.checked, 'case')} checked in {report.seconds:.1f} s: {judged}"
@@ -156,9 +142,9 @@ def other_count_lines(report: Report) -> list[str]:
     """Account for the cases that neither passed nor failed."""
     counts = report.counts
     not_failing = {
-        "had invalid input, which the backend rejected": counts.invalid_rejected,
-        "had invalid input, and it answered, crashed or hung": counts.invalid_mishandled,
-        "got NumPy's answer where ONNX's differs": counts.disputed,
+        "with invalid input that was rejected": counts.invalid_rejected,
+        "with invalid input that led to an answer, a crash or a hang": counts.invalid_mishandled,
+        "that got NumPy's answer where ONNX's differs": counts.disputed,
     }
     not_judged = {
         "that the backend does not support": counts.unsupported,
@@ -173,7 +159,7 @@ def other_count_lines(report: Report) -> list[str]:
         for each in (not_failing, not_judged)
     )
     strict = ". Only --strict fails on that" * bool(counts.invalid_mishandled or counts.disputed)
-    return [f"Of the rest, {rest}{strict}"] * bool(rest) + [f"Not counted: {others}"] * bool(others)
+    return [f"Also checked: {rest}{strict}"] * bool(rest) + [f"Left out: {others}"] * bool(others)
 
 
 def gate_lines(report: Report) -> list[str]:
@@ -201,8 +187,8 @@ def gate_lines(report: Report) -> list[str]:
     return lines
 
 
-def next_step(report: Report, is_whole: bool) -> str:
-    more = "" if is_whole or len(report.findings) < 2 else " --verbose prints every finding."
+def next_step(report: Report, is_verbose: bool) -> str:
+    more = "" if is_verbose or len(report.findings) < 2 else " --verbose prints every finding."
     if any(finding.setting for finding in report.new_findings) and report.model:
         return f"use the setting at `avoid by`. --report DIR writes an issue to file.{more}"
     if report.new_findings:

@@ -26,7 +26,7 @@ class Build:
         # With other addresses and other rubbish in its heap, so that what reads either differs.
         self._other = Supervisor(backend._replace(fills_heap=True), limits)
         self.spec = backend_spec(backend.name, dict(backend.options))
-        self.restart_cost = 0.0  # by what they cost
+        self.restart_cost = 0.0
 
     def close(self) -> None:
         self.supervisor.close()

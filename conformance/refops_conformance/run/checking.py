@@ -26,7 +26,7 @@ from refops_conformance.triage.signature import Signature
 from refops_conformance.triage.traits import case_dtype
 
 _BEYOND_IT = BackendError(
-    ErrorKind.UNSUPPORTED, "it does not take this opset, dialect, form or value"
+    ErrorKind.UNSUPPORTED, "not run: the backend lacks this opset, operator, kind of input or value"
 )
 _SAMPLES_OF_A_LEAK = 4
 

@@ -65,7 +65,7 @@ class Coordinator:
                 and time.time() < self._work.deadline
             ):
                 running.append((done + len(running), waiting.popleft()))
-                self._pool.submit(running[-1][0], self._order_for(running[-1][1]))
+                self._pool.submit(running[-1][0], self._work_for(running[-1][1]))
                 waiting += itertools.islice(coming, not waiting)
             if done not in finished:
                 finished |= self._pool.collect(0.25)
@@ -86,7 +86,7 @@ class Coordinator:
             self._on_progress(Progress(part, whole, f"{self._totals.checked:,} cases checked{new}"))
         return TIME_LIMIT if waiting and not is_hunt else ""
 
-    def _order_for(self, unit: Unit) -> WorkItem:
+    def _work_for(self, unit: Unit) -> WorkItem:
         avoid: list[Signature] = []
         # Of a model, every pattern that fails has to be named.
         for cause in self._totals.gate.causes if self._settings.model is None else ():

@@ -14,7 +14,6 @@ from refops_conformance.models.arrays import Values, needed_inputs, read_expecte
 from refops_conformance.models.blaming import ByTheOracle
 from refops_conformance.models.inventory import Alike, PatternCases, fold
 from refops_conformance.models.loading import (
-    all_nodes,
     inlined,
     missing_data,
     read_model,
@@ -23,6 +22,7 @@ from refops_conformance.models.loading import (
 )
 from refops_conformance.models.nodes import indexing_nodes
 from refops_conformance.models.observing import NoRun, observe
+from refops_conformance.models.protos import all_nodes
 from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.results import WHOLE_MODEL, Result
 from refops_conformance.run.coordinator import Progress

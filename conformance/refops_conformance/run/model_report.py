@@ -6,11 +6,20 @@ from refops_conformance.graph import Case
 from refops_conformance.models.blaming import ByTheOracle, ByTheReference
 from refops_conformance.models.guilty_nodes import guilty_nodes
 from refops_conformance.models.inventory import PatternCases
-from refops_conformance.models.loading import name_of
+from refops_conformance.models.protos import name_of
 from refops_conformance.models.scope import CHECKED_IN_MODELS
 from refops_conformance.reports.coverage import node_names
-from refops_conformance.results import MODEL, SHIPPED, WHOLE_MODEL, Cell, Finding, Pattern, Result
-from refops_conformance.run.passes import with_guilt
+from refops_conformance.results import (
+    MODEL,
+    SHIPPED,
+    WHOLE_MODEL,
+    Cell,
+    Finding,
+    Pattern,
+    Result,
+    WholeModel,
+)
+from refops_conformance.run.passes import with_guilty_passes
 from refops_conformance.run.piece_findings import piece_files, piece_finding
 from refops_conformance.run.session import Session
 from refops_conformance.run.whole_model import WholeRun
@@ -40,23 +49,30 @@ def about_the_model(
         counts = replace(counts, known=sum(f.cases for f in findings if f.known), loosely_known=0)
     patterns = [_after_the_run(entry, judged, refused, report.stopped) for entry in entries]
     patterns += [replace(each, unchecked=each.unchecked or _NO_TURN) for each in waiting]
-    failed = {family.partition("/")[2] for each in findings for family in each.families}
-    for number, (blame, _, _) in enumerate(whole.faults):
-        names = list(map(name_of, blame.piece.nodes))
-        if isinstance(blame, ByTheReference) or f"{WHOLE_MODEL}.{number}" in failed:
-            whole.note("guilty", names)
-        else:
-            why = f"a difference arises in {node_names(names)}, but a second run did not confirm it"
-            whole.note("not_pinned_down", why)
     report = replace(
         report,
         model=session.settings.model or "",
-        whole_model=whole.summary(nodes),
+        whole_model=_with_guilty_nodes(whole, nodes, findings),
         patterns=patterns,
         findings=findings,
         counts=counts,
     )
     return _with_pieces(result._replace(report=report), session, whole)
+
+
+def _with_guilty_nodes(whole: WholeRun, nodes: int, findings: list[Finding]) -> WholeModel:
+    """A fault that the oracle judges counts only if its case has failed in the run too."""
+    failed = {family.partition("/")[2] for each in findings for family in each.families}
+    summary, guilty, doubts = whole.summary(nodes), [], []
+    for number, (blame, _, _) in enumerate(whole.faults):
+        names = list(map(name_of, blame.piece.nodes))
+        if isinstance(blame, ByTheOracle) and f"{WHOLE_MODEL}.{number}" not in failed:
+            where = node_names(names)
+            doubts.append(f"a difference arises in {where}, but a second run did not confirm it")
+        elif names not in guilty:
+            guilty.append(names)
+    doubts = list(dict.fromkeys([*summary.not_pinned_down, *doubts]))
+    return replace(summary, guilty=guilty, not_pinned_down=doubts)
 
 
 def _is_incidental(finding: Finding, whole: WholeRun) -> bool:
@@ -72,7 +88,7 @@ def _with_pieces(result: Result, session: Session, whole: WholeRun) -> Result:
     files = {}
     for blame, mode, guilt in whole.faults:
         if isinstance(blame, ByTheReference):
-            finding = with_guilt(piece_finding(blame, mode), guilt, session.settings.spec)
+            finding = with_guilty_passes(piece_finding(blame, mode), guilt, session.settings.spec)
             if other := found.get(finding.id):
                 names = list(dict.fromkeys(other.nodes + finding.nodes))
                 found[finding.id] = replace(other, nodes=names, exact_nodes=names)

@@ -25,7 +25,7 @@ class ModelRunners:
         self._session, self._stack, self._deadline = session, stack, deadline
         self._name, self._modes = session.settings.backend, session.supervisor.hello.modes
 
-    def _patience(self) -> float:
+    def _seconds_left(self) -> float:
         if (left := self._deadline - time.time()) <= 0:
             raise OutOfTime
         return min(left, MOST_SECONDS)
@@ -42,7 +42,7 @@ class ModelRunners:
                 f"{self._name} ({mode})" if mode else self._name,
                 self._session.supervisor,
                 mode,
-                self._patience,
+                self._seconds_left,
             )
             for mode in under_test(self._modes)
         ]
@@ -54,9 +54,9 @@ class ModelRunners:
             return runner
         title = f"onnxruntime ({UNOPTIMISED})"
         if CONTROL in self._modes:
-            return Runner(title, self._session.supervisor, CONTROL, self._patience)
+            return Runner(title, self._session.supervisor, CONTROL, self._seconds_left)
         return Runner(
-            title, self._other("onnxruntime", optimiser="off"), UNOPTIMISED, self._patience
+            title, self._other("onnxruntime", optimiser="off"), UNOPTIMISED, self._seconds_left
         )
 
     @cached_property
@@ -64,14 +64,16 @@ class ModelRunners:
         supervisor = self._session.previous
         if supervisor is None:
             return None
-        return Runner("the previous build", supervisor, supervisor.hello.modes[-1], self._patience)
+        return Runner(
+            "the previous build", supervisor, supervisor.hello.modes[-1], self._seconds_left
+        )
 
     @cached_property
     def second_opinion(self) -> Runner:
-        def patience() -> float:
-            return min(self._patience(), _MOST_SECONDS_IN_PYTHON)
+        def seconds_left() -> float:
+            return min(self._seconds_left(), _MOST_SECONDS_IN_PYTHON)
 
-        return Runner("onnx.reference", self._other("onnx-reference"), "", patience)
+        return Runner("onnx.reference", self._other("onnx-reference"), "", seconds_left)
 
     @property
     def references(self) -> list[Runner]:

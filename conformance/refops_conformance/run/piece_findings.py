@@ -13,8 +13,8 @@ from refops_conformance.graph import BackendError, ErrorKind, Node
 from refops_conformance.graph.tensors import to_array
 from refops_conformance.models.arrays import Values
 from refops_conformance.models.blaming import ByTheReference
-from refops_conformance.models.cutting import STAND_IN
-from refops_conformance.models.loading import name_of
+from refops_conformance.models.cutting import CUT_PREFIX
+from refops_conformance.models.protos import name_of
 from refops_conformance.models.running import graph_of
 from refops_conformance.reports import issue
 from refops_conformance.reports.repro.script import render_for_files
@@ -32,9 +32,8 @@ def piece_finding(blame: ByTheReference, mode: str) -> Finding:
         verdict = Verdict.CRASH if symptom.kind is ErrorKind.CRASHED else Verdict.REJECTED_VALID
         output, first, message = next(iter(piece.wanted)), 0, symptom.message
     else:
-        output, _, text, first = symptom[0]
-        verdict = Verdict.WRONG_SHAPE if text.startswith("has shape") else Verdict.WRONG_VALUES
-        message = f"{output.removeprefix(STAND_IN)} {text}"
+        output, _, text, first, verdict = symptom[0]
+        message = f"{output.removeprefix(CUT_PREFIX)} {text}"
     identity, modes = digest((ops, verdict.kind)), [mode] * bool(mode)
     title = f"{' with '.join(ops[:_MOST_LISTED])} {SYMPTOMS[verdict]}"
     names = list(map(name_of, piece.nodes))

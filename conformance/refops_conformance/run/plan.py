@@ -110,7 +110,7 @@ def _hunt_units(ops: list[str], backend: BackendSpec) -> list[Unit]:
     grown = [u for u in _generated_units(ops, 1, BackendSpec()) if u.family == "grown"]
     grown = [unit for unit in grown if SPELLINGS[unit.op].is_onnx]
     if not (backend.takes_onnx and grown):
-        raise UsageError("a hunt grows graphs of ONNX's operators, and none can be checked here")
+        raise UsageError("--profile hunt needs a backend that runs ONNX, and an operator of ONNX")
     return [Unit(unit.op, HUNT, n, is_grown=True) for n, unit in enumerate(grown)]
 
 

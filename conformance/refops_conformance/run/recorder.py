@@ -23,7 +23,8 @@ from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.baseline import Baseline
 from refops_conformance.graph import NARROW_PROBES, PROBES
 from refops_conformance.graph.tensors import ALL_DTYPES, DTYPES
-from refops_conformance.reports.wording import backend_title, printable
+from refops_conformance.reports.text import printable
+from refops_conformance.reports.wording import backend_title
 from refops_conformance.results import MODEL, SHIPPED, BaselineEntry, Finding, Report
 from refops_conformance.run.baselines import families_after, this_platform
 from refops_conformance.run.plan import Unit, selected_ops

@@ -27,7 +27,7 @@ def reduced(failures: Failures, rerunner: Rerunner) -> Failures:
 def _reduced(failure: Failure, rerunner: Rerunner) -> Failure:
     start = Example(EvaluatedCase.of(failure.case), failure.judged)
     (case, _, _, traits), judged = small = rerunner.with_fewer_nodes(start)
-    rerunner.forget_if_cheap()
+    rerunner.renew_if_cheap()
     if case == failure.case or not rerunner.repeat(small, 1):
         return failure
     return failure._replace(signature=signature_of(case, traits, judged), case=case, judged=judged)

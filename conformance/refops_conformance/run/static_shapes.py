@@ -62,8 +62,7 @@ def sample_shapes(
 
 
 def largest_tensor(case: Case) -> int:
-    tensors = (*case.feeds, *(constant.tensor for constant in case.graph.constants))
-    return max(math.prod(tensor.shape) for tensor in tensors)
+    return max(math.prod(tensor.shape) for tensor in case.tensors)
 
 
 def _with_open_dims(case: Case) -> Case:

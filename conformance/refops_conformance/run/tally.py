@@ -47,7 +47,7 @@ class Tally:
     supported: list[tuple[str, str]] = field(default_factory=list)
     refusal: str = ""
     adapter_error: str = ""
-    restart_cost: float = 0  # by what they cost
+    restart_cost: float = 0
     outgrown_by: list[Case] = field(default_factory=list)  # some that ran as the memory filled up
     unfinished: list[Case] = field(default_factory=list)
     unfinished_place: Place | None = None

@@ -101,19 +101,19 @@ class RunTotals:
         selection = self._selection
         if not fields.get("stopped"):
             self.gate.conclude()
-        told = group_findings([cause for cause in self.gate.causes if cause.seen])
+        groups = group_findings([cause for cause in self.gate.causes if cause.seen])
         failed: defaultdict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
-        for finding, _, seen, _ in told:
+        for finding, _, seen, _ in groups:
             for cell, count in seen.items():
                 failed[cell][finding.id] = count
-        findings = [each.finding for each in told]
+        findings = [each.finding for each in groups]
         met = [cause.known for cause in self.gate.causes]
         # Where nothing passes, a fault that did not show is hidden and not fixed.
         unmet = [entry for entry in may_be_stale if entry not in met and self._totals["passed"]]
         # And the few cases of a rare one may have been among those that were skipped.
         skipped = {op for (op, _, _), counts in self._cells.items() if counts["skipped"]}
         unmet = [entry for entry in unmet if entry.seed is None or entry.op not in skipped]
-        known = sum(each.counted for each in told if each.finding.known)
+        known = sum(each.counted for each in groups if each.finding.known)
         loosely = sum(cause.loosely for cause in self.gate.causes)
         fixed = group_findings([cause for cause in self.gate.fixed if cause.seen])
         report = Report(
@@ -141,7 +141,7 @@ class RunTotals:
             ],
             **fields,
         )
-        return Result(report, {each.finding.id: each.case for each in told})
+        return Result(report, {each.finding.id: each.case for each in groups})
 
 
 def _plainest_first(failures: Failures) -> list[Failure]:

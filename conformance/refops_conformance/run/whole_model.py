@@ -12,8 +12,8 @@ from refops_conformance.models.auditing import audit, open_result
 from refops_conformance.models.blaming import ByTheOracle, ByTheReference, blame, failing_case
 from refops_conformance.models.cutting import Cutter, Piece, Style
 from refops_conformance.models.distance import Difference, differences
-from refops_conformance.models.loading import name_of
 from refops_conformance.models.made_inputs import made_inputs
+from refops_conformance.models.protos import name_of
 from refops_conformance.models.reducing import GROSS, Reduced, Reducer, Sides, Symptom, is_telling
 from refops_conformance.models.references import (
     ReferenceRun,
@@ -23,19 +23,19 @@ from refops_conformance.models.references import (
     unexpected,
 )
 from refops_conformance.reports.coverage import node_names
+from refops_conformance.reports.text import shortened
 from refops_conformance.results import WholeModel
 from refops_conformance.run.model_runners import ModelRunners, OutOfTime
 from refops_conformance.run.settings import Settings
-from refops_conformance.triage.passes import Guilt, guilt_of_case, guilty_passes
+from refops_conformance.triage.passes import GuiltyPasses, guilty_passes, guilty_passes_of_case
 
 _MOST_ROUNDS = 4  # each finds one cause of a difference, and cuts it out for the next
-_MOST_MESSAGE = 300
 
 
 class Fault(NamedTuple):
     blame: ByTheOracle | ByTheReference
     mode: str
-    guilt: Guilt
+    guilt: GuiltyPasses
 
 
 class WholeRun:
@@ -57,7 +57,7 @@ class WholeRun:
     def leave_out(self, why: str) -> None:
         self._fields["left_out"] = why
 
-    def note(self, field: str, text: str | list[str]) -> None:
+    def _note(self, field: str, text: str) -> None:
         if text not in self._fields.setdefault(field, []):
             self._fields[field].append(text)
 
@@ -73,7 +73,7 @@ class WholeRun:
                         self.agreeing += self._is_as_expected
         except OutOfTime:
             if "differences" in self._fields:
-                self.note(
+                self._note(
                     "not_pinned_down", "the time limit came before the search for its nodes ended"
                 )
             else:
@@ -88,7 +88,9 @@ class WholeRun:
         except UsageError as error:
             self.leave_out(f"{error}; give it --inputs")
             return None
-        run = first_run(model, candidates, self._runners.references, inputs is not None)
+        run = first_run(
+            model, candidates, self._runners.references, inputs is not None, self._settings.seed
+        )
         if isinstance(run, str):
             if inputs is None:
                 self.leave_out(
@@ -106,8 +108,8 @@ class WholeRun:
     def _held_to(self, expected: Values, run: ReferenceRun) -> ReferenceRun:
         """Return a run that gives what is expected, or else the one that was given."""
         self._say("comparing with the expected outputs")
-        for name in expected.keys() & {*random_outputs(run)}:
-            self.note(
+        for name in expected.keys() & random_outputs(run):
+            self._note(
                 "remarks", f"{name} depends on random numbers, so --expected is no guide to it"
             )
             expected = {key: tensor for key, tensor in expected.items() if key != name}
@@ -115,8 +117,9 @@ class WholeRun:
         found = unexpected(expected, run.whole.wanted)
         wrong = beyond_rounding(found, run)
         for each in (each for each in found if each not in wrong):
-            self.note(
-                "not_pinned_down", f"against --expected, {_told(each)}; rounding can explain it"
+            self._note(
+                "not_pinned_down",
+                f"against --expected, {_described(each)}; rounding can explain it",
             )
         if not wrong:
             self._is_as_expected = bool(expected) and not found
@@ -127,7 +130,7 @@ class WholeRun:
             return run
         tried = [run.runner.title]
         for runner in (*self._runners.references, *self._runners.tested):
-            got = None if runner.title in tried else runner.run(*run.whole[1:3])
+            got = None if runner.title in tried else runner.run(run.whole.model, run.whole.feeds)
             if got is None or isinstance(got, BackendError):
                 continue
             tried.append(runner.title)
@@ -138,10 +141,10 @@ class WholeRun:
                 return run._replace(runner=runner, whole=run.whole._replace(wanted=got))
             wrong = [each for each in wrong if each.output in still]
         if wrong and self._has_one_answer(run, [each.output for each in wrong]):
-            self._fields |= {"wrong_exports": list(map(_told, wrong)), "runtimes": tried}
+            self._fields |= {"wrong_exports": list(map(_described, wrong)), "runtimes": tried}
         else:
             for each in found:
-                self.note("differences", f"{run.runner.title}: {_told(each)}")
+                self._note("differences", f"{run.runner.title}: {_described(each)}")
         return run
 
     def _has_one_answer(self, run: ReferenceRun, outputs: list[str]) -> bool:
@@ -153,11 +156,11 @@ class WholeRun:
         for doubt in doubts:
             alone = cutter.piece([doubt.position], Style(False))
             if doubt.is_wrong and (found := failing_case(alone, backend)):
-                self.faults.append(Fault(found, backend.mode, Guilt()))
+                self.faults.append(Fault(found, backend.mode, GuiltyPasses()))
             else:
-                self.note("not_pinned_down", doubt.text)
+                self._note("not_pinned_down", doubt.text)
         if why := open_result((cutter.nodes[at] for at in sources), cutter.values):
-            self.note("not_pinned_down", why)
+            self._note("not_pinned_down", why)
         return not (doubts or why)
 
     def _cutter_for(self, run: ReferenceRun) -> Cutter | None:
@@ -169,7 +172,7 @@ class WholeRun:
                 why = (
                     f"{run.runner.title} does not show the inner values ({_short(values.message)})"
                 )
-                self.note("not_pinned_down", why)
+                self._note("not_pinned_down", why)
                 return None
             cutter.learn(values)
             self._cutter = cutter
@@ -178,7 +181,7 @@ class WholeRun:
     def _compare(self, sides: Sides, run: ReferenceRun, others: list[onnx.ModelProto]) -> None:
         title, whole = sides.backend.title, run.whole
         self._say(f"running the whole model on {title}")
-        symptom = sides.symptom(*whole[1:])
+        symptom = sides.symptom(whole)
         if isinstance(symptom, BackendError) and not is_telling(symptom):
             self.leave_out(f"{title} {_failure(symptom)}")
             return
@@ -187,11 +190,11 @@ class WholeRun:
         is_gross = isinstance(symptom, BackendError) or any(d.size > GROSS for d in symptom)
         if real or is_gross:
             for text in _texts(real or symptom):
-                self.note("differences", f"{title}: {text}")
+                self._note("differences", f"{title}: {text}")
         for model in (
             others if real and not run.noise else ()
         ):  # the nodes inside a function can be cut too
-            if is_telling(sides.symptom(model, *whole[2:])):
+            if is_telling(sides.symptom(whole._replace(model=model))):
                 run = run._replace(whole=whole._replace(model=model))
         before = len(self.faults)
         if symptom and (cutter := self._cutter_for(run)):
@@ -200,13 +203,13 @@ class WholeRun:
             self.agreeing += 1
             if is_gross:
                 why = "the model magnifies rounding by as much, and no part of it differs by itself"
-                self.note("not_pinned_down", why)
+                self._note("not_pinned_down", why)
         off = tuple(
             dict.fromkeys(p for each in self.faults[before:] for p in each.guilt.switched_off)
         )
         if off and (setting := self._settings.spec.setting):
             self._say("trying the setting on the whole model")
-            rest = sides.symptom(*whole[1:], without=off)
+            rest = sides.symptom(whole, without=off)
             if not isinstance(rest, BackendError) and not beyond_rounding(rest, run):
                 self._fields["setting"] = setting(off)
 
@@ -227,12 +230,12 @@ class WholeRun:
                 self.faults.append(Fault(found, sides.backend.mode, self._guilt(found, sides)))
             elif symptom:
                 names = node_names([name_of(node) for node in reduced.piece.nodes])
-                self.note("not_pinned_down", f"a difference arises in {names}, but {found}")
+                self._note("not_pinned_down", f"a difference arises in {names}, but {found}")
             left = tuple(sorted({*left} - {*reduced.kept}))
             if symptom:
                 self._say("looking for a further difference")
                 is_over = not (left and reduced.is_minimal)
-                symptom = [] if is_over else sides.symptom(*cutter.piece(left, Style())[1:], GROSS)
+                symptom = [] if is_over else sides.symptom(cutter.piece(left, Style()), GROSS)
                 if not is_telling(symptom):
                     return
 
@@ -249,26 +252,25 @@ class WholeRun:
             is_second and not isinstance(got, BackendError) and not differences(piece.wanted, got)
         )
 
-    def _guilt(self, found: ByTheOracle | ByTheReference, sides: Sides) -> Guilt:
+    def _guilt(self, found: ByTheOracle | ByTheReference, sides: Sides) -> GuiltyPasses:
         backend, spec = sides.backend, self._settings.spec
         if spec.setting is None or backend != self._runners.tested[-1]:
-            return Guilt()
+            return GuiltyPasses()
         self._say("looking for the guilty pass")
         if isinstance(found, ByTheOracle):
-            return guilt_of_case(found.case, backend.supervisor, spec)
+            return guilty_passes_of_case(found.case, backend.supervisor, spec)
         return guilty_passes(
             backend.supervisor.passes(backend.mode),
             spec.pass_groups,
-            lambda without: not sides.symptom(*found.piece[1:], GROSS, without),
+            lambda without: not sides.symptom(found.piece, GROSS, without),
         )
 
 
 def _short(message: str) -> str:
-    line = " ".join(message.split())
-    return line if len(line) <= _MOST_MESSAGE else f"{line[:90]} [...] {line[-200:]}"
+    return shortened(" ".join(message.split()))
 
 
-def _told(difference: Difference) -> str:
+def _described(difference: Difference) -> str:
     return f"the output {difference.output} {difference.text}"
 
 
@@ -282,4 +284,6 @@ def _failure(error: BackendError) -> str:
 
 
 def _texts(symptom: Symptom) -> list[str]:
-    return [_failure(symptom)] if isinstance(symptom, BackendError) else list(map(_told, symptom))
+    return (
+        [_failure(symptom)] if isinstance(symptom, BackendError) else list(map(_described, symptom))
+    )

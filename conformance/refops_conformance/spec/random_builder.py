@@ -23,8 +23,14 @@ from refops_conformance.spec.values import Shape, ValueKind, fill
 FORMS: tuple[Form, ...] = ("input", "initializer", "node")
 
 
+_MOST_DRAWS = 50
+
+
 class Redraw(Exception):
     """The choices so far cannot make a valid graph, so the generator draws again."""
+
+
+REDRAW_ERRORS = (Redraw, InvalidArgument, UnspecifiedResult, UsageError)
 
 
 class RandomGraphBuilder(GraphBuilder):
@@ -154,16 +160,14 @@ class RandomGraphBuilder(GraphBuilder):
         return super().case(*outputs, *more)
 
 
-def until_valid(
-    build: Callable[[Random], Case], attempts: int = 50
-) -> Callable[[Random], Iterator[Case]]:
+def until_valid(build: Callable[[Random], Case]) -> Callable[[Random], Iterator[Case]]:
     """Draw until the oracle accepts the graph. Yield it, and runs of it with other feeds."""
 
     def draw(random: Random) -> Iterator[Case]:
-        for _ in range(attempts):
+        for _ in range(_MOST_DRAWS):
             try:
                 case = build(random)
-            except (Redraw, InvalidArgument, UnspecifiedResult, UsageError):
+            except REDRAW_ERRORS:
                 continue
             yield case
             yield from run_again(random, case)
@@ -175,7 +179,7 @@ def until_valid(
 def run_again(random: Random, case: Case) -> Iterator[Case]:
     """Yield the same graph with other data, and with longer and shorter open dims.
 
-    The graph may not be valid for another shape; the engine leaves such cases out.
+    The graph may not be valid for another shape; such cases are left out later.
     """
     ports = case.graph.inputs
     fixed = {name for node in case.graph.nodes for name in inputs_of(node, Role.OPERAND)}

@@ -22,7 +22,7 @@ from refops_conformance.triage.traits import case_dtype
 
 _TRIES = 700
 _FEW_TRIES, _BOLDEST = 80, 6
-_MOST_DEATHS = 6  # by what they cost
+_MOST_RESTART_COST = 6
 _SECONDS_FOR_A_HANG = 1.0  # while shrinking; the result is confirmed with the full timeout
 _RUNS_AGAINST_CHANCE = 100
 _LARGE_BYTES = 50_000
@@ -99,24 +99,24 @@ class Rerunner:
         first, mode = pin_of(evaluated.expectation, judged), judged.modes[:1]
         for turn in range(3 if self.cost_of(judged.outcome) >= 1 else _RUNS_AGAINST_CHANCE):
             if turn % 10 == 0:
-                self.forget_if_cheap()
+                self.renew_if_cheap()
             elif turn % 2 and earlier_cases:
                 self.run(EvaluatedCase.of(earlier_cases[turn // 2 % len(earlier_cases)]), mode)
             if pin_of(evaluated.expectation, self.run(evaluated, mode)) != first:
                 return False
         return True
 
-    def forget(self) -> None:
+    def renew(self) -> None:
         """Leave behind whatever the experiments so far have damaged."""
         self._supervisor.renew()
 
-    def forget_if_cheap(self) -> None:
+    def renew_if_cheap(self) -> None:
         self._supervisor.renew_if_cheap()
 
     def restart(self) -> None:
         self._supervisor.stop()
 
-    def patience(self, example: Example) -> int:
+    def tries_for(self, example: Example) -> int:
         """Return how many runs to spend on a failure that does not always show."""
         if example.judged.verdict is Verdict.TIMEOUT:
             return 1
@@ -149,7 +149,7 @@ class Rerunner:
         def still_fails(candidate: EvaluatedCase) -> bool | None:
             nonlocal best, restart_cost
             for _ in range(tries):
-                if restart_cost >= _MOST_DEATHS or time.time() > deadline:
+                if restart_cost >= _MOST_RESTART_COST or time.time() > deadline:
                     return None
                 result = self.run(candidate, judged.modes[:1], timeout)
                 restart_cost += self.cost_of(result.outcome)

@@ -6,11 +6,14 @@ from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
 from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.evaluate.notation import call_lines, numpy_notation, shown
-from refops_conformance.evaluate.verdict import SEVERITY, Verdict, compare_outputs, differing
+from refops_conformance.evaluate.verdict import (
+    SEVERITY,
+    Verdict,
+    worst_output,
+)
 from refops_conformance.graph import RAN_BEFORE, BackendError, Case, Nondeterministic
 from refops_conformance.graph.huge import BLOCK, checksums, is_abridged
 from refops_conformance.graph.tensors import ALL_DTYPES
@@ -41,9 +44,9 @@ def group_findings(causes: Sequence[Cause]) -> list[FindingGroup]:
     taken: set[str] = set()
     # In an order that no run changes, as two findings may ask for one id.
     groups.sort(key=lambda group: (not group[0].known, not _is_silent(group[0]), _is_new(group)))
-    told = [_finding_group(group, taken) for group in groups]
+    findings = [_finding_group(group, taken) for group in groups]
     return sorted(
-        told, key=lambda t: (t.finding.known, -SEVERITY[t.finding.verdict], -t.finding.cases)
+        findings, key=lambda t: (t.finding.known, -SEVERITY[t.finding.verdict], -t.finding.cases)
     )
 
 
@@ -150,12 +153,7 @@ def _comparison(example: Example) -> dict[str, Any]:
     if len(outcome) != len(expected):
         message = f"the graph has {len(expected)} outputs, and the backend returned {len(outcome)}"
         return {"expected": shown(expected[0]), "message": message}
-    verdicts = compare_outputs(expectation, outcome)
-    at = verdicts.index(max(verdicts, key=SEVERITY.__getitem__))
-    wrong: list[int] = []
-    if verdicts[at] is Verdict.WRONG_VALUES:
-        tolerance = expectation.tolerance[at] if expectation.tolerance else None
-        wrong = np.flatnonzero(differing(expected[at], outcome[at], tolerance)).tolist()
+    at, wrong = worst_output(expectation, outcome)
     if wrong and is_abridged(expected[at]):
         blocks, first = len(checksums(expected[at])), wrong[0] * BLOCK
         message = f"{len(wrong)} of {blocks} blocks differ, the first from element {first:,} on"

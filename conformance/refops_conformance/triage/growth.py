@@ -20,7 +20,7 @@ def leak_of(rerunner: Rerunner, cases: Sequence[Case]) -> Cause | None:
     """Run one case again and again. A cache fills up and stops; a leak grows in every span."""
     for case in sorted(cases, key=size_in_bytes):
         evaluated, modes = EvaluatedCase.of(case), rerunner.modes
-        rerunner.forget()
+        rerunner.renew()
         sizes = []
         for _ in range(_SPANS + 1):
             for _ in range(_CALLS):

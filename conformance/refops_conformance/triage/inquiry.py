@@ -116,7 +116,7 @@ class Triage:
     ) -> Cause:
         """A known race is not worth shrinking, but its large inputs get formulas."""
         if isinstance(match, KnownCause) and size_in_bytes(example.evaluated.case) > _SMALL_BYTES:
-            example = rerunner.shrunk(example, rerunner.patience(example), budget=0)
+            example = rerunner.shrunk(example, rerunner.tries_for(example), budget=0)
         return self._causes.adopt(match, example)
 
     def _could_be(self, match: Cause | KnownCause, failure: Failure) -> bool:
@@ -213,8 +213,8 @@ class Triage:
             return self._causes.adopt(match, found or example)
         varying = self._causes.known_to_vary(anything)
 
-        rerunner.forget()
-        tries = rerunner.patience(example)
+        rerunner.renew()
+        tries = rerunner.tries_for(example)
         fails = len(rerunner.repeat(example, tries))
         if not failure.judged.varied and fails in (0, tries):
             if found := rerunner.after_earlier(example, failure.earlier_cases):

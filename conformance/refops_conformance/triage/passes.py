@@ -13,21 +13,21 @@ from refops_conformance.isolation.supervisor import Supervisor
 from refops_conformance.triage.fewest import fewest
 
 _CHECKS = 3  # of a setting, since a wrong answer that is read from stray memory can come out right
-_MOST_DEATHS = 12  # by what they cost
+_MOST_RESTART_COST = 12
 
 
-class Guilt(NamedTuple):
+class GuiltyPasses(NamedTuple):
     passes: tuple[str, ...] = ()  # that it takes for the fault to show
     switched_off: tuple[str, ...] = ()  # with which it was seen not to
 
 
 def guilty_passes(
     names: Sequence[str], groups: Sequence[str], is_right: Callable[[tuple[str, ...]], bool]
-) -> Guilt:
+) -> GuiltyPasses:
     """`is_right` runs a case without the given passes. `groups` are the last resort."""
     avoids, every = cache(is_right), (*names,)
     if not names or avoids(()):
-        return Guilt()
+        return GuiltyPasses()
 
     def fails_with_only(on: tuple[str, ...]) -> bool:
         return not avoids(tuple(name for name in names if name not in on))
@@ -42,17 +42,19 @@ def guilty_passes(
         singles = ((name,) for name in (*names, *groups))
         guilty = off = next(filter(avoids, singles), ())
         if not off:
-            return Guilt()
-    return Guilt(guilty, off) if all(is_right(off) for _ in range(_CHECKS)) else Guilt()
+            return GuiltyPasses()
+    return (
+        GuiltyPasses(guilty, off) if all(is_right(off) for _ in range(_CHECKS)) else GuiltyPasses()
+    )
 
 
-def guilt_of_case(case: Case, supervisor: Supervisor, backend: BackendSpec) -> Guilt:
+def guilty_passes_of_case(case: Case, supervisor: Supervisor, backend: BackendSpec) -> GuiltyPasses:
     """The optimiser is a backend's last mode."""
     expectation, mode, cost = expect(case), under_test(supervisor.hello.modes)[-1], 0.0
 
     def is_right(without: tuple[str, ...]) -> bool:
         nonlocal cost
-        if cost >= _MOST_DEATHS:
+        if cost >= _MOST_RESTART_COST:
             return False
         judged = run_and_judge(supervisor, case, expectation, [mode], without=without)
         cost += supervisor.cost_of(judged.outcome)
@@ -60,4 +62,4 @@ def guilt_of_case(case: Case, supervisor: Supervisor, backend: BackendSpec) -> G
 
     supervisor.renew_if_cheap()
     guilt = guilty_passes(supervisor.passes(mode), backend.pass_groups, is_right)
-    return guilt if cost < _MOST_DEATHS else Guilt()
+    return guilt if cost < _MOST_RESTART_COST else GuiltyPasses()

@@ -38,8 +38,7 @@ class EvaluatedCase(NamedTuple):
 def size_in_bytes(case: Case) -> int:
     if case.graph.is_huge:
         return MOST_HUGE_BYTES
-    tensors = (*case.feeds, *(constant.tensor for constant in case.graph.constants))
-    return sum(len(tensor.data) for tensor in tensors)
+    return sum(len(tensor.data) for tensor in case.tensors)
 
 
 def _weight(evaluated: EvaluatedCase) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""What identifies a cause, and when several signatures are told as one finding."""
+"""What identifies a cause, and when several signatures make one finding."""
 
 import itertools
 import re
@@ -28,7 +28,7 @@ _TOPICS = [
     )
 ]
 # What a shrunk case often keeps only because the fault needs room to show.
-_INCIDENTAL = frozenset(
+_IGNORED_WHEN_GROUPING = frozenset(
     {
         *("offset", "reaches_edge", "whole_axis", "single_element", "uneven_stride", "unit_axis"),
         *("empty_result", "crossed_bounds", "step_past_length", "inner_axis", "last_axis"),
@@ -85,7 +85,7 @@ def _topic(trait: str) -> str:
 
 
 def essential(traits: frozenset[str]) -> frozenset[str]:
-    return frozenset(trait for trait in traits if _topic(trait) not in _INCIDENTAL)
+    return frozenset(trait for trait in traits if _topic(trait) not in _IGNORED_WHEN_GROUPING)
 
 
 def related(a: Signature, b: Signature) -> bool:
@@ -97,13 +97,13 @@ def related(a: Signature, b: Signature) -> bool:
     ours, theirs = ({_topic(trait) for trait in s.traits - {s.op}} for s in (a, b))
     if bool(a.dtypes) != bool(b.dtypes) and (a.kind is not b.kind or not ours & theirs):
         return False
-    if ours - _INCIDENTAL and theirs - _INCIDENTAL:
-        ours, theirs = ours - _INCIDENTAL, theirs - _INCIDENTAL
+    if ours - _IGNORED_WHEN_GROUPING and theirs - _IGNORED_WHEN_GROUPING:
+        ours, theirs = ours - _IGNORED_WHEN_GROUPING, theirs - _IGNORED_WHEN_GROUPING
     return ours <= theirs or theirs <= ours or 2 * len(ours & theirs) >= len(ours | theirs)
 
 
 def is_one_finding(a: Signature, b: Signature) -> bool:
-    """A wrong answer is never told under a refusal or a crash, which would hide the worse."""
+    """A wrong answer is never filed under a refusal or a crash, which would hide the worse."""
     return a.kind.is_silent is b.kind.is_silent and related(a, b)
 
 

@@ -2,11 +2,12 @@
 
 import math
 
-import numpy as np
-
 from refops_conformance.evaluate.expectation import Returns
 from refops_conformance.evaluate.notation import element_texts, nested
-from refops_conformance.evaluate.verdict import SEVERITY, Verdict, compare_outputs, differing
+from refops_conformance.evaluate.verdict import (
+    Verdict,
+    worst_output,
+)
 from refops_conformance.graph import INFERRED, BackendError, Nondeterministic, Tensor
 from refops_conformance.graph.huge import is_abridged
 from refops_conformance.triage.confirm import Example
@@ -36,16 +37,14 @@ def symptom_of(example: Example) -> str:
         return SYMPTOMS[verdict]
     if len(outcome) != len(expectation.outputs):
         return f"returns {len(outcome)} outputs, not {len(expectation.outputs)}"
-    verdicts = compare_outputs(expectation, outcome)
-    at = verdicts.index(max(verdicts, key=SEVERITY.__getitem__))
+    at, wrong = worst_output(expectation, outcome)
     expected, actual = expectation.outputs[at], outcome[at]
     if verdict is Verdict.WRONG_DTYPE:
         return f"returns {actual.dtype}, not {expected.dtype}"
     if verdict is Verdict.WRONG_SHAPE:
         return _shape(example, expected, actual)
     if verdict is Verdict.WRONG_VALUES and not is_abridged(expected):
-        tolerance = expectation.tolerance[at] if expectation.tolerance else None
-        return _values(expected, actual, int(np.argmax(differing(expected, actual, tolerance))))
+        return _values(expected, actual, min(wrong, default=0))
     return SYMPTOMS[verdict]
 
 

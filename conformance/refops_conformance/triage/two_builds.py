@@ -44,7 +44,7 @@ class TwoBuilds:
             if is_long and time.monotonic() - started > min(_SECONDS, self._seconds):
                 break
             for rerunner in () if is_long else (self._here, self._there):
-                rerunner.forget_if_cheap()
+                rerunner.renew_if_cheap()
             nows[_pin(self._here, evaluated, mode)] += 1
             thens.add(_pin(self._there, evaluated, mode))
             worse = sum(count for now, count in nows.items() if is_worse_than_all(now, thens))

@@ -27,7 +27,7 @@ SPEC = BackendSpec(
     case_fractions=(1, 0.4),
     most_graphs=120,
 )
-_BUILTINS = {
+BUILTINS = {
     "StridedSlice": ("STRIDED_SLICE", "StridedSliceOptions"),
     "Slice": ("SLICE", "SliceOptions"),
     "GatherV2": ("GATHER", "GatherOptions"),
@@ -119,7 +119,7 @@ def _flatbuffer(schema: Any, model: Graph) -> tuple[bytes, dict[str, tuple[int, 
 
     def apply(op: str, *given: int, **attributes: int) -> int:
         (builtin, options), operator, code = (
-            _BUILTINS[op],
+            BUILTINS[op],
             schema.OperatorT(),
             schema.OperatorCodeT(),
         )

@@ -41,7 +41,7 @@ SPEC = BackendSpec(
 RAW_TYPES = {"bfloat16": "bf16", "int4": "i4", "uint4": "u4", "uint2": "u2"}
 RAW_TYPES |= {"float8_e4m3fn": "f8e4m3", "float8_e5m2": "f8e5m2", "float8_e8m0fnu": "f8e8m0"}
 RAW_TYPES |= {"float4_e2m1fn": "f4e2m1"}
-_MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
+MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
 
 
 def load(device: str = "CPU", engine: str = "plugin") -> Modes:
@@ -153,13 +153,13 @@ def _build(ov: Any, model: Graph) -> Any:
             opset, function, arguments, named = python_call(op, given, attributes, lambda x: x)
             node = ask(getattr(getattr(ov, opset), function), *arguments, **named)
             return as_list(ask(node.outputs)) if op == "VariadicSplit" else node
-        masks = [attributes.get(name, 0) for name in _MASKS]
+        masks = [attributes.get(name, 0) for name in MASKS]
         count = ask(ask(given[1].get_output_partial_shape, 0).__getitem__, 0).get_min_length()
         lengths = [len(mask) for mask in masks if isinstance(mask, list)]
         bits = range(max(lengths or [count, *(mask.bit_length() for mask in masks)]))
         lists = [m if isinstance(m, list) else [m >> bit & 1 for bit in bits] for m in masks]
         factory = ask(ov.utils.node_factory.NodeFactory, "opset1")
-        return ask(factory.create, op, list(given), dict(zip(_MASKS, lists, strict=True)))
+        return ask(factory.create, op, list(given), dict(zip(MASKS, lists, strict=True)))
 
     outputs = walk(model, inputs, lambda _, array: ask(ov.op.Constant, _tensor(ov, array)), apply)
     return ask(ov.Model, outputs, list(inputs.values()))

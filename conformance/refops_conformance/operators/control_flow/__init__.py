@@ -1,6 +1,6 @@
 """If, Loop, Scan and a call of a local function, which only surround the operators under test.
 
-What their text leaves open, such as the shape of what no iteration has stacked, is unspecified.
+What their spec leaves open, such as the shape of what no iteration has stacked, is unspecified.
 """
 
 import itertools
@@ -9,10 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from refops import InvalidArgument, UnspecifiedResult
+from refops import InvalidArgument
 from refops_conformance.graph import Body, UsageError
 from refops_conformance.graph.bodies import FUNCTION
 from refops_conformance.graph.tensors import DTYPES, Array, dtype_name
+from refops_conformance.operators.shared.unjudged import judged_if
 from refops_conformance.spec.bodies import BodyRun, body_values
 from refops_conformance.spec.operator import Operator
 from refops_conformance.spec.record import (
@@ -48,9 +49,7 @@ class _Call:
             raise InvalidArgument(f"{self._op}/arguments", otherwise)
 
     def judged_if(self, holds: object, otherwise: str) -> None:
-        if not holds:
-            message = f"{otherwise}, which is not judged"
-            raise UnspecifiedResult(f"{self._op}/neighbour", message, None)
+        judged_if(self._op, holds, otherwise)
 
     def run(self, name: str, *inputs: Array) -> list[Array]:
         body = self.bodies[name]

@@ -1,7 +1,7 @@
 """Arithmetic, comparisons, Cast and Identity, which only surround the operators under test.
 
 They are not what is being judged, so only their uncontroversial part has an answer here.
-Anything that rounds, overflows or depends on a corner of their own text is unspecified. Only what
+Anything that rounds, overflows or depends on a corner of their own spec is unspecified. Only what
 their schemas forbid is invalid.
 
 The families draw again where there is no answer, so a new answer changes the cases of a seed.
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from refops import InvalidArgument, UnspecifiedResult
+from refops import InvalidArgument
 from refops_conformance.graph.tensors import (
     DTYPE_OF_NUMBER,
     DTYPES,
@@ -24,6 +24,7 @@ from refops_conformance.graph.tensors import (
 )
 from refops_conformance.operators.elementwise.dtypes import require_cast_target, require_dtypes
 from refops_conformance.operators.shared.stand_ins import ARITHMETIC, PLACEHOLDERS
+from refops_conformance.operators.shared.unjudged import judged_if
 from refops_conformance.spec.operator import Operator
 from refops_conformance.spec.record import (
     DATA,
@@ -41,28 +42,23 @@ _JUDGED_SINCE = 9  # before it, several have other attributes and do not broadca
 _SHORT = ("int8", "int16", "uint8", "uint16")
 
 
-def _plain(op: str, holds: object, otherwise: str) -> None:
-    if not holds:
-        raise UnspecifiedResult(f"{op}/neighbour", f"{otherwise}, which is not judged", None)
-
-
 def _cast(opset: int, data: Array, to: int) -> Array:
     require_cast_target(opset, to)
-    _plain("onnx.Cast", opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
+    judged_if("onnx.Cast", opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
     target = DTYPE_OF_NUMBER.get(to, "")
     is_wide = target in DTYPES and dtype_name(data) in DTYPES
-    _plain("onnx.Cast", is_wide, "it casts to or from a narrow type")
-    _plain("onnx.Cast", "string" not in (target, dtype_name(data)), "it reads or writes strings")
+    judged_if("onnx.Cast", is_wide, "it casts to or from a narrow type")
+    judged_if("onnx.Cast", "string" not in (target, dtype_name(data)), "it reads or writes strings")
     with np.errstate(all="ignore"):
         result = data.astype(NUMPY_DTYPE[target])
     # The spec defines "nonzero is true" and "drop the high bits".
     defined = target == "bool" or (target in INTEGERS and dtype_name(data) in INTEGERS)
-    _plain("onnx.Cast", defined or result.tolist() == data.tolist(), "a value is rounded")
+    judged_if("onnx.Cast", defined or result.tolist() == data.tolist(), "a value is rounded")
     return result
 
 
 def _require_broadcast(op: str, opset: int, inputs: Sequence[Array]) -> None:
-    _plain(op, opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
+    judged_if(op, opset >= _JUDGED_SINCE, f"the opset is below {_JUDGED_SINCE}")
     try:
         require_size(f"the result of {op}", np.broadcast_shapes(*(x.shape for x in inputs)))
     except ValueError as error:
@@ -72,14 +68,14 @@ def _require_broadcast(op: str, opset: int, inputs: Sequence[Array]) -> None:
 def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]:
     def compute(opset: int, *inputs: Array) -> Array:
         dtype = dtype_name(inputs[0])
-        _plain(op, opset >= 14 or dtype not in _SHORT, "it takes short integers before opset 14")
+        judged_if(op, opset >= 14 or dtype not in _SHORT, "it takes short integers before opset 14")
         _require_broadcast(op, opset, inputs)
         with np.errstate(all="ignore"):
             result = np.asarray(function(*inputs)).astype(inputs[0].dtype)
             exact = np.asarray(function(*(x.astype(np.float64) for x in inputs)))
-        _plain(op, np.array_equal(result.astype(np.float64), exact), "it rounds or overflows")
+        judged_if(op, np.array_equal(result.astype(np.float64), exact), "it rounds or overflows")
         zeros = [x[x == 0] for x in (result, *inputs)] if dtype in FLOATS else []
-        _plain(op, not any(np.signbit(x).any() for x in zeros), "it meets -0.0")
+        judged_if(op, not any(np.signbit(x).any() for x in zeros), "it meets -0.0")
         return result
 
     return compute
@@ -88,21 +84,21 @@ def _arithmetic(op: str, function: Callable[..., Array]) -> Callable[..., Array]
 def _divide(opset: int, a: Array, b: Array) -> Array:
     """Integers are truncated. Floats may be multiplied by a reciprocal, if that is exact."""
     op = "onnx.Div"
-    _plain(
+    judged_if(
         op,
         b.all() and max(np.abs(x.astype(float)).max(initial=0) for x in (a, b)) < 2**24,
         "it divides by 0, or has large numbers",
     )
     if dtype_name(a) in INTEGERS:
         return _arithmetic(op, lambda a, b: np.trunc(a / b))(opset, a, b)
-    _plain(op, (np.abs(np.frexp(b.astype(float))[0]) == 0.5).all(), "it may round")
+    judged_if(op, (np.abs(np.frexp(b.astype(float))[0]) == 0.5).all(), "it may round")
     return _arithmetic(op, np.divide)(opset, a, b)
 
 
 def _comparison(op: str, function: Callable[..., Array]) -> Callable[..., Array]:
     def compute(opset: int, *inputs: Array) -> Array:
         _require_broadcast(op, opset, inputs)
-        _plain(op, all((x == x).all() for x in inputs), "it meets NaN")
+        judged_if(op, all((x == x).all() for x in inputs), "it meets NaN")
         return np.asarray(function(*inputs))
 
     return compute

@@ -16,12 +16,12 @@ _IEEE = ("float32", "float64", "float16")
 _LONG = ("int32", "int64", "uint32", "uint64")
 
 
-def _growing(steps: Mapping[int, Sequence[str]], bfloat16: int = 13) -> Since:
+def _growing(steps: Mapping[int, Sequence[str]]) -> Since:
     """Each step is an opset, and dtypes that the schema allows from then on."""
     since: dict[str, int] = {}
     for opset, dtypes in steps.items():
         since |= {dtype: opset for dtype in dtypes if dtype not in since}
-    return since | {"bfloat16": bfloat16}
+    return since | {"bfloat16": 13}
 
 
 _ARITHMETIC = _growing({1: _IEEE, 6: _LONG, 14: NUMBERS})

@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from refops import InvalidArgument, UnspecifiedResult
+from refops import InvalidArgument
 from refops_conformance.graph.tensors import Array, dtype_name
+from refops_conformance.operators.shared.unjudged import judged_if
 from refops_conformance.spec.operator import Operator
 from refops_conformance.spec.record import AXIS, DATA, Input, Precedence, Role, Spelling
 
@@ -17,25 +18,20 @@ _MOST_EXPONENT = 20
 _QUANTIZE, _DEQUANTIZE = "onnx.QuantizeLinear", "onnx.DequantizeLinear"
 
 
-def _judged_if(op: str, holds: object, otherwise: str) -> None:
-    if not holds:
-        raise UnspecifiedResult(f"{op}/neighbour", f"{otherwise}, which is not judged", None)
-
-
 def _parameters(
     op: str, opset: int, shape: tuple[int, ...], scale: Array, zero_point: Array, axis: int
 ) -> tuple[Array, Array]:
     """Return both in float64, so that they broadcast along the axis."""
     is_usual = scale.dtype == np.float32 and _SINCE.get(dtype_name(zero_point), np.inf) <= opset
-    _judged_if(op, is_usual and scale.ndim < 2, "it has another dtype, opset or granularity")
+    judged_if(op, is_usual and scale.ndim < 2, "it has another dtype, opset or granularity")
     if scale.shape != zero_point.shape:
         raise InvalidArgument(f"{op}/arguments", "the scale and the zero point differ in shape")
     fraction, exponent = np.frexp(scale)
     is_exact = (fraction == 0.5) & (abs(exponent) <= _MOST_EXPONENT)
-    _judged_if(op, is_exact.all(), "a scale may round")
+    judged_if(op, is_exact.all(), "a scale may round")
     along: tuple[int, ...] = ()
     if scale.ndim:
-        _judged_if(op, scale.size > 1, "a list of one scale may stand for a scalar")
+        judged_if(op, scale.size > 1, "a list of one scale may stand for a scalar")
         if not -len(shape) <= axis < len(shape) or shape[axis] != scale.size:
             raise InvalidArgument(f"{op}/arguments", f"axis {axis} needs one scale per element")
         along = (-1,) + (1,) * (len(shape) - 1 - axis % len(shape))
@@ -46,10 +42,10 @@ def _quantize(
     data: Array, scale: Array, zero_point: Array | None = None, *, opset: int, axis: int = 1
 ) -> Array:
     zero_point = np.zeros(scale.shape, np.uint8) if zero_point is None else zero_point
-    _judged_if(_QUANTIZE, data.dtype == np.float32, "the data is not float32")
+    judged_if(_QUANTIZE, data.dtype == np.float32, "the data is not float32")
     step, zero = _parameters(_QUANTIZE, opset, data.shape, scale, zero_point, axis)
     steps, limits = data / step, np.iinfo(zero_point.dtype)
-    _judged_if(_QUANTIZE, ((steps == steps.round()) & (abs(steps) < 2**24)).all(), "it rounds")
+    judged_if(_QUANTIZE, ((steps == steps.round()) & (abs(steps) < 2**24)).all(), "it rounds")
     return np.asarray(np.clip(steps + zero, limits.min, limits.max), zero_point.dtype)
 
 

@@ -70,15 +70,13 @@ def respellings(indices: Array, lengths: Array | int) -> Iterator[Array]:
         yield np.asarray(other, indices.dtype)
 
 
-def fewer(indices: Array, kept_axes: int = 0) -> Iterator[Array]:
-    """Yield fewer indices. The last `kept_axes` axes make up one tuple."""
-    batch = indices.ndim - kept_axes
-    rows = indices.reshape(math.prod(indices.shape[:batch]), *indices.shape[batch:])
+def fewer(indices: Array) -> Iterator[Array]:
+    rows = indices.reshape(-1)
     yield from (rows[i : i + 1] for i in range(min(len(rows), 12)))
     yield rows
     yield rows[len(rows) // 2 :]
     yield from (np.delete(rows, i, 0) for i in range(len(rows) if 1 < len(rows) <= 12 else 0))
-    for axis in range(batch):
+    for axis in range(indices.ndim):
         yield without_axis(indices, axis)
         yield from (resized(indices, axis, n) for n in (1, *other_lengths(indices.shape[axis])))
 

@@ -5,17 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from refops_conformance.backends.builtin.litert import BUILTINS
 from refops_conformance.graph import Tensor
 from refops_conformance.graph.tensors import tensor_of, to_array
 from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import array, call, indented, listed, quoted
-
-_BUILTINS = {
-    "StridedSlice": ("STRIDED_SLICE", "StridedSliceOptions"),
-    "Slice": ("SLICE", "SliceOptions"),
-    "GatherV2": ("GATHER", "GatherOptions"),
-    "GatherNd": ("GATHER_ND", "GatherNdOptions"),
-}
 
 
 class _File:
@@ -69,7 +63,7 @@ def litert(task: Task) -> Calls:
     ranks = {port.name: len(port.dims) for port in graph.outputs}
     lines, codes = [], []
     for position, (op, inputs, (output,), attributes) in enumerate(graph.nodes):
-        (builtin, options), given = _BUILTINS[op.partition(".")[2]], [numbers[n] for n in inputs]
+        (builtin, options), given = BUILTINS[op.partition(".")[2]], [numbers[n] for n in inputs]
         if builtin == "STRIDED_SLICE" and len(given) < 4:
             given.append(file.store(tensor_of(np.ones(file.types[given[1]][1]), "int32")))
         numbers[output] = file.add(file.types[given[0]][0], [None] * ranks.get(output, 1))

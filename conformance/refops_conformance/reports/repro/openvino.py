@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from refops_conformance.backends.builtin.openvino import RAW_TYPES
+from refops_conformance.backends.builtin.openvino import MASKS, RAW_TYPES
 from refops_conformance.backends.openvino_calls import python_call
 from refops_conformance.graph import Node
 from refops_conformance.graph.tensors import NARROW
@@ -10,7 +10,6 @@ from refops_conformance.reports.repro.calls import Calls, Task
 from refops_conformance.reports.repro.literals import call, listed, quoted, table
 from refops_conformance.reports.repro.raw_memory import array_of, bytes_of
 
-_MASKS = ("begin_mask", "end_mask", "new_axis_mask", "shrink_axis_mask", "ellipsis_mask")
 _TYPES = RAW_TYPES | {"string": "string"}
 
 
@@ -89,7 +88,7 @@ def _build(task: Task) -> list[str]:
 
 def _mask_lists(task: Task, node: Node) -> dict[str, list[int]]:
     """A bit field becomes a list as long as the other lists, or else as `begin`."""
-    masks: dict[str, Any] = {name: dict(node.attributes).get(name, 0) for name in _MASKS}
+    masks: dict[str, Any] = {name: dict(node.attributes).get(name, 0) for name in MASKS}
     shapes = {port.name: port.dims for port in task.graph.inputs}
     shapes |= {name: tensor.shape for name, tensor, _ in task.graph.constants}
     counts = [dim for dim in shapes.get(node.inputs[1], ()) if isinstance(dim, int)]

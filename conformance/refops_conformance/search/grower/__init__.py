@@ -11,7 +11,7 @@ from typing import TypeAlias
 from refops_conformance.graph import DEFAULT_OPSET, Case
 from refops_conformance.graph.bodies import every_node
 from refops_conformance.search.grower.ending import finished
-from refops_conformance.search.grower.growth import MOST_NODES, NOT_VALID, Growth
+from refops_conformance.search.grower.growth import MOST_NODES, Growth
 from refops_conformance.search.grower.loops import loop, scan
 from refops_conformance.search.grower.quantised import quantised_chain
 from refops_conformance.search.grower.scopes import again, branches, function
@@ -21,6 +21,7 @@ from refops_conformance.search.grower.steps import STEPS, grow
 from refops_conformance.spec.builder import data_of
 from refops_conformance.spec.family import Family
 from refops_conformance.spec.random import Random
+from refops_conformance.spec.random_builder import REDRAW_ERRORS
 from refops_conformance.spec.record import Spelling
 
 GRAPHS_PER_UNIT = 60
@@ -77,7 +78,7 @@ def grown_cases(build: Build, random: Random) -> Iterator[Case]:
     for _ in range(_ATTEMPTS):
         try:
             case = finished(build(random))
-        except NOT_VALID:
+        except REDRAW_ERRORS:
             continue
         if 2 <= len([*every_node(case.graph.nodes)]) <= MOST_NODES:
             yield case

@@ -9,6 +9,7 @@ import numpy as np
 
 from refops_conformance.graph import Node, Tensor
 from refops_conformance.graph.tensors import FLOATS, NUMPY_DTYPE, to_array, to_tensor
+from refops_conformance.operators.shared.indices import INDEX_TYPES
 from refops_conformance.search.grower.computed import computed
 from refops_conformance.search.grower.growth import Growth
 from refops_conformance.spec.builder import attributes_of
@@ -16,7 +17,6 @@ from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.record import OUTPUTS, Kind, Role, Spelling
 from refops_conformance.spec.table import spelling_of
 
-_INDEX_DTYPES = ("int64", "int32")
 _MOST_NUMBERS = 12
 
 
@@ -97,7 +97,7 @@ def _some_argument(growth: Growth, draft: Draft) -> tuple[str, Tensor]:
 def other_number(growth: Growth, data: str, draft: Draft) -> Draft:
     """Change one number to one that the graph has, or to a neighbour of it."""
     key, tensor = _some_argument(growth, draft)
-    if tensor.dtype not in _INDEX_DTYPES or not tensor.data:
+    if tensor.dtype not in INDEX_TYPES or not tensor.data:
         raise Redraw
     numbers = to_array(tensor).copy()
     at, limits = growth.random.below(numbers.size), np.iinfo(numbers.dtype)
@@ -116,7 +116,7 @@ def other_order(growth: Growth, _data: str, draft: Draft) -> Draft:
     if not tensor.shape or tensor.shape[0] < 2:
         raise Redraw
     array = to_array(tensor)
-    is_sorted = tensor.dtype in _INDEX_DTYPES and growth.random.chance(40)
+    is_sorted = tensor.dtype in INDEX_TYPES and growth.random.chance(40)
     return draft.with_argument(key, to_tensor(np.sort(array, 0) if is_sorted else array[::-1]))
 
 

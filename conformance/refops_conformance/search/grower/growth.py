@@ -5,21 +5,19 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from refops import InvalidArgument, UnspecifiedResult
-from refops_conformance.graph import Case, Dims, Tensor, UsageError
+from refops_conformance.graph import Case, Dims, Tensor
 from refops_conformance.graph.bodies import bodies_of, every_node, local_names
+from refops_conformance.operators.shared.spans import INT64_MAX
 from refops_conformance.spec.bodies import exact_results
 from refops_conformance.spec.builder import Form, GraphBuilder, Source, make_node
 from refops_conformance.spec.random import Random
-from refops_conformance.spec.random_builder import FORMS, RandomGraphBuilder, Redraw
+from refops_conformance.spec.random_builder import FORMS, REDRAW_ERRORS, RandomGraphBuilder, Redraw
 from refops_conformance.spec.record import Spelling
 from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape
 
 MOST_NODES = 20
 _MOST_ELEMENTS, _MOST_RANK = 800, 6
-_INT64_MAX = 2**63 - 1
-NOT_VALID = (Redraw, InvalidArgument, UnspecifiedResult, UsageError)
 # A fixed list, so that a new operator does not change the cases of the others. Those for which
 # optimisers have the most rules come most often.
 _PARTNERS = {
@@ -104,7 +102,7 @@ class Growth(RandomGraphBuilder):
             result = step(self, *arguments)
             if len(self.nodes) <= MOST_NODES:
                 return result
-        except NOT_VALID:
+        except REDRAW_ERRORS:
             pass
         del self.nodes[nodes:], self.pool[pool:]
         return None
@@ -159,7 +157,7 @@ class Growth(RandomGraphBuilder):
         length = random.pick(shape or (1,))
         known = random.pick(self.numbers or (1,))
         other = random.pick(self.shape(random.pick(self.pool)) or (1,))
-        ends = (0, 1, -1, length, -length, length - 1, length // 2, _INT64_MAX)
+        ends = (0, 1, -1, length, -length, length - 1, length // 2, INT64_MAX)
         nearby = (near + 1, near - 1, -near, near - length, known + random.pick((1, -1)))
         number = random.pick((known, known, other, other, random.pick(ends), *nearby[:2], *nearby))
-        return max(-_INT64_MAX - 1, min(number, _INT64_MAX))
+        return max(-INT64_MAX - 1, min(number, INT64_MAX))

@@ -12,7 +12,7 @@ from refops_conformance.spec.random import Random
 def at_other_sizes(random: Random, case: Case) -> Iterator[Case]:
     """Change all the open dims of its data, then single ones, also to 1 or 0. Or only the values.
 
-    The graph may not be valid at another size; the engine leaves such cases out.
+    The graph may not be valid at another size; such cases are left out later.
     """
     ports = case.graph.inputs
     # An unknown dim is a symbol of its own.

@@ -15,13 +15,12 @@ from refops_conformance.graph import Tensor
 from refops_conformance.graph.tensors import NUMPY_DTYPE, index_list, index_scalar, to_tensor
 from refops_conformance.operators.shared.axes import with_length
 from refops_conformance.operators.shared.indices import regular_places, to_indices
+from refops_conformance.operators.shared.spans import INT32_MAX, INT64_MAX
 from refops_conformance.search.grower.drafts import Draft
 from refops_conformance.search.grower.growth import Growth, partners
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.table import spelling_of
 from refops_conformance.spec.values import Shape, distinct
-
-_INT32_MAX, _INT64_MAX = 2**31 - 1, 2**63 - 1
 
 Range = tuple[int, int, int]  # start, end and step
 
@@ -62,9 +61,9 @@ def slice_of(growth: Growth, shape: Shape, ranges: Mapping[int, Range], brief: b
         length = shape[axis]
         starts.append(start - length if 0 <= start < length and random.chance(15) else start)
         if step < 0 and end < 0:
-            end = random.pick((-length - 1, -_INT64_MAX, -_INT64_MAX - 1))
+            end = random.pick((-length - 1, -INT64_MAX, -INT64_MAX - 1))
         elif end >= length and random.chance(50):
-            end = random.pick((_INT64_MAX, _INT64_MAX, _INT32_MAX, length + 1))
+            end = random.pick((INT64_MAX, INT64_MAX, INT32_MAX, length + 1))
         elif 0 < end < length and random.chance(15):
             end -= length
         ends.append(end)
