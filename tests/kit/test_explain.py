@@ -277,7 +277,7 @@ def test_any_text_gives_a_page_or_one_line(text, flag):
 def test_the_manual_shows_the_current_output():
     page = (ROOT / "docs" / "explain.md").read_text()
     samples = re.findall(r"```sh\nrefops explain (.*)\n```\n\n```text\n((?s:.*?))```", page)
-    assert len(samples) == 3
+    assert len(samples) == 4
     for line, shown in samples:
         assert all(part in explain(line) for part in shown.split("[...]\n"))
 

@@ -59,7 +59,7 @@ def test_only_a_graph_with_a_new_change_is_varied():
     [
         ("onnxruntime", (), "--time-limit"),
         ("onnxruntime", ("--time-limit", "1", "--model", "m.onnx"), "does not apply to a model"),
-        ("onnxruntime", ("--time-limit", "1", "--op", "getitem"), "graphs of ONNX's operators"),
+        ("onnxruntime", ("--time-limit", "1", "--op", "getitem"), "an operator of ONNX"),
     ],
 )
 def test_a_hunt_that_cannot_be_is_refused(tmp_path, backend, words, said):

@@ -70,7 +70,7 @@ def test_nodes_in_subgraphs_and_functions_are_found_and_folded(tmp_path):
     assert nodes["onnx.Slice"] == ["a", "y > p"]
     assert nodes["onnx.Trilu"][0].startswith("head > r")
     assert nodes.keys() == {"onnx.Slice", "onnx.ScatterND", "onnx.GatherND", "onnx.Trilu"}
-    assert "0 checked exactly, 5 by a sweep" in ran.output
+    assert "0 checked with the model's own shapes and indices, 5 only by a sweep" in ran.output
 
 
 def test_cases_keep_what_the_model_fixes_and_sweep_the_rest(tmp_path):
@@ -186,7 +186,7 @@ def test_a_finding_names_only_the_nodes_that_fail_and_says_if_the_real_run_does(
     ran = check(tmp_path, "faulty:wrong", *words)
     (finding,) = ran.report["findings"]
     assert (finding["nodes"], finding["exact_nodes"]) == (["y", "z"], ["y"])
-    assert "z: with drawn shapes or indices" in ran.output
+    assert "z: with generated shapes or indices" in ran.output
 
 
 def test_a_fault_in_a_neighbour_that_does_not_index_fails_the_model_too(tmp_path):

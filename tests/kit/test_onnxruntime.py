@@ -96,18 +96,16 @@ def test_a_script_exits_with_zero_once_the_fault_is_gone(tmp_path):
 
     from refops_conformance.formats.cases import read_cases
     from refops_conformance.reports.folder import read_folder, write_folder
-    from refops_conformance.results import BackendInfo
+    from refops_conformance.results import BackendInfo, Result
 
     check_cases(tmp_path, "faulty:wrong")
-    report, examples = read_folder(tmp_path / "report")
+    report, examples, _ = read_folder(tmp_path / "report")
     (finding,) = report.findings
     (tmp_path / "right.toml").write_text(BACKWARD_TO_MAX.replace("9223372036854775807", "0"))
     for case in (examples[finding.id], *read_cases([tmp_path / "right.toml"])):
         findings = [replace(finding, modes=["optimiser on"])]
         as_ours = replace(report, backend=BackendInfo("onnxruntime", "1"), findings=findings)
-        write_folder(
-            tmp_path / "ours", read_folder(tmp_path / "report")._make((as_ours, {finding.id: case}))
-        )
+        write_folder(tmp_path / "ours", Result(as_ours, {finding.id: case}))
         script = (tmp_path / "ours" / finding.reproducer).with_name("repro.py")
         _, expected, actual = subprocess.check_output([sys.executable, script]).splitlines()
         assert expected.split()[1:] == actual.split()[1:]

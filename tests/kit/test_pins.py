@@ -221,7 +221,7 @@ def test_a_crash_that_never_comes_again_may_be_the_doing_of_a_known_one(tmp_path
     assert check_cases(tmp_path, "mine:run", "--write-baseline", "k.toml", text=text).status == 0
     (tmp_path / "damaged").touch()
     ran = check_cases(tmp_path, "mine:run", "--baseline", "k.toml", text=text)
-    assert (ran.status, "1 failed once and could not be confirmed" in ran.output) == (0, True)
+    assert (ran.status, "1 that failed once and never again" in ran.output) == (0, True)
 
 
 REMEMBERS = """

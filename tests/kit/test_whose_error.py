@@ -97,7 +97,7 @@ def test_a_wrong_call_within_the_runtime_is_the_runtimes(ort, monkeypatch):
         ("onnxruntime", "onnxruntime", "InferenceSession", "run_with_ort_values", "bfloat16"),
         ("onnx-shape-inference", "onnx", "shape_inference", "infer_shapes", "float"),
         pytest.param("tract", "tract", "Runnable", "run", "float", marks=installed("tract")),
-        pytest.param("onnxsim", "onnxsim", "", "simplify", "float", marks=installed("onnxsim")),
+        pytest.param("onnxslim", "onnxslim", "", "slim", "float", marks=installed("onnxslim")),
     ],
 )
 def test_garbage_is_the_runtimes(monkeypatch, name, module, owner, method, dtype, garbage):
