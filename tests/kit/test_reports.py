@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from command import brief, check_cases, refops, smoke
+from command import check_cases, refops, smoke
 from refops_conformance.graph.tensors import DTYPES
 from refops_conformance.reports import terminal
 from refops_conformance.reports.folder import read_folder, write_scoreboard
@@ -148,7 +148,7 @@ def test_a_missing_shard_is_no_pass(tmp_path):
 
 def test_the_scoreboard_says_what_is_new_and_what_is_fixed(tmp_path):
     for name in ("wrong", "wrong_elsewhere"):
-        brief(tmp_path, f"faulty:{name}", report=name)
+        smoke(tmp_path, f"faulty:{name}", report=name)
     refops(tmp_path, "report", "wrong", "wrong_elsewhere")
     board = json.loads((tmp_path / "report" / "scoreboard.json").read_text())
     states = {row["cause"]: row["states"] for row in board["rows"]}
@@ -164,14 +164,14 @@ def test_two_versions_fail_only_if_the_later_is_worse_and_their_tests_differ(tmp
         (tmp_path / "mine.py").write_text(
             f"from faulty import {name} as run\n__version__ = '{name}'"
         )
-        brief(tmp_path, "mine:run", op="onnx.Slice", report=name)
+        smoke(tmp_path, "mine:run", op="onnx.Slice", report=name)
     ran = refops(tmp_path, "report", "wrong_in_float32", "wrong_twice")
     assert (ran.status, "Slice(data=" in ran.output, "in any dtype" in ran.output) == (
         1,
         True,
         True,
     )
-    brief(tmp_path, "mine:run", op="onnx.GatherND", report="other")
+    smoke(tmp_path, "mine:run", op="onnx.GatherND", report="other")
     assert refops(tmp_path, "report", "wrong_twice", "other").status == 1
     assert refops(tmp_path, "report", "wrong_twice", "wrong_in_float32").status == 0
     suites = list(junitparser.JUnitXml.fromfile(str(tmp_path / "report" / "junit.xml")))
