@@ -31,7 +31,7 @@ def blocks(language, pages=PAGES):
 
 def without_counts(text):
     """They move with the machine, and with the releases of Hypothesis."""
-    return re.sub(r"^(.*cases? checked|Also checked|Left out|  seen in).*\n", "", text, flags=re.M)
+    return re.sub(r"^(.*cases? checked|Among them|Left out|  seen in).*\n", "", text, flags=re.M)
 
 
 def prose(page):

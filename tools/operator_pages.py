@@ -55,6 +55,14 @@ def _facts(spelling: Spelling) -> Iterator[tuple[str, str]]:
     yield "Runs, with no known fault, on", _listed([n for n, count in running.items() if not count])
     links = [f"[{n}](../faults.md#{n}) ({count})" for n, count in running.items() if count]
     yield "Runs, with known faults, on", _listed(links)
+    if spelling.lower:
+        yield (
+            "A backend that takes ONNX",
+            (
+                "gets it [as ONNX nodes](../reference/search.md#other-dialects-as-onnx), "
+                "and its faults are listed under those operators"
+            ),
+        )
 
 
 def _listed(items: Iterable[object]) -> str:

@@ -241,3 +241,38 @@ def test_a_known_fault_that_needs_an_earlier_run_has_one_in_its_reproducer(tmp_p
     (finding,) = check_cases(tmp_path, "mine:run", "--baseline", "known.toml").report["findings"]
     (case,) = read_cases([tmp_path / "report" / finding["reproducer"]])
     assert (finding["known"], len(case.earlier)) == (True, 1)
+
+
+TWO_FAULTS = """
+import numpy as np
+from faulty import right
+
+def run(model, feeds):
+    (output,) = right(model, feeds)
+    ops = {node.op_type for node in model.graph.node}
+    return [output + ("Trilu" in ops) * TRILU + ("Slice" in ops) * SLICE]
+"""
+SLICE_OF_A_TRIANGLE = """
+[[case]]
+op = "onnx.Trilu"
+inputs.data = [[1, 2], [3, 4]]
+
+[[case]]
+inputs.x = [[1, 2], [3, 4]]
+constants = { starts = [0], ends = [1] }
+node = [
+    { op = "onnx.Trilu", inputs = ["x"], output = "t" },
+    { op = "onnx.Slice", inputs = ["t", "starts", "ends"], output = "y" },
+]
+"""
+
+
+@pytest.mark.parametrize("past", [("--baseline", "known.toml"), ("--against", "old:run")])
+def test_a_fix_does_not_fail_the_gate_in_a_graph_that_has_a_second_fault(tmp_path, past):
+    text = THREE_CASES + SLICE_OF_A_TRIANGLE
+    for name, errors in {"old": (10, 1), "fixed": (0, 1), "changed": (0, 2)}.items():
+        (tmp_path / f"{name}.py").write_text(f"TRILU, SLICE = {errors}{TWO_FAULTS}")
+    check_cases(tmp_path, "old:run", "--write-baseline", "known.toml", text=text)
+    ran = check_cases(tmp_path, "fixed:run", *past, text=text)
+    assert (ran.status, sum(f["unreviewed"] for f in ran.report["findings"])) == (0, 1)
+    assert check_cases(tmp_path, "changed:run", *past, text=text).status == 1

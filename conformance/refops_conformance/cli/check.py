@@ -32,7 +32,8 @@ _AGAINST = "against"
     "backends",
     multiple=True,
     metavar="NAME",
-    help="One that `refops backends` lists, module:function, or a module with ONNX's `prepare`. "
+    help="One that `refops backends` lists, a module with ONNX's `prepare` or with KERNELS, "
+    "module:function for a function of a model, or OPERATOR=module:function for a kernel. "
     "Repeatable.",
 )
 @click.option(

@@ -58,7 +58,7 @@ class Conclusion:
             strict = ["--strict"] if finding.before and "--strict" not in rerun else []
             return shlex.join([*rerun, *strict, "--cases", str(folder / finding.reproducer)])
 
-        say(terminal.render(report, command, not writer, self._is_verbose))
+        say(terminal.render(report, command, not writer, self._is_verbose, bool(self._folder)))
         if self._folder is not None:
             say(f"report: {self._folder / 'index.html'}")
         for remark in remarks:

@@ -63,10 +63,11 @@ def onnx_differences(question: Question) -> Iterator[str]:
         actual = onnx.slice(data, [start], [end], steps=[item.step]).tolist()
         expected = getitem(data, slice(start, end, item.step)).tolist()
         if actual != expected:
-            length = "every length" if axis in question.open_axes else f"length {size}"
+            cure = f"the Slice above is adjusted to length {size}"
+            cure = "the nodes above avoid that" if axis in question.open_axes else cure
             yield (
                 f"warning: ONNX Slice, given the bounds on axis {axis} as written, takes {actual} "
-                f"where NumPy takes {expected}; the Slice above is adjusted to {length}"
+                f"where NumPy takes {expected}; {cure}"
             )
 
 

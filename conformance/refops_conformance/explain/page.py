@@ -18,9 +18,9 @@ def render(question: Question) -> str:
         f"y = x[{index_text(index)}]\nshape {typed('', dims)} -> {typed('', graph.outputs[0].dims)}"
     )
     table = axis_lines(question)
-    table += [f"This is for {question.lengths}. The calls are right at every length."] * bool(
-        question.open_axes
-    )
+    table += [
+        f"This is for {question.lengths}. The calls hold at any length, unless a warning says not."
+    ] * bool(question.open_axes)
     try:
         arguments = arguments or masks_from_index(index)
     except InvalidArgument as invalid:

@@ -74,7 +74,8 @@ def whole_lines(report: Report) -> list[str]:
     if whole.differences:
         lines.append(f"whole model: differs from {whole.reference}")
     elif whole.reference and not whole.left_out:
-        lines.append(f"whole model: agrees with {whole.reference}")
+        but = ", but not with --expected" * bool(whole.wrong_exports)
+        lines.append(f"whole model: agrees with {whole.reference}{but}")
     lines += [f"difference: {text}" for text in whole.differences[:_MOST_NAMES]]
     lines += [
         f"reduced to {len(n):,} of {whole.nodes:,} nodes: {node_names(n)}" for n in whole.guilty

@@ -29,7 +29,11 @@ def render_finding(finding: Finding, rerun: str = "", label: str = "") -> str:
 
 
 def render(
-    report: Report, rerun: Callable[[Finding], str], gates: bool = True, is_verbose: bool = False
+    report: Report,
+    rerun: Callable[[Finding], str],
+    gates: bool = True,
+    is_verbose: bool = False,
+    has_folder: bool = False,
 ) -> str:
     """What needs attention comes last, where it stays on the screen. A run that `gates` can fail.
 
@@ -71,7 +75,8 @@ def render(
     lines += [*coverage.whole_lines(report), *coverage.coverage_lines(report)]
     lines += [wording.counts_line(report), *wording.other_count_lines(report)]
     lines += wording.gate_lines(report) if gates else []
-    lines += [f"Next: {step}"] if gates and (step := wording.next_step(report, is_verbose)) else []
+    if gates and (step := wording.next_step(report, is_verbose, has_folder)):
+        lines.append(f"Next: {step}")
     if gates or not report.new_findings or report.stopped:
         lines.append(wording.outcome_line(report))
     return printable("\n\n".join([*blocks, "\n".join(lines)]))

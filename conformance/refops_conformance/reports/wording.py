@@ -159,7 +159,7 @@ def other_count_lines(report: Report) -> list[str]:
         for each in (not_failing, not_judged)
     )
     strict = ". Only --strict fails on that" * bool(counts.invalid_mishandled or counts.disputed)
-    return [f"Also checked: {rest}{strict}"] * bool(rest) + [f"Left out: {others}"] * bool(others)
+    return [f"Among them: {rest}{strict}"] * bool(rest) + [f"Left out: {others}"] * bool(others)
 
 
 def gate_lines(report: Report) -> list[str]:
@@ -172,8 +172,8 @@ def gate_lines(report: Report) -> list[str]:
         )
     if unreviewed := sum(finding.unreviewed for finding in report.findings):
         lines.append(
-            f"{counted(unreviewed, 'finding')} not yet reviewed, in cases that the baseline could "
-            "not have seen; fix, or accept with --write-baseline"
+            f"{counted(unreviewed, 'finding')} not yet reviewed: the cases are new to the "
+            "baseline, or they failed before too and a fix has changed how"
         )
     if counts.added:
         lines.append(
@@ -182,25 +182,36 @@ def gate_lines(report: Report) -> list[str]:
         )
     if counts.better:
         better = f"{'at least ' * bool(report.against)}{counted(counts.better, 'case')} better than"
-        hint = "in the baseline; --write-baseline holds the backend to that"
+        hint = "in the baseline; run --write-baseline to keep it so"
         lines.append(f"{better} {'in the previous build' if report.against else hint}")
     return lines
 
 
-def next_step(report: Report, is_verbose: bool) -> str:
-    more = "" if is_verbose or len(report.findings) < 2 else " --verbose prints every finding."
-    if any(finding.setting for finding in report.new_findings) and report.model:
-        return f"use the setting at `avoid by`. --report DIR writes an issue to file.{more}"
-    if report.new_findings:
-        return (
-            "fix what is new, or accept it with --write-baseline FILE. "
-            f"--report DIR writes a script that reproduces each.{more}"
-        )
+def next_step(report: Report, is_verbose: bool, has_folder: bool) -> str:
+    more = " --verbose prints every finding." * (not is_verbose and len(report.findings) > 1)
+    if new := report.new_findings:
+        files = "" if has_folder else " --report DIR writes a script and an issue for each."
+        if not report.counts.passed and ":" in report.backend.name and not report.backend.kernels:
+            return (
+                "no case passed. Your function is called with an ONNX model and a dict of inputs; "
+                "if it is a kernel, write --backend OPERATOR=module:function."
+            )
+        if report.model:
+            avoid = "use the setting at `avoid by`" if any(f.setting for f in new) else ""
+            return f"{avoid or 'change the nodes that are named, or the backend'}.{files}{more}"
+        accept = "" if report.against else ", or accept it with --write-baseline FILE"
+        return f"fix what is new{accept}.{files}{more}"
+    if report.whole_model and report.whole_model.wrong_exports:
+        return "export inner values as outputs too, to see where the model first differs."
+    if report.exit_status:
+        return ""
+    if any(finding.unreviewed for finding in report.findings) and not report.against:
+        return f"fix what is not yet reviewed, or accept it with --write-baseline FILE.{more}"
     if report.stale and report.baseline != SHIPPED:
         return "if the stale faults are fixed, --write-baseline keeps them from coming back."
-    if report.findings:
-        return f"nothing needs doing.{more}"
-    return ""
+    if report.profile == "smoke" and not report.case_files:
+        return f"smoke is a small sample; leave out --profile for the full search.{more}"
+    return f"nothing needs doing.{more}" if report.findings else ""
 
 
 def _unsupported_operators(report: Report) -> list[str]:

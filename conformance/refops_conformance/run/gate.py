@@ -4,6 +4,7 @@ from refops_conformance.evaluate.pins import SKIPPED, Pin, Standing
 from refops_conformance.evaluate.verdict import Verdict
 from refops_conformance.formats.baseline import Baseline
 from refops_conformance.graph import Case
+from refops_conformance.graph.bodies import every_node
 from refops_conformance.run.chance import KnownToVary
 from refops_conformance.run.format_1 import Oversights
 from refops_conformance.run.plan import Unit
@@ -35,7 +36,7 @@ class Gate:
         self._then_and_now = (
             rerunner and previous and TwoBuilds(previous, rerunner, is_patient=False)
         )
-        # What got worse is kept apart, so that no accepted cause can take it in.
+        # What got worse is grouped by itself, so that no accepted cause can take it in.
         strict = rerunner and rerunner.guarded(self._is_still_worse)
         self._accepted = Triage(rerunner, Causes(baseline.known), guess)
         varying = Causes([] if previous else self._varying.entries, True)
@@ -47,6 +48,7 @@ class Gate:
         is_format_1 = baseline.format == 1 or baseline.pins.from_format_1
         self._oversights = oversights if is_format_1 else None
         self._in_skipped: list[Cause] = []
+        self._surely_worse: set[Cause] = set()
 
     @property
     def causes(self) -> list[Cause]:
@@ -84,10 +86,25 @@ class Gate:
             cause.is_new = True
             if then and standing in triages:
                 cause.before.add(_in_words(then))
+            if not self._may_follow_from_a_fix(failure, cause):
+                self._surely_worse.add(cause)
         return cause
 
-    def conclude(self) -> None:
-        """Cases that the baseline skipped are excused only while there is reason to skip them."""
+    def _may_follow_from_a_fix(self, failure: Failure, cause: Cause) -> bool:
+        """A graph that met two faults fails in another way once one of them is fixed."""
+        then = failure.comparison.then
+        if not (then and then.verdict and len([*every_node(failure.case.graph.nodes)]) > 1):
+            return False
+        if self._is_against:
+            return then.verdict.is_silent and failure.judged.verdict.is_silent
+        return bool(then.cause in self._entries and self._by_traits.match(cause.signatures[0]))
+
+    def conclude(self, has_improved: bool) -> None:
+        """Settle what depends on the whole run."""
+        for cause in self._worse.causes if has_improved else ():
+            if cause.is_new and cause not in self._surely_worse:
+                cause.is_new, cause.is_unreviewed = False, True
+        # Cases that the baseline skipped are excused only while there is reason to skip them.
         if not (self._is_against or any(cause.cost and cause.known for cause in self.causes)):
             for cause in self._in_skipped:
                 cause.is_new = True

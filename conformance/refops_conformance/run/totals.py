@@ -100,7 +100,7 @@ class RunTotals:
         """`fields` are those of the report that only the caller knows."""
         selection = self._selection
         if not fields.get("stopped"):
-            self.gate.conclude()
+            self.gate.conclude(has_improved=self._totals["better"] > 0)
         groups = group_findings([cause for cause in self.gate.causes if cause.seen])
         failed: defaultdict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
         for finding, _, seen, _ in groups:

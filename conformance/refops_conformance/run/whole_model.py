@@ -116,6 +116,8 @@ class WholeRun:
         expected = {name: t for name, t in expected.items() if name in run.whole.wanted}
         found = unexpected(expected, run.whole.wanted)
         wrong = beyond_rounding(found, run)
+        for each in (each for each in differences(expected, run.whole.wanted) if each not in found):
+            self._note("remarks", f"against --expected, {_described(each)}; that is within 2%")
         for each in (each for each in found if each not in wrong):
             self._note(
                 "not_pinned_down",
