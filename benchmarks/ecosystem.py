@@ -1,4 +1,4 @@
-"""Write docs/faults.md from the shipped baselines and a report for each backend.
+"""Write docs/faults.md from the shipped baselines and the reports of any backends.
 
     refops-check --backend onnxruntime --backend openvino ... --report all
     python benchmarks/ecosystem.py all/backend-*
@@ -95,19 +95,21 @@ def _name(report: Report) -> str:
     return backend_spec(backend.name, backend.options).baseline or backend.name
 
 
-def scoreboard(reports: Sequence[Report]) -> str:
-    rows = [
-        f"| {name} | {report.backend.version} | {_count([name], deliberate=False)} "
+def scoreboard(reports: Sequence[Report], page: str) -> str:
+    """A backend without a report keeps its row of the page."""
+    old = {name: re.search(rf"^\| {name} \|.*", page, re.MULTILINE) for name in SHIPPED}
+    rows = {name: found[0] for name, found in old.items() if found} | {
+        name: f"| {name} | {report.backend.version} | {_count([name], deliberate=False)} "
         f"| {_count([name], deliberate=True)} | {counts.checked:,} | {counts.failed:,} "
         f"| {counts.unsupported:,} | {report.seconds:.0f} |"
-        for report in sorted(reports, key=_name)
+        for report in reports
         for name, counts in [(_name(report), report.counts)]
-    ]
+    }
     head = (
         "| Backend | Version | Faults | Differences "
         "| Cases checked | Failed | Unsupported | Seconds |"
     )
-    return "\n".join([head, "|---" * 8 + "|", *rows]) + "\n"
+    return "\n".join([head, "|---" * 8 + "|", *map(rows.__getitem__, sorted(rows))]) + "\n"
 
 
 def fault_tables() -> str:
@@ -165,12 +167,13 @@ def _fails_alike(finding: Finding, status: int, errors: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--reproduce", nargs="?", const=sys.executable, metavar="PYTHON")
     asked = parser.parse_args()
     reports = [read_folder(folder).report for folder in asked.folders]
     if not asked.reproduce:
-        PAGE.write_text("\n".join([_INTRODUCTION, scoreboard(reports), fault_tables()]))
+        table = scoreboard(reports, PAGE.read_text())
+        PAGE.write_text("\n".join([_INTRODUCTION, table, fault_tables()]))
         return 0
     silent = [
         script

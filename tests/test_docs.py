@@ -138,3 +138,8 @@ def test_the_operator_pages_are_up_to_date_and_cover_each_operator_of_onnx():
     assert [
         op for op in SEARCHED if op.startswith("onnx.") and f"## `{op}`" not in "".join(texts)
     ] == []
+
+
+def test_the_number_of_operators_is_current():
+    count = sum(op.startswith("onnx.") for op in SEARCHED)
+    assert set(re.findall(r"(\d+) operators of ONNX", MANUAL)) == {str(count)}

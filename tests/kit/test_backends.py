@@ -141,7 +141,8 @@ def test_a_backend_without_onnx_takes_no_model_and_no_onnx_operator(tmp_path):
 
 
 def test_the_page_of_faults_and_the_headline_are_current():
-    assert ecosystem.PAGE.read_text().endswith(ecosystem.fault_tables())
+    page = ecosystem.PAGE.read_text()
+    assert page.endswith(f"{ecosystem.scoreboard([], page)}\n{ecosystem.fault_tables()}")
     faults = [known for name in ecosystem.SHIPPED for known in ecosystem.known_faults(name)]
     assert all(known.reason and known.example and known.seen_in for known in faults)
     assert f"{ecosystem.fault_count()} faults" in (ROOT / "README.md").read_text()
