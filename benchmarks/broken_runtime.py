@@ -1,4 +1,4 @@
-"""ONNX Runtime as a user's backend. With `-o broken=true`, about a third of the cases fail."""
+"""ONNX Runtime as a user's backend. `-o broken=Slice,Gather` gets those operators wrong."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -9,13 +9,12 @@ import onnxruntime as ort
 
 _OPTIONS = ort.SessionOptions()
 _OPTIONS.intra_op_num_threads, _OPTIONS.log_severity_level = 1, 4
-_BROKEN = ("Slice", "Gather", "Transpose")
 
 
-def prepare(model: onnx.ModelProto, broken: str = "false") -> SimpleNamespace:
+def prepare(model: onnx.ModelProto, broken: str = "") -> SimpleNamespace:
     session = ort.InferenceSession(model.SerializeToString(), _OPTIONS)
     names = [port.name for port in model.graph.input]
-    is_wrong = broken == "true" and any(node.op_type in _BROKEN for node in model.graph.node)
+    is_wrong = any(node.op_type in broken.split(",") for node in model.graph.node)
 
     def run(inputs: Any) -> Any:
         feeds = inputs if isinstance(inputs, dict) else dict(zip(names, inputs, strict=True))

@@ -178,13 +178,13 @@ def exhaustive() -> None:
 
 
 def failing() -> None:
-    """Both runs have ONNX Runtime's own faults to investigate too."""
-    clean, broken = (
-        measure("-o", f"broken={b}", backend="broken_runtime") for b in ("false", "true")
-    )
-    for run in (clean, broken):
-        print(f"standard on a backend that fails {run.failed / run.cases:.1%}: {run.wall:.0f} s")
-    print(f"  {broken.wall / clean.wall:.2f} x the time")
+    """Every run has ONNX Runtime's own faults to investigate too."""
+    clean = measure(backend="broken_runtime")
+    print(f"standard on a backend that fails {clean.failed / clean.cases:.1%}: {clean.wall:.0f} s")
+    for broken in ("Slice", "Slice,Gather,Transpose"):
+        run = measure("-o", f"broken={broken}", backend="broken_runtime")
+        ratio = run.wall / clean.wall
+        print(f"  wrong in {broken}, it fails {run.failed / run.cases:.0%}: {ratio:.2f} x the time")
 
 
 def distinct() -> None:
