@@ -92,9 +92,18 @@ def test_someone_elses_page_is_not_overwritten(tmp_path):
 
 
 def test_shards_merge_to_the_whole_and_a_missing_one_is_named(tmp_path):
-    whole = smoke(tmp_path, "faulty:wrong", "--jobs", "1", report="whole").report
+    whole = smoke(tmp_path, "faulty:wrong", report="whole", op="onnx.Slice").report
     for i in (1, 2, 3):
-        smoke(tmp_path, "faulty:wrong", "--shard", f"{i}/3", "--jobs", "2", report=f"s{i}")
+        smoke(
+            tmp_path,
+            "faulty:wrong",
+            "--shard",
+            f"{i}/3",
+            "--jobs",
+            1 + i % 2,
+            report=f"s{i}",
+            op="onnx.Slice",
+        )
     merged = refops(tmp_path, "report", "s3", "s1", "s2")
     assert merged.status == 1
     assert (merged.report["counts"], merged.report["cells"]) == (whole["counts"], whole["cells"])

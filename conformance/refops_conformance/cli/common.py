@@ -3,6 +3,8 @@
 The commands import the kit only when they run, so that --help is quick.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import re
@@ -38,6 +40,9 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         stop_on_first_signal()
+        # To collect during the imports and at the exit would cost a tenth of a second.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

@@ -3,11 +3,13 @@
 The package is loaded from where this file lies, so that nothing else of ours is lent with it.
 """
 
+import gc
 import importlib.util
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
+    gc.disable()  # until the worker serves; imports leave nothing to collect
     folder = Path(__file__).parent.parent
     for needed in ("numpy", "onnx", "ml_dtypes"):
         if importlib.util.find_spec(needed) is None:

@@ -4,7 +4,6 @@ import contextlib
 import gc
 import os
 import signal
-import sys
 import tempfile
 from typing import NamedTuple
 
@@ -29,6 +28,11 @@ class Setup(NamedTuple):
 
 
 def main(descriptor: str) -> None:
+    with contextlib.suppress(EOFError, ConnectionError, KeyboardInterrupt):
+        _serve(descriptor)
+
+
+def _serve(descriptor: str) -> None:
     connection = wire.parent_connection(descriptor)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, and end the workers
     backend, limits, pins, against = connection.recv()
@@ -41,6 +45,7 @@ def main(descriptor: str) -> None:
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = storage  # not the user's folder
         gc.freeze()
         gc.set_threshold(50_000)  # a unit is many small tuples, and no cycles
+        gc.enable()
         hunt = Hunt() if backend.watches else None
         while True:
             work: WorkItem = connection.recv()
@@ -62,8 +67,3 @@ def _learn(hunt: Hunt, cases: list[PreparedCase], supervisor: Supervisor) -> Non
         if graph in grown:
             hunt.learn(grown[graph], changes)
     supervisor.changes.clear()
-
-
-if __name__ == "__main__":
-    with contextlib.suppress(EOFError, ConnectionError, KeyboardInterrupt):
-        main(*sys.argv[1:])

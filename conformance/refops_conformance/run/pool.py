@@ -11,6 +11,8 @@ from refops_conformance.run.job import Setup
 from refops_conformance.run.tally import Tally
 
 _SECONDS_TO_END = 3
+# The collector would cost a quarter of the time of the imports.
+_START = f"import gc, sys; gc.disable(); from {__package__}.job import main; main(*sys.argv[1:])"
 
 
 class Pool:
@@ -30,7 +32,7 @@ class Pool:
 
     def grow_to(self, jobs: int) -> None:
         for _ in range(jobs - len(self._idle)):
-            self._idle.append(Child(["-m", f"{__package__}.job"], log=None))
+            self._idle.append(Child(["-c", _START], log=None))
             self._new.append(self._idle[-1])
 
     def set_up(self, setup: Setup) -> None:
