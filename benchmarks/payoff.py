@@ -99,9 +99,9 @@ def firing(model: onnx.ModelProto, faults: Sequence[Fault]) -> list[Fault]:
     return found
 
 
-def shows(fault: Fault, model: onnx.ModelProto, cases: Iterable[PreparedCase]) -> bool:
+def fails(hooks: Hooks, model: onnx.ModelProto, cases: Iterable[PreparedCase]) -> bool:
     try:
-        compiled = CompiledModel(model, fault.hooks)
+        compiled = CompiledModel(model, hooks)
         for case, expectation in cases:
             for _ in range(case.runs):
                 feeds = [to_array(feed).copy() for feed in case.feeds]
@@ -131,7 +131,9 @@ def score(seed: int) -> Score:
             model = to_model(declared(*alike[0]))
             others = [fault for fault, is_rewrite in met if not is_rewrite]
             for fault in others + firing(model, [f for f, is_rewrite in met if is_rewrite]):
-                if shows(fault, model, alike):
+                if fails(fault.hooks, model, alike):
+                    if fails(Hooks(), model, alike):
+                        raise SystemError(f"seed {seed}: {name} fails without any fault")
                     result.shown_by[fault.name].append(name)
                     if len(result.shown_by[fault.name]) == ENOUGH:
                         del left[fault.name]

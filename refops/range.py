@@ -12,6 +12,7 @@ from refops.errors import InvalidArgument, UnspecifiedResult
 _OP = "onnx.Range"
 _SIGNIFICANT_BITS = {"bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}
 _STASH_FLOAT32 = 1
+_STASH_TYPES = (_STASH_FLOAT32, 10, 11, 16)  # ONNX's numbers for its floats
 
 
 def range(start: ArrayLike, limit: ArrayLike, delta: ArrayLike, stash_type: Integer = 1) -> Array:
@@ -39,6 +40,10 @@ def range(start: ArrayLike, limit: ArrayLike, delta: ArrayLike, stash_type: Inte
     if any(bound.ndim for bound in bounds):
         raise UnspecifiedResult(
             f"{_OP}/one-element", "an input has shape [1]; the spec asks for scalars", result
+        )
+    if dtype.kind != "i" and dtype.itemsize == 2 and stash_type not in _STASH_TYPES:
+        raise UnspecifiedResult(
+            f"{_OP}/stash-type", f"stash_type is {stash_type}, which is no type of float", result
         )
     if is_open is not None:
         raise UnspecifiedResult(

@@ -155,6 +155,7 @@ UNSPECIFIED = [
     ("Range/zero-delta", lambda: onnx.range(0, 1, 0), None),
     ("Range/not-finite", lambda: onnx.range(0, NAN, 1), None),
     ("Range/overflow", lambda: onnx.range(-MAX, MAX, MAX), [-MAX, 0]),
+    ("Range/stash-type", lambda: onnx.range(*np.float16([0, 2, 1]), stash_type=-1), [0, 1]),
     ("Range/one-element", lambda: onnx.range([0], 2, 1), [0, 1]),
     ("Range/inexact-count", lambda: onnx.range(-1e-30, 1, 1), [-1e-30, 1]),
     ("Range/inexact", lambda: onnx.range(0, 0.35, 0.1), [0, 0.1, 0.2, 3 * 0.1]),

@@ -11,6 +11,7 @@ from refops_conformance.search.invalid import invalid_family
 from refops_conformance.search.narrow import narrow_families
 from refops_conformance.search.one_node import (
     LAID_OUT,
+    element_size_family,
     layout_family,
     opset_family,
     single_node_families,
@@ -28,7 +29,8 @@ def _families(search: Search) -> dict[str, Family]:
     families += [cast_family(spelling, search.contexts)] if search.contexts else []
     families += grown_families(spelling, search.graphs) if search.graphs else []
     families.append(drawn_family(spelling, search.drawn))
-    families += [opset_family(search), invalid_family(spelling)] if spelling.is_onnx else []
+    if spelling.is_onnx:
+        families += [opset_family(search), invalid_family(spelling), element_size_family(search)]
     named = {
         family.name: _for_smoke(search, family)
         for family in families

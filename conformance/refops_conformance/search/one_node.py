@@ -28,6 +28,7 @@ _MOSTLY_PLAIN = _VALUE_KINDS[:1] * 5 + _VALUE_KINDS
 # Kernels are mostly written per element size, and float32 has the most hand-tuned paths.
 _COMMON = ("float32",) * 6 + ("int64", "int32", "float64", "float16", "uint8")
 _LARGE_DTYPES = ("float32", "float32", "int32", "int64", "uint8", "float16", "float64")
+_OF_EACH_SIZE = ("uint8", "float16", "int16", "float32", "int64")
 RUNS_ON_THREADS = 3
 LAID_OUT = "layouts"
 _LIGHT = 0.15  # an operator of less weight has fewer cases of each size and opset, yet has them all
@@ -160,6 +161,27 @@ def opset_family(search: Search) -> Family:
     return Family("opsets", partial(_opsets, search), (1, 1, 1), is_bulk=False)
 
 
+def _wide_shape(random: Random, rank: int) -> Shape:
+    """Two axes past a tile, a row of one or two vectors, or one longer than float16 can count."""
+    dims = random.pick(((17, 17), (17, 17), (17,), (17,), (2049,)))[:rank]
+    return (
+        *[random.between(1, 2) for _ in range(rank - len(dims))],
+        *(n + random.below(n) for n in dims),
+    )
+
+
+def _element_sizes(search: Search, random: Random, _number: int) -> Iterator[Case]:
+    for dtype, rank in itertools.product(_OF_EACH_SIZE, (1, 2, 2, 3)):
+        if dtype in search.spelling.dtypes:
+            rank = search.spelling.near_rank(rank)
+            yield from _stream(search, random, dtype, rank, _wide_shape, _MOSTLY_PLAIN, 12)
+
+
+def element_size_family(search: Search) -> Family:
+    """A kernel for one size of element has paths of its own for wide data, which all get a turn."""
+    return Family("element_sizes", partial(_element_sizes, search), (0, 1, 3))
+
+
 def _layouts(search: Search, random: Random, _number: int) -> Iterator[Case]:
     for shapes, layout in itertools.product((small_shape,) * 3 + (long_shape,), LAYOUTS):
         rank = _rank(random, search.spelling, (2, 2, 3, 3, 4, 1))
@@ -187,5 +209,5 @@ def single_node_families(search: Search) -> list[Family]:
         repeated("forms", partial(_forms, subject), 30, units(42))._replace(is_bulk=False),
         Family("values", partial(_values, search), units(24, smoke=2)),
         repeated("long_rows", partial(_long_rows, search), 6, units(30)),
-        Family("large", partial(_large, search), units(15, least=4 if weight < _LIGHT else 1)),
+        Family("large", partial(_large, search), units(15, least=4)),
     ]

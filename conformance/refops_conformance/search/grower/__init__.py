@@ -13,6 +13,7 @@ from refops_conformance.graph.bodies import every_node
 from refops_conformance.search.grower.ending import finished
 from refops_conformance.search.grower.growth import MOST_NODES, Growth
 from refops_conformance.search.grower.loops import loop, scan
+from refops_conformance.search.grower.motifs import first_node, motifs_for
 from refops_conformance.search.grower.quantised import quantised_chain
 from refops_conformance.search.grower.scopes import again, branches, function
 from refops_conformance.search.grower.sizes import at_other_sizes
@@ -45,6 +46,12 @@ def _flat(subject: Spelling, random: Random) -> Growth:
             growth.attempt(grow)
         else:
             growth.attempt(around_subject, growth.some_value() if random.chance(25) else "")
+    return growth
+
+
+def _of_motifs(subject: Spelling, random: Random) -> Growth:
+    growth = begin(subject, random, subject.draw_opset(random, 35))
+    random.pick(motifs_for(subject, growth.opset))(growth, first_node(growth))
     return growth
 
 
@@ -91,13 +98,14 @@ def _family(name: str, build: Build, units: int) -> Family:
         for _ in range(GRAPHS_PER_UNIT):
             yield from grown_cases(build, random)
 
-    return Family(name, unit, (1, units, 2 * units), is_bulk=False, is_context=True, is_grown=True)
+    return Family(name, unit, (1, units, 3 * units), is_bulk=False, is_context=True, is_grown=True)
 
 
 def builders(subject: Spelling) -> dict[str, Build]:
     """By family. Another dialect's operator is lowered, which cannot be done inside a body."""
     found = {"grown": _flat}
     if subject.is_onnx and subject.last_opset >= DEFAULT_OPSET:
+        found["motifs"] = _of_motifs
         found["subgraphs"] = _with_bodies
         if not subject.changes_dtype and subject.takes("int8", subject.last_opset):
             found["quantised"] = _quantised
@@ -105,5 +113,11 @@ def builders(subject: Spelling) -> dict[str, Build]:
 
 
 def grown_families(subject: Spelling, units: int) -> list[Family]:
-    shares = {"grown": units, "subgraphs": 1 + units // 4, "quantised": 1 + units // 7}
+    # By what each finds of the planted faults in a given time; see benchmarks/payoff.py.
+    shares = {
+        "grown": (2 * units + 2) // 3,
+        "motifs": min(units, 14),
+        "subgraphs": 1 + units // 6,
+        "quantised": 1 + units // 4,
+    }
     return [_family(name, build, shares[name]) for name, build in builders(subject).items()]

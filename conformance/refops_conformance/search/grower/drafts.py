@@ -15,6 +15,7 @@ from refops_conformance.search.grower.growth import Growth
 from refops_conformance.spec.builder import attributes_of
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.record import OUTPUTS, Kind, Role, Spelling
+from refops_conformance.spec.request import ArgumentGenerator
 from refops_conformance.spec.table import spelling_of
 
 _MOST_NUMBERS = 12
@@ -36,14 +37,16 @@ class Draft(NamedTuple):
         return self._replace(arguments=self.arguments | {key: argument})
 
 
-def drawn(growth: Growth, spelling: Spelling, data: str) -> Draft:
+def drawn(
+    growth: Growth, spelling: Spelling, data: str, generator: ArgumentGenerator | None = None
+) -> Draft:
     """Ask the operator's own generator."""
     shape, dtype = growth.shape(data), growth.dtype(data)
     if spelling.near_rank(len(shape)) != len(shape) or not spelling.takes(dtype, growth.opset):
         raise Redraw
     if spelling.generator is None or dtype not in spelling.dtypes:
         raise Redraw
-    generator = spelling.generator_for(growth.random, len(shape), dtype, growth.opset)
+    generator = generator or spelling.generator_for(growth.random, len(shape), dtype, growth.opset)
     arguments = generator.draw(
         growth.random, shape, "signed" if growth.value_kind == "signed" else "plain"
     )
@@ -218,13 +221,13 @@ def shifted(_growth: Growth, _data: str, draft: Draft) -> Draft:
     )
 
 
-_Change: TypeAlias = Callable[[Growth, str, Draft], Draft]
+Change: TypeAlias = Callable[[Growth, str, Draft], Draft]
 
 
 @cache
-def _changes(spelling: Spelling) -> list[_Change]:
+def _changes(spelling: Spelling) -> list[Change]:
     """Each attribute changes about as often as an input."""
-    found: list[_Change] = [other_attribute for _ in range(3 * len(spelling.attributes))]
+    found: list[Change] = [other_attribute for _ in range(3 * len(spelling.attributes))]
     roles = {each.role for each in spelling.inputs if each.name != spelling.data}
     if roles - {Role.DATA}:
         found += [*(other_number,) * 4, shared, other_order, uniform, redrawn_argument]
@@ -233,6 +236,35 @@ def _changes(spelling: Spelling) -> list[_Change]:
     found += [other_outputs] * 4 * spelling.has_many_outputs
     found += [shifted] * ([each.occurs for each in spelling.inputs].count("optional") > 1)
     return found + [shorter] * (spelling.inputs[-1].occurs != "one")
+
+
+def _other_index_type(growth: Growth, _data: str, draft: Draft) -> Draft:
+    """Operators that allow both types allow them for indices."""
+    if not (indices := draft.arguments.get("indices")):
+        raise Redraw
+    array = to_array(_tensor(growth, indices))
+    other = np.int32 if array.dtype == np.int64 else np.int64
+    return draft.with_argument("indices", to_tensor(array.astype(other)))
+
+
+def _other_zero(growth: Growth, _data: str, draft: Draft) -> Draft:
+    """Equal as numbers, but not the same."""
+    given = [(key, _tensor(growth, each)) for key, each in draft.arguments.items() if each]
+    floats = [(key, tensor) for key, tensor in given if tensor.dtype in FLOATS]
+    if not floats:
+        raise Redraw
+    key, tensor = growth.random.pick(floats)
+    array = to_array(tensor)
+    return draft.with_argument(
+        key, to_tensor(np.asarray(np.zeros_like(array) if array.any() else -array))
+    )
+
+
+@cache
+def kinds_of_change(spelling: Spelling) -> list[Change]:
+    """Each once, for a graph that tries them all."""
+    found = [*dict.fromkeys(_changes(spelling)), _other_index_type, _other_zero]
+    return found + [other_attribute] * 2 * len(spelling.attributes)
 
 
 def changed(growth: Growth, data: str, draft: Draft) -> Draft:

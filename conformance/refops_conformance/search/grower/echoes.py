@@ -25,7 +25,7 @@ from refops_conformance.spec.record import Role, Spelling
 
 
 @cache
-def _relatives(spelling: Spelling, opset: int) -> list[Spelling]:
+def relatives(spelling: Spelling, opset: int) -> list[Spelling]:
     """Return the other operators that take an argument or attribute of its own kind."""
 
     def own(each: Spelling) -> set[object]:
@@ -44,13 +44,13 @@ def _is_inverse(one: Spelling, other: Spelling) -> bool:
     return ("updates" in one.parameters) != ("updates" in other.parameters)
 
 
-def relate(growth: Growth, value: str) -> str:
+def relate(growth: Growth, value: str, node: Node | None = None) -> str:
     """Give a node's arguments to a related operator, as a gather's indices to a scatter."""
-    random, node = growth.random, _some_node(growth)
+    random, node = growth.random, node or _some_node(growth)
     first = Draft.of(node)
-    if not (relatives := _relatives(first.spelling, growth.opset)):
+    if not (others := relatives(first.spelling, growth.opset)):
         return undo(growth, value)
-    relative = random.pick(relatives)
+    relative = random.pick(others)
     usual = data_of(node) if "updates" in relative.parameters else node.output
     data = random.pick((value, usual, usual, usual, data_of(node)))
     own = drawn(growth, relative, data)

@@ -7,7 +7,7 @@ from refops_conformance.operators.shared import neighbours
 from refops_conformance.operators.shared.stand_ins import ARITHMETIC
 from refops_conformance.search.grower.growth import Growth
 
-_UNARY = tuple(f"onnx.{name}" for name in ("Identity", "Neg", "Neg", "Relu", "Relu", "Abs"))
+UNARY = tuple(f"onnx.{name}" for name in ("Identity", "Neg", "Neg", "Relu", "Relu", "Abs"))
 BINARY = (*ARITHMETIC * 3, "onnx.Add", "onnx.Div", "onnx.Div", "onnx.Max", "onnx.Min")
 
 
@@ -28,7 +28,7 @@ def elementwise(growth: Growth, value: str) -> str:
 
 
 def unary(growth: Growth, value: str) -> str:
-    return growth.add(growth.random.pick(_UNARY), value)
+    return growth.add(growth.random.pick(UNARY), value)
 
 
 def _operand(growth: Growth, value: str, op: str) -> str:

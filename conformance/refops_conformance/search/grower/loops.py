@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from refops_conformance.graph import Body
 from refops_conformance.graph.tensors import index_scalar, tensor_of, to_array, to_tensor
 from refops_conformance.search.grower.computed import computed
 from refops_conformance.search.grower.drafts import (
@@ -130,19 +131,29 @@ def scan(growth: Growth, value: str) -> str:
         result = _by_iteration(growth, value, axis, row)
     body = scope.body(*(growth.add("onnx.Add", each, result) for each in total), result)
     rank = len(growth.shape(result)) + 1
-    spelled, inputs = growth.axis(along, len(growth.shape(scanned))), [scanned, *twin]
+    return add_scan(growth, [value] * state, [scanned, *twin], along, body, rank)
+
+
+def add_scan(
+    growth: Growth, states: list[str], inputs: list[str], axis: int, body: Body, rank: int
+) -> str:
+    """Each input and output may have either direction, and an output any axis below `rank`."""
+    random, outputs = growth.random, body.outputs[len(states) :]
+    spelled = growth.axis(axis, len(growth.shape(inputs[0])))
     lists = {
         "scan_input_axes": [spelled for _ in inputs],
         "scan_input_directions": [int(random.chance(40)) for _ in inputs],
-        "scan_output_axes": [growth.axis(random.pick((0, random.below(rank))), rank)],
-        "scan_output_directions": [int(random.chance(35))],
+        "scan_output_axes": [
+            growth.axis(random.pick((0, random.below(rank))), rank) for _ in outputs
+        ],
+        "scan_output_directions": [int(random.chance(35)) for _ in outputs],
     }
     given = {name: tuple(entries) for name, entries in lists.items() if any(entries)}
     return add_with_bodies(
         growth,
         "onnx.Scan",
-        [value] * state + inputs,
-        1 + state,
+        states + inputs,
+        len(body.outputs),
         body=body,
         num_scan_inputs=len(inputs),
         **given,
