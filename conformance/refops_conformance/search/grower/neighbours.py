@@ -15,7 +15,7 @@ from refops_conformance.spec.random import Random
 from refops_conformance.spec.random_builder import Redraw
 from refops_conformance.spec.values import Shape, distinct_array
 
-_MOVES = (*TO_TARGET, "onnx.Slice", "onnx.Reshape", "onnx.Transpose", "onnx.Expand")
+_MOVES = (*TO_TARGET, *("onnx.Slice",) * 2, "onnx.Reshape", "onnx.Transpose", "onnx.Expand")
 _BINARY = ("onnx.Add", "onnx.Add", "onnx.Mul", "onnx.Sub")
 
 
@@ -67,7 +67,7 @@ def moved(growth: Growth, value: str, op: str = "") -> str:
 
 
 def moved_from_new_data(growth: Growth, like: str) -> str:
-    """The result has the shape of `like`. At times the node's input is computed, and still needed."""
+    """The result has the shape of `like`. At times the input is computed, and still needed."""
     random, dtype, shape = growth.random, growth.dtype(like), growth.shape(like)
     own = growth.palette[0].name  # an operator that follows itself has the most rules
     op = own if own in TO_TARGET and random.chance(15) else random.pick(_MOVES)
