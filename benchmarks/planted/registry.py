@@ -19,6 +19,7 @@ SETS = (
     "ninth_set",
     "tenth_set",
     "eleventh_set",
+    "twelfth_set",
 )
 
 

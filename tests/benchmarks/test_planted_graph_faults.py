@@ -16,6 +16,7 @@ SET_SIZES = {
     "ninth_set": 36,
     "tenth_set": 40,
     "eleventh_set": 40,
+    "twelfth_set": 30,
 }
 GRAPH_FAULTS = {name: f for name, f in planted.FAULTS.items() if f.set_name in SET_SIZES}
 

@@ -1,0 +1,1 @@
+"""Graph faults sampled from the slips that optimisers, compilers and shape inference make."""
