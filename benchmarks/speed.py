@@ -152,7 +152,7 @@ def phases() -> None:
 
 def grown() -> None:
     """Grow, run in both modes and judge, as a job does. A graph that fails is cut down too."""
-    for family in ("grown", "subgraphs", "quantised"):
+    for family in ("grown", "motifs", "subgraphs", "quantised"):
         before, started, graphs, nodes = baseline_rate(), sum(os.times()[:4]), 0, 0
         with closing(Build(LaunchSpec("onnxruntime"), Limits())) as build:
             for unit in (unit for unit in plan(Selection()) if unit.family == family):

@@ -27,7 +27,7 @@ from refops_conformance.spec.record import Role
 from refops_conformance.triage.shrink import EvaluatedCase, shrink
 from refops_conformance.triage.vocabulary import TRAITS
 
-FAMILIES = ("grown", "subgraphs", "quantised")
+FAMILIES = ("grown", "motifs", "subgraphs", "quantised")
 OPS = [op for op in AS_ONNX if op.startswith("onnx.")]
 
 
@@ -71,6 +71,25 @@ def test_graphs_share_values_compute_arguments_and_run_at_several_sizes(grown):
         seen["large"] += len(graph.nodes) > 12
     assert min(seen.values()) > len(sizes) / 40, seen
     assert {node.op for graph in sizes for node in graph.nodes} >= {*OPS}
+
+
+def test_motifs_try_each_coincidence_in_several_ways(grown):
+    seen = Counter()
+    for case, _ in graphs(grown["motifs"]):
+        nodes = case.graph.nodes
+        makers = {name: node for node in nodes for name in node.outputs}
+        pairs = {(makers[n].op, node.op) for node in nodes for n in node.inputs if n in makers}
+        seen["readers"] += max(Counter(a for a, _ in pairs).values(), default=0) > 4
+        seen["makers"] += max(Counter(b for _, b in pairs).values(), default=0) > 3
+        seen["twins"] += max(Counter((node.op, node.inputs[0]) for node in nodes).values()) > 5
+        seen["bodies"] += any(map(bodies_of, nodes))
+    assert min(seen.values()) > len(graphs(grown["motifs"])) / 25, seen
+
+
+def test_each_size_of_element_meets_two_wide_axes():
+    cases = prepared_cases(Unit("onnx.Transpose", "element_sizes", 0), seed=11)
+    data = [to_array(case.feeds[0]) for case, _ in cases]
+    assert {a.itemsize for a in data if a.ndim > 1 and min(a.shape[-2:]) > 16} == {1, 2, 4, 8}
 
 
 def test_bodies_read_the_iteration_and_functions_refer_to_attributes(grown):
