@@ -15,7 +15,7 @@ from refops_conformance.reports.repro.raw_memory import array_of, bytes_of
 
 
 def onnxruntime(task: Task) -> Calls:
-    is_optimised = "optimiser off" not in task.modes or "optimiser on" in task.modes
+    is_optimised = "optimiser off" not in task.modes  # a case is shrunk in its first mode only
     threads = int(task.options.get("threads", task.threads)) if task.is_parallel else 1
     return _session(task, is_optimised, threads, short_name(task.options.get("provider", CPU)))
 
