@@ -9,7 +9,8 @@ from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.batch import expect_each
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.evaluate.lowering import lower
-from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, UsageError
+from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, Node, UsageError
+from refops_conformance.graph.bodies import every_node
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.run.plan import Unit, can_take, families_of
 from refops_conformance.run.static_shapes import (
@@ -126,8 +127,23 @@ def prepare(
                 yield PreparedCase(case, expectation)
 
 
+def _skips_too_many(node: Node, opset: int) -> bool:
+    """An empty name takes the place of an input, which an older opset may not have."""
+    spelling = SPELLINGS[node.op]
+    if node.inputs[-1:] != ("",) or not spelling.is_onnx or opset < spelling.attributes_before:
+        return False
+    import onnx  # late: few cases need it
+
+    name = node.op.removeprefix("onnx.")
+    return onnx.defs.has(name, opset) and (
+        len(node.inputs) > onnx.defs.get_schema(name, opset).max_input
+    )
+
+
 def _exists(moved: Case, written: Case) -> bool:
     """Return whether a case is still what it was, now that it has another opset or dialect."""
+    if any(_skips_too_many(node, moved.graph.opset) for node in every_node(moved.graph.nodes)):
+        return False
     now, before = expect(moved), expect(written)
     if isinstance(now, Invalid) and isinstance(before, Invalid):
         return now.rule == before.rule
