@@ -182,7 +182,10 @@ def main() -> int:
         for script in [(folder / finding.reproducer).with_name("repro.py")]
         if not reproduces(script, asked.reproduce, finding)
     ]
-    print(*(f"no fault shows in {script}" for script in silent), sep="\n")
+    for script in silent:
+        print(f"no fault shows in {script}")
+    count = sum(len(report.findings) for report in reports)
+    print(f"{count - len(silent)} of {count} scripts show their fault")
     return int(bool(silent))
 
 

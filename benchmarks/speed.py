@@ -1,6 +1,8 @@
 """Measure the kit and the oracle, each beside its yardstick in the same run.
 
-python benchmarks/speed.py [standard] [phases] [grown] [exhaustive] [failing] [distinct] [oracle]
+python benchmarks/speed.py [PART ...]
+
+The parts are standard, memory, phases, grown, exhaustive, failing, distinct and oracle.
 """
 
 import json
@@ -40,6 +42,8 @@ from refops_conformance.run.tally import Rules
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime as ort
+
+SWEPT = ("onnx.Slice", "onnx.ScatterND", "onnx.Trilu", "tensorflow.StridedSlice")
 
 
 class Measured(NamedTuple):
@@ -143,11 +147,17 @@ def standard() -> None:
     )
 
 
+def memory() -> None:
+    run = measure("--profile", "exhaustive")
+    print(f"exhaustive: {run.cases:,} cases in {run.wall:.0f} s; peak {run.megabytes:.0f} MB")
+
+
 def phases() -> None:
     print("standard")
     print_phases(Selection(), every=5)
-    print("exhaustive --op onnx.Slice")
-    print_phases(Selection(profile="exhaustive", ops=("onnx.Slice",)), every=5)
+    for op in SWEPT:
+        print(f"exhaustive --op {op}")
+        print_phases(Selection(profile="exhaustive", ops=(op,)), every=5 if op == SWEPT[0] else 1)
 
 
 def grown() -> None:
@@ -170,7 +180,7 @@ def grown() -> None:
 
 
 def exhaustive() -> None:
-    for op in ("onnx.Slice", "onnx.ScatterND", "onnx.Trilu", "tensorflow.StridedSlice"):
+    for op in SWEPT:
         before = floor_seconds(op)
         run = rate(f"exhaustive --op {op}", "--profile", "exhaustive", "--op", op)
         floor, each = (before + floor_seconds(op)) / 2 * 1e6, run.cpu / run.cases * 1e6
@@ -220,7 +230,7 @@ def oracle() -> None:
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (standard, phases, grown, exhaustive, failing, distinct, oracle)
+        for part in (standard, memory, phases, grown, exhaustive, failing, distinct, oracle)
     }
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

@@ -1,6 +1,6 @@
 """What every kind of slicing comes down to: the positions kept on each axis."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from refops.arguments import Array, room_for
 
@@ -23,15 +23,15 @@ class Selection(NamedTuple):
         return result
 
     def _view(self, data: Array) -> Array:
-        # The positions are all in bounds, so NumPy only moves data: it wraps and clamps nothing.
-        index = [
-            slice(kept.start, kept.stop if kept.stop >= 0 else None, kept.step) if kept else _NONE
-            for kept in self.ranges
-        ]
-        return data[(*index, ...)]
+        index: tuple[Any, ...] = (*map(as_slice, self.ranges), ...)
+        return data[index]
 
 
-_NONE = slice(0, 0)
+def as_slice(kept: range) -> slice:
+    """The positions are all in bounds, so NumPy only moves data: it wraps and clamps nothing."""
+    if not kept:
+        return slice(0, 0)
+    return slice(kept.start, kept.stop if kept.stop >= 0 else None, kept.step)
 
 
 def whole_axes(ranges: list[range]) -> Selection:

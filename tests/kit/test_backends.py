@@ -151,6 +151,7 @@ def test_the_page_of_faults_and_the_headline_are_current():
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_shipped_baseline_is_pinned_and_small(name):
     path = refops_cases.baseline_for(name)
+    assert path, f"the installed package has no baseline for {name}"
     baseline, least = read_baseline(path), 1000 if backend_spec(name).compiles_each_shape else 5000
     assert (baseline.pins.seen > least, path.stat().st_size < 10**6) == (True, True)
     assert set(baseline.pins.causes) <= {entry.id for entry in baseline.known}

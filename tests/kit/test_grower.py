@@ -17,12 +17,13 @@ from refops_conformance.evaluate.verdict import Verdict, judge
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.reproducers import render_cases
 from refops_conformance.graph.bodies import bodies_of, every_node
-from refops_conformance.graph.tensors import to_array, to_tensor
+from refops_conformance.graph.tensors import index_list, tensor_of, to_array, to_tensor
 from refops_conformance.reports.repro.model_text import model_lines
 from refops_conformance.run.plan import Unit
 from refops_conformance.run.prepared import prepared_cases
 from refops_conformance.search.catalogue import AS_ONNX
 from refops_conformance.spec.builder import inputs_of
+from refops_conformance.spec.cases import open_case
 from refops_conformance.spec.record import Role
 from refops_conformance.triage.shrink import EvaluatedCase, shrink
 from refops_conformance.triage.vocabulary import TRAITS
@@ -142,3 +143,17 @@ def test_a_baseline_may_name_a_family_that_is_gone(tmp_path):
     assert "grown" in text
     (tmp_path / "b.toml").write_text(text.replace("grown", "neighbours"))
     assert check(tmp_path, "planted", *words, "--baseline", "b.toml").status == 0
+
+
+def test_a_size_at_which_a_grown_graph_would_fill_the_memory_is_left_out(monkeypatch):
+    def tiled(count):
+        repeats = {"repeats": index_list((count,))}
+        return open_case("onnx.Tile", tensor_of([1, 2], "int8"), repeats)
+
+    cases = [tiled(2), tiled(2**19 + 1), tiled(2**19)]
+    monkeypatch.setattr("refops_conformance.run.prepared.generated", lambda *_: iter(cases))
+    kept = {
+        family: [case for case, _ in prepared_cases(Unit("onnx.Tile", family, 0), seed=0)]
+        for family in ("grown", "arguments")
+    }
+    assert kept == {"grown": [cases[0], cases[2]], "arguments": cases}

@@ -110,6 +110,17 @@ def test_a_cast_is_invalid_just_where_the_schema_forbids_its_target():
         assert isinstance(found, Invalid) != allowed, (opset, to)
 
 
+@pytest.mark.parametrize("opset", range(11, 20))
+def test_an_input_can_be_skipped_only_where_the_schema_has_it(opset):
+    builder = GraphBuilder(opset)
+    data = builder.give("data", Source(tensor_of([1], "float32")))
+    pads = builder.give("pads", Source(tensor_of([1, 1], "int64")))
+    for inputs in ((data, pads, ""), (data, pads, "", "")):
+        found = expect(builder.case(builder.add("onnx.Pad", *inputs)))
+        has_place = len(inputs) <= onnx.defs.get_schema("Pad", opset).max_input
+        assert isinstance(found, Returns if has_place else Invalid)
+
+
 @pytest.mark.parametrize(("opset", "kind"), [(8, Invalid), (9, Returns)])
 def test_a_constant_node_holds_indices_from_opset_9(opset, kind):
     assert isinstance(expectation("Gather", opset, [[1], 0], ["float32", "int64"], "node"), kind)

@@ -33,6 +33,12 @@ def test_what_is_implied_or_chance_is_left_out():
     assert title("offset") == "Slice with a start inside the axis crashes the process"
 
 
+def test_an_empty_value_is_called_the_result_if_there_is_no_other_node():
+    assert "with an empty result crashes" in title("empty_neighbour")
+    assert "with an empty tensor next to Pad" in title("empty_neighbour", "onnx.Pad")
+    assert "with empty data crashes" in title("empty_neighbour", "empty_data")
+
+
 def test_an_entry_names_its_dtype_neighbours_and_unsteadiness_unless_it_has_a_title():
     assert title("computed:data", "onnx.Pad", dtypes=["int8"], intermittent=True) == (
         "Slice on int8 data after Pad crashes the process in some runs"

@@ -1,25 +1,25 @@
 """The oracle's answers for many cases of one graph."""
 
-import contextlib
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from refops import InvalidArgument, UnspecifiedResult
-from refops.arguments import element_limit
 from refops_conformance.evaluate.expectation import Expectation, Returns, expect
-from refops_conformance.graph import MOST_ELEMENTS, Case, Graph, UsageError
+from refops_conformance.graph import MOST_ELEMENTS, Case, Graph, Tensor, UsageError
 from refops_conformance.graph.tensors import to_array, to_tensor
 from refops_conformance.operators import SPELLINGS
+from refops_conformance.spec.table import results_up_to
 
 
 def expect_each(cases: Sequence[Case]) -> list[Expectation | UsageError]:
     """Return what `expect` gives for each, or the error of one that is past the size limit."""
     first, rest = _expect(cases[0]), cases[1:]
     is_plain = rest and isinstance(first, Returns) and _is_one_fed_node(cases[0].graph)
-    plain = _plain_answers(cases[0].graph, rest) if is_plain else [None] * len(rest)
-    return [first, *(answer or _expect(case) for case, answer in zip(rest, plain, strict=True))]
+    results = _plain_results(cases[0], rest) if is_plain else [None] * len(rest)
+    pairs = zip(rest, results, strict=True)
+    return [first, *[Returns((result,)) if result else _expect(case) for case, result in pairs]]
 
 
 def _expect(case: Case) -> Expectation | UsageError:
@@ -35,20 +35,21 @@ def _is_one_fed_node(graph: Graph) -> bool:
     return is_alone and node.inputs == inputs and not SPELLINGS[node.op].has_many_outputs
 
 
-def _plain_answers(graph: Graph, cases: Sequence[Case]) -> list[Returns | None]:
+def _plain_results(valid: Case, cases: Sequence[Case]) -> list[Tensor | None]:
     """The graph is known to be valid, so only the operator's own function is left to call.
 
     A case that has anything but one exact answer gets None.
     """
-    ((op, _, _, attributes),) = graph.nodes
-    spelling, answers = SPELLINGS[op], list[Returns | None]()
-    evaluate = partial(spelling.evaluate, opset=graph.opset, **dict(attributes))
+    ((op, _, _, attributes),) = valid.graph.nodes
+    spelling, results = SPELLINGS[op], list[Tensor | None]()
+    if spelling.evaluate_each:
+        return list(spelling.evaluate_each(valid.feeds, [case.feeds for case in cases]))
+    evaluate = partial(spelling.evaluate, opset=valid.graph.opset, **dict(attributes))
     exempt = spelling.exempt and partial(spelling.exempt, op, **dict(attributes))
     # A sweep shares its tensors among many cases.
     tensors = {id(feed): feed for case in cases for feed in case.feeds}
     array_of = {key: to_array(tensor) for key, tensor in tensors.items()}.__getitem__
-    with contextlib.ExitStack() as stack:
-        stack.callback(element_limit.reset, element_limit.set(MOST_ELEMENTS))
+    with results_up_to(MOST_ELEMENTS):
         for case in cases:
             arrays = [*map(array_of, map(id, case.feeds))]
             try:
@@ -56,8 +57,7 @@ def _plain_answers(graph: Graph, cases: Sequence[Case]) -> list[Returns | None]:
                 if exempt:
                     exempt(*arrays)
             except (InvalidArgument, UnspecifiedResult):
-                answers.append(None)
+                results.append(None)
             else:
-                is_exact = type(result) is np.ndarray
-                answers.append(Returns((to_tensor(result),)) if is_exact else None)  # type: ignore[arg-type]
-    return answers
+                results.append(to_tensor(result) if type(result) is np.ndarray else None)
+    return results

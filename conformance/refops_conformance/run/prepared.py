@@ -9,8 +9,7 @@ from refops_conformance.backends.interface import BackendSpec
 from refops_conformance.evaluate.batch import expect_each
 from refops_conformance.evaluate.expectation import Expectation, Invalid, Returns, expect
 from refops_conformance.evaluate.lowering import lower
-from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, Node, UsageError
-from refops_conformance.graph.bodies import every_node
+from refops_conformance.graph import ALL_PROBES, DEFAULT_OPSET, Case, Graph, UsageError
 from refops_conformance.operators import SPELLINGS
 from refops_conformance.run.plan import Unit, can_take, families_of
 from refops_conformance.run.static_shapes import (
@@ -21,8 +20,10 @@ from refops_conformance.run.static_shapes import (
 )
 from refops_conformance.search.hunt import Hunt
 from refops_conformance.spec.random import Random
+from refops_conformance.spec.table import results_up_to
 
 _ANY_RUNTIME = BackendSpec()
+_MOST_GROWN_ELEMENTS = 2**20
 
 
 class PreparedCase(NamedTuple):
@@ -50,9 +51,12 @@ def prepared_cases(
         return prepare(unit.cases, True, opset, default_opset, facts)
     random = Random.seeded(f"{seed}/{unit.op}/{unit.family}/{unit.number}")
     if hunt:
-        return prepare(hunt.cases(unit.op, random), False, opset, default_opset, facts)
-    is_valid = families_of(unit.op, facts)[unit.family].is_valid
-    prepared = prepare(generated(unit, random, facts), not is_valid, opset, default_opset, facts)
+        return _modest(prepare(hunt.cases(unit.op, random), False, opset, default_opset, facts))
+    family = families_of(unit.op, facts)[unit.family]
+    cases = generated(unit, random, facts)
+    prepared = prepare(cases, not family.is_valid, opset, default_opset, facts)
+    if family.is_grown:
+        prepared = _modest(prepared)
     if facts.most_graphs is None:
         return prepared
     if unit.family in ALL_PROBES:
@@ -61,6 +65,12 @@ def prepared_cases(
         small = (each for each in prepared if largest_tensor(each.case) <= facts.most_elements)
         return map(PreparedCase._make, sample_shapes(small, random, unit.most_graphs))
     return map(PreparedCase._make, specialise(prepared, random, unit.most_graphs))
+
+
+def _modest(grown: Iterable[PreparedCase]) -> Iterator[PreparedCase]:
+    """A graph that tiles by its own dims may fill the memory at another size, and is left out."""
+    with results_up_to(_MOST_GROWN_ELEMENTS):
+        return iter(list(grown))
 
 
 def generated(unit: Unit, random: Random, facts: BackendSpec = _ANY_RUNTIME) -> Iterator[Case]:
@@ -127,23 +137,8 @@ def prepare(
                 yield PreparedCase(case, expectation)
 
 
-def _skips_too_many(node: Node, opset: int) -> bool:
-    """An empty name takes the place of an input, which an older opset may not have."""
-    spelling = SPELLINGS[node.op]
-    if node.inputs[-1:] != ("",) or not spelling.is_onnx or opset < spelling.attributes_before:
-        return False
-    import onnx  # late: few cases need it
-
-    name = node.op.removeprefix("onnx.")
-    return onnx.defs.has(name, opset) and (
-        len(node.inputs) > onnx.defs.get_schema(name, opset).max_input
-    )
-
-
 def _exists(moved: Case, written: Case) -> bool:
     """Return whether a case is still what it was, now that it has another opset or dialect."""
-    if any(_skips_too_many(node, moved.graph.opset) for node in every_node(moved.graph.nodes)):
-        return False
     now, before = expect(moved), expect(written)
     if isinstance(now, Invalid) and isinstance(before, Invalid):
         return now.rule == before.rule

@@ -1,5 +1,6 @@
 """Judge the cases of one unit, and boil the verdicts down to counts and distinct failures."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -165,6 +166,7 @@ def failures_of(
     """A case whose modes fail in two ways is in two failures, and is counted in one."""
     failures: Failures = {}
     failed: set[int] = set()
+    firsts = _firsts_of_graphs(prepared) if verdicts else []
     for position, modes in verdicts.items():
         case = prepared[position].case
         ways: defaultdict[tuple[Verdict, Comparison], list[Judged]] = defaultdict(list)
@@ -186,7 +188,7 @@ def failures_of(
             failure = failures.get(key)
             positions, counted = (failure.positions, failure.counted) if failure else ([], 0)
             if not failure or size_in_bytes(case) < size_in_bytes(failure.case):
-                earlier_cases = _earlier_cases(prepared, position, failed)
+                earlier_cases = _earlier_cases(prepared, firsts[position], position, failed)
                 failure = Failure(*key, case, judged, positions, 0, earlier_cases, bool(failed))
             positions.append(position)
             failures[key] = failure._replace(counted=counted + (way is order[0]))
@@ -194,12 +196,17 @@ def failures_of(
     return failures
 
 
+def _firsts_of_graphs(prepared: Sequence[PreparedCase]) -> list[int]:
+    """Return for each case the position at which its graph was compiled."""
+    firsts: list[int] = []
+    for _, alike in itertools.groupby([id(case.graph) for case, _ in prepared]):
+        firsts += [len(firsts)] * len([*alike])
+    return firsts
+
+
 def _earlier_cases(
-    prepared: Sequence[PreparedCase], position: int, failed: set[int]
+    prepared: Sequence[PreparedCase], first: int, position: int, failed: set[int]
 ) -> tuple[Case, ...]:
     """Return the run that the compiled graph saw first, and those just before this one."""
-    first = position
-    while first and prepared[first - 1].case.graph is prepared[position].case.graph:
-        first -= 1
     before = {first, *range(max(0, position - _EARLIER_CASES), position)} - {position} - failed
     return tuple(prepared[n].case for n in sorted(before))

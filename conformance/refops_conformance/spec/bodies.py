@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from refops import UnspecifiedResult
-from refops_conformance.graph import MOST_ELEMENTS, Body, Node
+from refops_conformance.graph import Body, Node
 from refops_conformance.graph.tensors import Array, to_array
 from refops_conformance.spec.record import OUTPUTS, Answer
 from refops_conformance.spec.table import compute, results_of, spelling_of
@@ -28,7 +28,7 @@ def body_values(body: Body, opset: int, inputs: Sequence[Array]) -> dict[str, Ar
 
 
 def exact_results(
-    node: Node, opset: int, values: Mapping[str, Array], most: int = MOST_ELEMENTS
+    node: Node, opset: int, values: Mapping[str, Array], most: int = 0
 ) -> tuple[Array, ...]:
     """Return results that another node may build on, as a runtime has to give just those."""
     result = compute(node, opset, values, most)

@@ -12,6 +12,7 @@ from refops_conformance.graph import (
     MOST_AXES,
     MOST_ELEMENTS,
     NEWEST_OPSET,
+    Tensor,
     UsageError,
 )
 from refops_conformance.graph.tensors import DTYPES, NARROW, Array
@@ -39,6 +40,9 @@ class Answer:
 
 
 Result: TypeAlias = Array | Answer | tuple[Array, ...]
+EvaluateEach: TypeAlias = Callable[
+    [Sequence[Tensor], Iterable[Sequence[Tensor]]], Iterable[Tensor | None]
+]
 Edits: TypeAlias = Callable[["Call", bool], Iterable["Edit"]]
 
 
@@ -84,6 +88,7 @@ class Input(NamedTuple):
     attribute_before: int = 0
     attribute: str = ""  # its name there, if that is another
     attribute_in_1: str = ""  # if opset 1 has yet another name for it
+    since: int = 0  # before this opset a node has no place for it, not even to skip it
 
 
 def named(role: Role, *names: str, **how: Any) -> tuple[Input, ...]:
@@ -107,6 +112,9 @@ class Spelling:
     _: KW_ONLY
     rule: str = ""  # its specification in short, for reports
     function: Callable[..., Any] | None = None  # in its dialect, if that has another name
+    # For speed alone. Takes the inputs of a valid call and of many others, and gives the one right
+    # result of each of those, or None to leave it to `evaluate`.
+    evaluate_each: EvaluateEach | None = None
     data: str = ""  # the input whose dtype is the operator's, if that is not the first
     has_many_outputs: bool = False
     attribute_since: Mapping[str, int] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Reach the table of operators from the tools that the operators themselves are built with."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from refops import InvalidArgument
@@ -20,10 +21,21 @@ def spelling_of(op: str) -> Spelling:
     return SPELLINGS[op]
 
 
-def compute(
-    node: Node, opset: int, values: Mapping[str, Array], most: int = MOST_ELEMENTS
-) -> Result:
-    """Return the oracle's result for one node. Raises what the oracle raises."""
+@contextlib.contextmanager
+def results_up_to(elements: int) -> Iterator[None]:
+    """Have the oracle refuse a larger result, before it takes any memory."""
+    before = element_limit.set(min(element_limit.get(), elements))
+    try:
+        yield
+    finally:
+        element_limit.reset(before)
+
+
+def compute(node: Node, opset: int, values: Mapping[str, Array], most: int = 0) -> Result:
+    """Return the oracle's result for one node. Raises what the oracle raises.
+
+    Only with `most` may it have more than MOST_ELEMENTS.
+    """
     op, inputs, outputs, written = node
     spelling, attributes = spelling_of(op), dict(written)
     for name in spelling.required_attributes:
@@ -32,12 +44,15 @@ def compute(
     for name, _ in written:
         if name in spelling.attribute_since:
             require_opset(op, f"the attribute {name}", opset, spelling.attribute_since[name])
+    if not inputs[-1] and opset >= spelling.attributes_before:
+        skipped = spelling.input(len(inputs) - 1)
+        require_opset(op, f"an empty name for {skipped.name}", opset, skipped.since)
     data = values.get(inputs[spelling.data_position])
     if data is not None and data.dtype in _NARROW:
         _require_narrow(spelling, data.dtype.name)
     if spelling.has_many_outputs:
         attributes[OUTPUTS] = len(outputs)
-    before = element_limit.set(most)
+    before = element_limit.set(most or min(element_limit.get(), MOST_ELEMENTS))
     try:
         return spelling.evaluate(*map(values.get, inputs), opset=opset, **attributes)
     except InvalidArgument as invalid:

@@ -162,6 +162,7 @@ _IMPLIED = [
     ["step_at_min", "negative_step"],
     ["tall", "not_square"],
     ["empty_ellipsis", "ellipsis"],
+    ["empty_data", "empty_neighbour"],
     ["separated_arrays", "several_arrays", "index_array"],
     ["scalar_value", "broadcast_value"],
     ["longer_indices", "duplicates"],

@@ -64,6 +64,8 @@ def _sentence(cause: BaselineEntry, traits: set[str], exact: dict[str, str], sym
     traits = unimplied(strongest(frozenset(traits)))
     subject = _name(cause.op) + (f" on {cause.dtypes[0]} data" if len(cause.dtypes) == 1 else "")
     place = _place(traits - {cause.op})
+    if not place:
+        exact = exact | {"empty_neighbour": INCIDENTAL["empty_result"]}
     if SPELLINGS[cause.op].reads_only_shape:
         exact = exact | {"shape_range": "a start or end attribute"}
     if "empty_input_name" in traits and (skipped := sorted(traits & _SKIPPABLE)):

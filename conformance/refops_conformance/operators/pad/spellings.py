@@ -57,7 +57,7 @@ PAD = moving(
         DATA,
         Input("pads", Role.LIST, attribute_before=11, attribute_in_1="paddings"),
         Input("constant_value", Role.DATA, "optional", attribute_before=11, attribute="value"),
-        Input("axes", Role.AXES, "optional"),
+        Input("axes", Role.AXES, "optional", since=18),
     ),
     {"mode": Kind.WORD},
     rule="Pads has the amount at the beginning of each axis, then at each end. A negative amount "

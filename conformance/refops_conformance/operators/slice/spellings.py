@@ -11,7 +11,7 @@ from refops_conformance.graph.tensors import Array
 from refops_conformance.operators.shared.assignments import WRITING, assign, numbered
 from refops_conformance.operators.shared.slice_lowering import lowered_as
 from refops_conformance.operators.shared.wrapping import renamed, writing
-from refops_conformance.operators.slice import draw, traits
+from refops_conformance.operators.slice import batch, draw, traits
 from refops_conformance.spec.record import (
     DATA,
     UPDATES,
@@ -115,6 +115,7 @@ SLICE = Spelling(
     "both to [0, length]; with a negative step, clamp the start to [0, length - 1] and "
     "the end to [-1, length - 1]. Walk from the start up to, but not including, the "
     "end. (ONNX Slice 13)",
+    evaluate_each=batch.slice_each,
     generator=draw.generator,
     least_rank=1,
     opsets=(9, 10, 11, 13),
