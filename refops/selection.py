@@ -1,6 +1,7 @@
 """What every kind of slicing comes down to: the positions kept on each axis."""
 
-from typing import Any, NamedTuple
+from types import EllipsisType
+from typing import NamedTuple
 
 from refops.arguments import Array, room_for
 
@@ -23,7 +24,7 @@ class Selection(NamedTuple):
         return result
 
     def _view(self, data: Array) -> Array:
-        index: tuple[Any, ...] = (*map(as_slice, self.ranges), ...)
+        index: tuple[slice | EllipsisType, ...] = (*map(as_slice, self.ranges), ...)
         return data[index]
 
 
