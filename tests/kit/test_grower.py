@@ -17,7 +17,8 @@ from refops_conformance.evaluate.verdict import Verdict, judge
 from refops_conformance.formats.cases import read_cases
 from refops_conformance.formats.reproducers import render_cases
 from refops_conformance.graph.bodies import bodies_of, every_node
-from refops_conformance.graph.tensors import index_list, tensor_of, to_array, to_tensor
+from refops_conformance.graph.tensors import to_array, to_tensor
+from refops_conformance.operators import SPELLINGS
 from refops_conformance.reports.repro.model_text import model_lines
 from refops_conformance.run.plan import Unit
 from refops_conformance.run.prepared import prepared_cases
@@ -145,15 +146,30 @@ def test_a_baseline_may_name_a_family_that_is_gone(tmp_path):
     assert check(tmp_path, "planted", *words, "--baseline", "b.toml").status == 0
 
 
-def test_a_size_at_which_a_grown_graph_would_fill_the_memory_is_left_out(monkeypatch):
-    def tiled(count):
-        repeats = {"repeats": index_list((count,))}
-        return open_case("onnx.Tile", tensor_of([1, 2], "int8"), repeats)
+GROWING = {
+    "onnx.Tile": lambda n: (np.zeros(1024, "float32"), [n]),
+    "onnx.Gather": lambda n: (np.zeros((1, 1024), "float32"), [0] * n),
+    "onnx.GatherND": lambda n: (np.zeros((1, 1024), "float32"), [[0]] * n),
+    "onnx.Add": lambda n: (np.zeros(1024, "float32"), np.zeros((n, 1), "float32")),
+}
 
-    cases = [tiled(2), tiled(2**19 + 1), tiled(2**19)]
+
+@pytest.mark.parametrize("op", GROWING)
+def test_a_size_at_which_a_grown_graph_would_fill_the_memory_is_left_out(monkeypatch, op):
+    def with_rows(count):
+        data, other = (to_tensor(np.asarray(each)) for each in GROWING[op](count))
+        return open_case(op, data, {SPELLINGS[op].parameters[1]: other})
+
+    cases = [with_rows(2), with_rows(1025), with_rows(1024)]
     monkeypatch.setattr("refops_conformance.run.prepared.generated", lambda *_: iter(cases))
     kept = {
         family: [case for case, _ in prepared_cases(Unit("onnx.Tile", family, 0), seed=0)]
         for family in ("grown", "arguments")
     }
     assert kept == {"grown": [cases[0], cases[2]], "arguments": cases}
+
+
+def test_a_lowering_that_passes_the_size_limit_does_not_end_the_run(monkeypatch):
+    unit = Unit("tensorflow.TensorStridedSliceUpdate", "grown", 0)
+    monkeypatch.setattr("refops_conformance.run.prepared._MOST_GROWN_ELEMENTS", 20)
+    assert len([*prepared_cases(unit, 0, opset=17)]) > 30

@@ -56,7 +56,7 @@ def _plain_results(valid: Case, cases: Sequence[Case]) -> list[Tensor | None]:
                 result = evaluate(*arrays)
                 if exempt:
                     exempt(*arrays)
-            except (InvalidArgument, UnspecifiedResult):
+            except (InvalidArgument, UnspecifiedResult, UsageError):
                 results.append(None)
             else:
                 results.append(to_tensor(result) if type(result) is np.ndarray else None)

@@ -68,9 +68,9 @@ def prepared_cases(
 
 
 def _modest(grown: Iterable[PreparedCase]) -> Iterator[PreparedCase]:
-    """A graph that tiles by its own dims may fill the memory at another size, and is left out."""
+    """Leave out a size at which a graph would fill the memory, as by tiling by its own dims."""
     with results_up_to(_MOST_GROWN_ELEMENTS):
-        return iter(list(grown))
+        return iter(list(grown))  # now, while the limit holds
 
 
 def generated(unit: Unit, random: Random, facts: BackendSpec = _ANY_RUNTIME) -> Iterator[Case]:
@@ -116,16 +116,18 @@ def prepare(
         # Opset 13 is the first that can express whatever lowering writes.
         is_doubtful = target != graph.opset or (foreign and target < 13)
         for written, case, expectation in zip(as_written, own, expect_each(own), strict=True):
-            if type(expectation) is not Returns:
-                if isinstance(expectation, UsageError):  # a drawn result is past the size limit
-                    if are_given:
-                        raise expectation
+            try:
+                if isinstance(expectation, UsageError):
+                    raise expectation
+                if needs_answer and type(expectation) is not Returns:
                     continue
-                if needs_answer:
+                if foreign and not is_native:
+                    case = lower(case)
+                if is_doubtful and not _exists(case, written):
                     continue
-            if foreign and not is_native:
-                case = lower(case)
-            if is_doubtful and not _exists(case, written):
+            except UsageError:  # a value is past the size limit
+                if are_given:
+                    raise
                 continue
             if case.graph is not last:
                 if case.graph != last:

@@ -28,7 +28,7 @@ def body_values(body: Body, opset: int, inputs: Sequence[Array]) -> dict[str, Ar
 
 
 def exact_results(
-    node: Node, opset: int, values: Mapping[str, Array], most: int = 0
+    node: Node, opset: int, values: Mapping[str, Array], most: int | None = None
 ) -> tuple[Array, ...]:
     """Return results that another node may build on, as a runtime has to give just those."""
     result = compute(node, opset, values, most)

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
+from refops.arguments import element_limit
 from refops.dialects.onnx_schemas import SCHEMAS
 from refops_conformance.graph import (
     DEFAULT_OPSET,
@@ -113,7 +114,8 @@ class Spelling:
     rule: str = ""  # its specification in short, for reports
     function: Callable[..., Any] | None = None  # in its dialect, if that has another name
     # For speed alone. Takes the inputs of a valid call and of many others, and gives the one right
-    # result of each of those, or None to leave it to `evaluate`.
+    # result of each of those, or None to leave it to `evaluate`. It is told no opset or attribute,
+    # and neither `exempt` nor the size limit applies to what it gives.
     evaluate_each: EvaluateEach | None = None
     data: str = ""  # the input whose dtype is the operator's, if that is not the first
     has_many_outputs: bool = False
@@ -231,9 +233,14 @@ def without_opset(function: Callable[..., Result]) -> Callable[..., Result]:
     return lambda *inputs, opset, **attributes: function(*inputs, **attributes)
 
 
-def require_size(what: str, shape: Iterable[int], most: int = MOST_ELEMENTS) -> None:
+def size_limit() -> int:
+    """Return MOST_ELEMENTS, or less inside `results_up_to`."""
+    return min(element_limit.get(), MOST_ELEMENTS)
+
+
+def require_size(what: str, shape: Iterable[int], most: int | None = None) -> None:
     """Refuse a tensor past the limits, before it is allocated."""
-    shape = list(shape)
+    shape, most = list(shape), most or size_limit()
     # An empty axis must not excuse a huge one, which the next operator could fill.
     if len(shape) > MOST_AXES or math.prod(filter(None, shape)) > most:
         raise UsageError(

@@ -7,9 +7,9 @@ from functools import cache
 from refops import InvalidArgument
 from refops.arguments import element_limit
 from refops.dialects.onnx import require_opset
-from refops_conformance.graph import MOST_ELEMENTS, Node, UsageError
+from refops_conformance.graph import Node, UsageError
 from refops_conformance.graph.tensors import NARROW, NUMPY_DTYPE, Array
-from refops_conformance.spec.record import OUTPUTS, Answer, Precedence, Result, Spelling
+from refops_conformance.spec.record import OUTPUTS, Answer, Precedence, Result, Spelling, size_limit
 
 _NARROW = frozenset(NUMPY_DTYPE[dtype] for dtype in NARROW)
 
@@ -24,17 +24,17 @@ def spelling_of(op: str) -> Spelling:
 @contextlib.contextmanager
 def results_up_to(elements: int) -> Iterator[None]:
     """Have the oracle refuse a larger result, before it takes any memory."""
-    before = element_limit.set(min(element_limit.get(), elements))
+    before = element_limit.set(min(size_limit(), elements))
     try:
         yield
     finally:
         element_limit.reset(before)
 
 
-def compute(node: Node, opset: int, values: Mapping[str, Array], most: int = 0) -> Result:
+def compute(node: Node, opset: int, values: Mapping[str, Array], most: int | None = None) -> Result:
     """Return the oracle's result for one node. Raises what the oracle raises.
 
-    Only with `most` may it have more than MOST_ELEMENTS.
+    `most` replaces the limit on its elements, for a huge case.
     """
     op, inputs, outputs, written = node
     spelling, attributes = spelling_of(op), dict(written)
@@ -46,13 +46,13 @@ def compute(node: Node, opset: int, values: Mapping[str, Array], most: int = 0) 
             require_opset(op, f"the attribute {name}", opset, spelling.attribute_since[name])
     if not inputs[-1] and opset >= spelling.attributes_before:
         skipped = spelling.input(len(inputs) - 1)
-        require_opset(op, f"an empty name for {skipped.name}", opset, skipped.since)
+        require_opset(op, f"the input {skipped.name}, even as an empty name,", opset, skipped.since)
     data = values.get(inputs[spelling.data_position])
     if data is not None and data.dtype in _NARROW:
         _require_narrow(spelling, data.dtype.name)
     if spelling.has_many_outputs:
         attributes[OUTPUTS] = len(outputs)
-    before = element_limit.set(most or min(element_limit.get(), MOST_ELEMENTS))
+    before = element_limit.set(most or size_limit())
     try:
         return spelling.evaluate(*map(values.get, inputs), opset=opset, **attributes)
     except InvalidArgument as invalid:

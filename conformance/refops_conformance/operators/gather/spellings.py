@@ -5,7 +5,6 @@ from functools import partial
 
 from refops.arguments import element_limit
 from refops.dialects import onnx, openvino, tensorflow
-from refops_conformance.graph import MOST_ELEMENTS
 from refops_conformance.graph.tensors import Array
 from refops_conformance.operators.gather import draw
 from refops_conformance.operators.shared.index_traits import (
@@ -33,12 +32,9 @@ _BATCH_DIMS = {"batch_dims": Kind.AXIS}
 
 
 def _gather(data: Array, indices: Array, axis: int = 0, *, opset: int) -> Array:
-    if indices.size * data.size > MOST_ELEMENTS and -data.ndim <= axis < data.ndim:
-        require_size(
-            "the result of Gather",
-            [indices.size, data.size // data.shape[axis]],
-            element_limit.get(),
-        )
+    most = element_limit.get()
+    if indices.size * data.size > most and -data.ndim <= axis < data.ndim:
+        require_size("the result of Gather", [indices.size, data.size // data.shape[axis]], most)
     return onnx.gather(data, indices, axis, opset=opset)
 
 

@@ -12,7 +12,7 @@ from refops_conformance.graph.tensors import to_array, to_tensor
 def slice_each(
     valid: Sequence[Tensor], calls: Iterable[Sequence[Tensor]]
 ) -> Iterator[Tensor | None]:
-    """Answer the calls that differ from a valid one only in the data's lengths and the bounds."""
+    """Answer the calls that have all five inputs, and the valid one's axes, dtypes and ranks."""
     if len(valid) < 5:
         yield from (None for _ in calls)
         return
