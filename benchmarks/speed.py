@@ -7,6 +7,7 @@ The parts are standard, memory, phases, grown, exhaustive, failing, distinct and
 
 import json
 import os
+import re
 import resource
 import statistics
 import subprocess
@@ -15,7 +16,7 @@ import tempfile
 import time
 import timeit
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,7 +31,9 @@ from onnx.reference import ReferenceEvaluator
 import refops
 from phases import print_phases
 from refops_conformance.evaluate.pins import Pins
+from refops_conformance.graph import PROFILES
 from refops_conformance.graph.bodies import every_node
+from refops_conformance.isolation.child import LAUNCHER
 from refops_conformance.isolation.supervisor import Limits
 from refops_conformance.isolation.wire import LaunchSpec
 from refops_conformance.run.build import Build
@@ -53,6 +56,7 @@ class Measured(NamedTuple):
     cpu: float
     wall: float
     megabytes: float  # the peak of the largest process
+    own_megabytes: float  # the same, without the processes in which the backend runs
 
 
 def one_node(op: str, feeds: dict[str, Any], **attributes: Any) -> onnx.ModelProto:
@@ -119,13 +123,27 @@ def measure(*options: str, backend: str = "onnxruntime") -> Measured:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
-        usage: resource.struct_rusage = os.wait4(process.pid, 0)[2]
+        own = 0.0
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            own = max(own, own_peak(process.pid))
+            time.sleep(0.05)
+        usage: resource.struct_rusage = ended[2]
         wall = time.perf_counter() - started
         counts = json.loads(Path(folder, "report.json").read_text())["counts"]
     cpu = usage.ru_utime + usage.ru_stime
-    return Measured(
-        counts["checked"], counts["trivial"], counts["failed"], cpu, wall, usage.ru_maxrss / 1024
-    )
+    cases = counts["checked"], counts["trivial"], counts["failed"]
+    return Measured(*cases, cpu, wall, usage.ru_maxrss / 1024, own)
+
+
+def own_peak(coordinator: int) -> float:
+    """Return the most MB so far of the command's own process or of a job, as Linux counts them."""
+    peaks = [0]
+    with suppress(OSError):  # one has just ended
+        children = Path(f"/proc/{coordinator}/task/{coordinator}/children").read_text().split()
+        for folder in (Path(f"/proc/{pid}") for pid in (coordinator, *children)):
+            if LAUNCHER.name not in (folder / "cmdline").read_text():
+                peaks += map(int, re.findall(r"VmHWM:\s+(\d+)", (folder / "status").read_text()))
+    return max(peaks) / 1024
 
 
 def rate(label: str, *options: str) -> Measured:
@@ -148,8 +166,12 @@ def standard() -> None:
 
 
 def memory() -> None:
-    run = measure("--profile", "exhaustive")
-    print(f"exhaustive: {run.cases:,} cases in {run.wall:.0f} s; peak {run.megabytes:.0f} MB")
+    for profile in PROFILES:
+        run = measure("--profile", profile)
+        print(
+            f"{profile}: {run.cases:,} cases in {run.wall:.0f} s; peak {run.megabytes:.0f} MB, "
+            f"and {run.own_megabytes:.0f} MB without the backend's processes"
+        )
 
 
 def phases() -> None:
