@@ -153,7 +153,7 @@ def rate(label: str, *options: str) -> Measured:
     print(
         f"{label}: {run.cases:,} cases ({run.trivial / run.cases:.0%} trivial) "
         f"in {run.wall:.0f} s, {per_second:,.0f} per CPU-second, {per_second / baseline:.1f} x the "
-        f"baseline of {baseline:.0f}; peak {run.megabytes:.0f} MB"
+        f"baseline of {baseline:.0f}"
     )
     return run
 
@@ -166,6 +166,7 @@ def standard() -> None:
 
 
 def memory() -> None:
+    """Linux starts a child's peak at its parent's, so this runs before the parts that grow ours."""
     for profile in PROFILES:
         run = measure("--profile", profile)
         print(
