@@ -177,6 +177,15 @@ def test_neighbours_come_along_at_a_real_size_and_each_by_itself(tmp_path, befor
     assert chain in chains
 
 
+def test_a_neighbour_that_needs_a_rare_shape_is_mostly_kept(tmp_path):
+    model = parsed("""g (float[a, b, c, d] x) => (float[b, c] y) <int64[1] back = {-1},
+        int64[1] front = {0}> { once = Squeeze(x, back)  y = Squeeze(once, front) }""")
+    parts = [part for _, own in entries_of(saved(tmp_path, model)) for part in own]
+    graphs = [case.graph for part in parts if part.has_context for case in part.cases]
+    pairs = [g for g in graphs if [node.op for node in g.nodes] == ["onnx.Squeeze"] * 2]
+    assert len(pairs) > 0.7 * len(graphs) > 0
+
+
 def test_a_finding_names_only_the_nodes_that_fail_and_says_if_the_real_run_does(tmp_path):
     model = parsed("""g (float[n] x, int64[1] t, int64[1] u) => (float[m] y, float[k] z)
         <int64[1] s = {-1}, int64[1] e = {-9}, int64[1] a = {0}> {

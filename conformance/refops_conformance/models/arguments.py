@@ -41,6 +41,11 @@ class Lengths:
         return cls(random, lambda: random.pick(_LONG if random.chance(long) else _SMALL), 9000)
 
     @classmethod
+    def short(cls, random: Random) -> Self:
+        """These are often 1 or equal, as a node's fixed arguments may require."""
+        return cls(random, lambda: random.pick((1, 1, 2, 3)), 9000)
+
+    @classmethod
     def large(cls, random: Random) -> Self:
         """Enough for a runtime to share the work among threads."""
         return cls(random, lambda: random.pick(_VERY_LONG), 2**18)

@@ -30,6 +30,7 @@ _ELEMENTS_PER_DRAW = 60_000  # on average, so that a pattern with large data get
 _ELEMENTS_FOR_THREADS = 2**14  # from which a runtime may share the work among them
 _RUNS_ON_THREADS = 9
 _TRIES_OF_A_PRODUCER = 3
+_TRIES_OF_NEIGHBOURS = 6  # one may need a rare shape, such as a length of 1 to squeeze
 _TRIES_OF_A_RANK = 4
 _RANKS_TRIED, _RANKS_KEPT = 9, 4
 _VALUE_KINDS: tuple[ValueKind, ...] = ("plain", "plain", "plain", "signed", "special")
@@ -57,8 +58,10 @@ def swept_cases(call: ModelNode, context: Context, random: Random, draws: int) -
     ranks = _likely_ranks(call, random)
     for number in range(draws):
         is_large = number % 24 == 5 and context == ALONE
-        for tried in ladder:
-            lengths = Lengths.large(random) if is_large else Lengths.usual(random)
+        for turn, tried in enumerate(ladder):
+            is_retry = tried in ladder[:turn] and not tried.producers
+            kind = Lengths.large if is_large else Lengths.short if is_retry else Lengths.usual
+            lengths = kind(random)
             value_kind = "plain" if is_large or context != ALONE else random.pick(_VALUE_KINDS)
             builder = GraphBuilder(call.opset)
             try:
@@ -66,7 +69,7 @@ def swept_cases(call: ModelNode, context: Context, random: Random, draws: int) -
             except REDRAW_ERRORS:
                 continue
             finally:
-                budget -= builder.elements
+                budget -= 0 if is_retry else builder.elements
             yield _on_threads_if_large(case)
             break
         if budget < 0 and (number >= 3 or context != ALONE):
@@ -96,13 +99,13 @@ def _ever_plainer(call: ModelNode, context: Context) -> list[Context]:
     plain = context._replace(producers=())
     before, after = (each and stand_in(call) for each in (context.before, context.after))
     plainer = [
-        plain,
         plain._replace(after=after),
         plain._replace(before=before),
         plain._replace(before=before, after=after),
     ]
     produced = [context] * _TRIES_OF_A_PRODUCER if context.producers else []
-    return [*produced, *dict.fromkeys(plainer)]
+    others = [each for each in dict.fromkeys(plainer) if each != plain]
+    return [*produced, *[plain] * (_TRIES_OF_NEIGHBOURS if others else 1), *others]
 
 
 def _elements(case: Case) -> int:
