@@ -42,7 +42,7 @@ def _plain_results(valid: Case, cases: Sequence[Case]) -> list[Tensor | None]:
     """
     ((op, _, _, attributes),) = valid.graph.nodes
     spelling, results = SPELLINGS[op], list[Tensor | None]()
-    if spelling.evaluate_each:
+    if spelling.evaluate_each and len(valid.feeds) == len(spelling.inputs):
         return list(spelling.evaluate_each(valid.feeds, [case.feeds for case in cases]))
     evaluate = partial(spelling.evaluate, opset=valid.graph.opset, **dict(attributes))
     exempt = spelling.exempt and partial(spelling.exempt, op, **dict(attributes))

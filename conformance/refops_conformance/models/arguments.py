@@ -24,6 +24,7 @@ from refops_conformance.spec.values import Shape, ValueKind
 
 _SMALL = (3, 2, 4, 5, 1, 7, 6)
 _LONG = (9, 16, 17, 33, 64, 65, 130, 257, 513, 1027)
+_USUAL_MOST = 9000  # elements
 _VERY_LONG = (257, 1027, 4099, 16_384, 65_537)
 
 
@@ -38,12 +39,14 @@ class Lengths:
     @classmethod
     def usual(cls, random: Random) -> Self:
         long = random.pick((0, 0, 35))
-        return cls(random, lambda: random.pick(_LONG if random.chance(long) else _SMALL), 9000)
+        return cls(
+            random, lambda: random.pick(_LONG if random.chance(long) else _SMALL), _USUAL_MOST
+        )
 
     @classmethod
     def short(cls, random: Random) -> Self:
         """These are often 1 or equal, as a node's fixed arguments may require."""
-        return cls(random, lambda: random.pick((1, 1, 2, 3)), 9000)
+        return cls(random, lambda: random.pick((1, 1, 2, 3)), _USUAL_MOST)
 
     @classmethod
     def large(cls, random: Random) -> Self:

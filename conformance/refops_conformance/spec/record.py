@@ -113,9 +113,9 @@ class Spelling:
     _: KW_ONLY
     rule: str = ""  # its specification in short, for reports
     function: Callable[..., Any] | None = None  # in its dialect, if that has another name
-    # For speed alone. Takes the inputs of a valid call and of many others, and gives the one right
-    # result of each of those, or None to leave it to `evaluate`. It is told no opset or attribute,
-    # and neither `exempt` nor the size limit applies to what it gives.
+    # For speed alone, where no input is left out. Takes those of a valid call and of many others,
+    # and gives the one right result of each of the others, or None to leave it to `evaluate`. It is
+    # told no opset or attribute, and neither `exempt` nor the size limit applies to what it gives.
     evaluate_each: EvaluateEach | None = None
     data: str = ""  # the input whose dtype is the operator's, if that is not the first
     has_many_outputs: bool = False

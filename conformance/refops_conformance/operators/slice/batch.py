@@ -12,10 +12,7 @@ from refops_conformance.graph.tensors import to_array, to_tensor
 def slice_each(
     valid: Sequence[Tensor], calls: Iterable[Sequence[Tensor]]
 ) -> Iterator[Tensor | None]:
-    """Answer the calls that have all five inputs, and the valid one's axes, dtypes and ranks."""
-    if len(valid) < 5:
-        yield from (None for _ in calls)
-        return
+    """Answer the calls that have the valid one's axes, dtypes and ranks."""
     dtype, rank, valid_axes = valid[0].dtype, len(valid[0].shape), valid[3]
     on, list_type = to_array(valid_axes).tolist(), valid_axes[:2]
     array_of, kept = cache(to_array), cache(_kept)
